@@ -1,0 +1,35 @@
+/* A request in the terms that the CPU and the GPUs share. */
+#ifndef ISORAND_BACKEND_PLAN_H
+#define ISORAND_BACKEND_PLAN_H
+
+#include "job.h"
+#include "request.h"
+
+typedef enum {
+    KERNEL_NONE,
+#define KERNEL(name, ...) KERNEL_##name,
+#define CPU_KERNEL KERNEL
+#include "ops.def"
+    KERNEL_SERIAL, /* a row that the CPU runs with a loop of its own */
+    KERNEL_COUNT
+} isorand_kernel;
+
+extern const isorand_recipe isorand_recipes[KERNEL_COUNT];
+extern const isorand_tables isorand_math_tables;
+
+enum { ISORAND_MAX_SORT_ROUNDS = 3 };
+
+typedef struct {
+    isorand_kernel kernel;
+    isorand_job job;
+    uint32_t element_bytes;
+    /* A permutation is the argsort of the kernel's output, sample_size keys at a time, once under each key. */
+    uint64_t sample_size;
+    int sort_rounds;
+    uint64_t round_keys[ISORAND_MAX_SORT_ROUNDS];
+} isorand_plan;
+
+/* Sets the job's columns and rows to the blocks of a strided layout that its window touches. */
+void isorand_cover_window(isorand_recipe recipe, isorand_job *job);
+
+#endif

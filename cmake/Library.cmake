@@ -1,0 +1,109 @@
+# The shared and static libraries, from one set of objects.
+find_package(Threads REQUIRED)
+set(generated ${PROJECT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+function(isorand_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(${name} PRIVATE ISORAND_STRICT_FLOAT)
+  target_compile_options(${name} PRIVATE ${ISORAND_WARNINGS})
+  set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+  set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
+endfunction()
+
+file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/profiles/*.c cpu/*.c cpu/oracle/*.c)
+isorand_objects(isorand_common ${common})
+
+# cpu/isa is compiled once per instruction set; cpu/isa.c lists the same sets and chooses at run time.
+set(sets portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND sets avx2 avx512)
+  set(avx2_flags -mavx2 -mfma -mbmi2)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  list(APPEND sets neon)
+endif()
+file(GLOB loops CONFIGURE_DEPENDS cpu/isa/*.c)
+foreach(set ${sets})
+  isorand_objects(isorand_${set} ${loops})
+  target_compile_definitions(isorand_${set} PRIVATE ISORAND_ISA=${set} ISORAND_ISA_HEADER="${set}.h")
+  target_compile_options(isorand_${set} PRIVATE ${${set}_flags})
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+    target_compile_options(isorand_${set} PRIVATE -O3) # these loops exist to be vectorised
+  endif()
+endforeach()
+
+function(isorand_leave_out option reason)
+  if(${option} STREQUAL AUTO OR NOT ${option})
+    message(STATUS "isorand: ${reason}")
+  else()
+    message(FATAL_ERROR "isorand: ${option} is ON, but ${reason}")
+  endif()
+endfunction()
+
+# Adds a driver, with a file of its kernels embedded as the array `symbol`.
+function(isorand_driver name file symbol include_dir)
+  string(TOUPPER ${name} upper)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.c)
+  configure_file(cmake/embed.c.in ${generated}/${name}_embedded.c @ONLY)
+  set_source_files_properties(${generated}/${name}_embedded.c PROPERTIES OBJECT_DEPENDS ${file})
+  isorand_objects(isorand_${name} ${sources} ${generated}/${name}_embedded.c)
+  target_include_directories(isorand_${name} SYSTEM PRIVATE ${include_dir})
+  target_compile_definitions(isorand_common PRIVATE ISORAND_WITH_${upper})
+  set(objects ${objects} PARENT_SCOPE)
+endfunction()
+
+file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/*.def)
+list(APPEND kernel_sources backend/job.h backend/layout.h backend/sort.h backend/transform.h)
+
+if(ISORAND_CUDA)
+  find_program(ISORAND_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+endif()
+if(ISORAND_CUDA AND ISORAND_NVCC)
+  file(REAL_PATH ${ISORAND_NVCC} nvcc)
+  cmake_path(GET nvcc PARENT_PATH cuda_bin)
+  find_path(ISORAND_CUDA_INCLUDE cuda.h HINTS ${cuda_bin}/../include ${cuda_bin}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include REQUIRED)
+  # Machine code runs on later cards of its own generation; the PTX serves every other one.
+  execute_process(COMMAND ${ISORAND_NVCC} --list-gpu-code OUTPUT_VARIABLE known_cards)
+  set(codes compute_80)
+  foreach(card sm_80 sm_90 sm_100 sm_120)
+    if(known_cards MATCHES ${card})
+      string(APPEND codes ,${card})
+    endif()
+  endforeach()
+  set(ISORAND_NVCC_FLAGS -fmad=false -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include)
+  add_custom_command(OUTPUT ${generated}/kernels.fatbin
+    COMMAND ${ISORAND_NVCC} -fatbin -Xfatbin=-compress-all --threads 0 ${ISORAND_NVCC_FLAGS}
+            -gencode=arch=compute_75,code=sm_75 "-gencode=arch=compute_80,code=[${codes}]"
+            ${PROJECT_SOURCE_DIR}/cuda/kernels.cu -o ${generated}/kernels.fatbin
+    DEPENDS cuda/kernels.cu ${kernel_sources} COMMENT "Compiling the CUDA kernels" VERBATIM)
+  isorand_driver(cuda ${generated}/kernels.fatbin isorand_cuda_fatbin ${ISORAND_CUDA_INCLUDE})
+else()
+  isorand_leave_out(ISORAND_CUDA "the cuda device is left out; it needs nvcc, from https://developer.nvidia.com/cuda-downloads")
+endif()
+
+if(ISORAND_OPENCL)
+  find_path(ISORAND_OPENCL_INCLUDE CL/cl.h)
+endif()
+if(ISORAND_OPENCL AND ISORAND_OPENCL_INCLUDE)
+  add_custom_command(OUTPUT ${generated}/kernels.cl
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DIN=opencl/kernels.cl -DOUT=${generated}/kernels.cl
+            -P ${PROJECT_SOURCE_DIR}/cmake/Flatten.cmake
+    DEPENDS opencl/kernels.cl cmake/Flatten.cmake ${kernel_sources} COMMENT "Joining the OpenCL source" VERBATIM)
+  isorand_driver(opencl ${generated}/kernels.cl isorand_opencl_source ${ISORAND_OPENCL_INCLUDE})
+else()
+  isorand_leave_out(ISORAND_OPENCL "the opencl device is left out; it needs CL/cl.h, from Debian's opencl-c-headers")
+endif()
+
+add_library(isorand SHARED ${objects})
+add_library(isorand_static STATIC ${objects})
+set_target_properties(isorand PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+target_link_options(isorand PRIVATE LINKER:-Bsymbolic-functions)
+foreach(library isorand isorand_static)
+  add_library(isorand::${library} ALIAS ${library})
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME isorand)
+  target_link_libraries(${library} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+  target_include_directories(${library} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+endforeach()

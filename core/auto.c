@@ -1,0 +1,60 @@
+/* The `auto` device is the CPU, except for CUDA memory and for permutations that repay the trip to a GPU.
+ * Other host fills stay on the CPU: one core makes them faster than the bus can bring them back. */
+#include "device.h"
+
+#include <stdio.h>
+
+/* Nanoseconds, from the measurements in docs/performance.md. */
+static const double cpu_per_key = 3, bus_per_byte = 0.15, gpu_per_call = 1e5, gpu_opening = 1e9;
+
+isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen)
+{
+    *chosen = dev;
+    if (dev->kind != DEVICE_AUTO || mem.space != ISORAND_CUDA)
+        return ISORAND_OK;
+    const isorand_driver *driver = isorand_drivers[0];
+    unsigned index;
+    if (!driver || driver->space != ISORAND_CUDA)
+        return fail(ISORAND_ENODEV, "CUDA memory needs a cuda device, which this build left out");
+    TRY(driver->owner(mem, &index));
+    if (index >= MAX_CUDA_DEVICES)
+        return fail(ISORAND_EUNSUPPORTED, "auto reaches %d CUDA devices; open cuda:%u by name", MAX_CUDA_DEVICES, index);
+    char name[32];
+    snprintf(name, sizeof name, "cuda:%u", index);
+    pthread_mutex_lock(&dev->opened.lock);
+    const isorand_status status = dev->opened.cuda[index] ? ISORAND_OK : isorand_open(&dev->opened.cuda[index], name);
+    *chosen = dev->opened.cuda[index];
+    pthread_mutex_unlock(&dev->opened.lock);
+    TRY(status);
+    (*chosen)->chunk = dev->chunk;
+    (*chosen)->gpu.stream = dev->gpu.stream;
+    return ISORAND_OK;
+}
+
+/* An OpenCL runtime for the CPU is slower than our own CPU code, so only a real GPU will do. */
+static isorand_device *open_first_gpu(void)
+{
+    isorand_device_info info;
+    isorand_device *gpu = NULL;
+    for (size_t j = 0; !gpu && isorand_device_at(j, &info) == ISORAND_OK; j++)
+        if (info.is_gpu)
+            isorand_open(&gpu, info.name);
+    return gpu;
+}
+
+isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *request, const isorand_row_def *row)
+{
+    if (request->array.op != ISORAND_PERMUTATION || isorand_row_access(row) == ISORAND_SERIAL)
+        return NULL;
+    const double bytes = (double)isorand_dtype_size(request->array.dtype);
+    const double saving = (double)request->count * (cpu_per_key / dev->threads - bus_per_byte * bytes) - gpu_per_call;
+    if (saving <= 0 || pthread_mutex_trylock(&dev->opened.lock) != 0)
+        return NULL;
+    if (!dev->opened.searched && saving > gpu_opening) {
+        dev->opened.searched = true;
+        dev->opened.for_sorting = open_first_gpu();
+    }
+    isorand_device *gpu = dev->opened.for_sorting;
+    pthread_mutex_unlock(&dev->opened.lock);
+    return gpu;
+}

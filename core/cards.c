@@ -1,0 +1,49 @@
+/* The cards that torch-cuda knows by name. T = multiprocessors * (threads per multiprocessor / 256) * 256. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile.h"
+
+static const struct {
+    const char *name;
+    uint32_t threads;
+} cards[] = {{"T4", 40960}, {"RTX 3060", 43008}, {"RTX 3090", 125952}, {"RTX 4090", 196608}, {"RTX 5090", 261120}, {"A100", 221184}, {"H100 PCIe", 233472}, {"H100 SXM", 270336}};
+
+/* Lower-case letters and digits, without the maker's words. */
+static void simplify(const char *name, char *simple, size_t size_bytes)
+{
+    static const char *const brands[] = {"nvidia", "geforce", "tesla", "rtx"};
+    size_t length = 0;
+    for (; *name && length + 1 < size_bytes; name++)
+        if (isalnum((unsigned char)*name))
+            simple[length++] = (char)tolower((unsigned char)*name);
+    simple[length] = '\0';
+    for (size_t j = 0; j < sizeof brands / sizeof *brands; j++)
+        if (strncmp(simple, brands[j], strlen(brands[j])) == 0)
+            memmove(simple, simple + strlen(brands[j]), strlen(simple) - strlen(brands[j]) + 1);
+}
+
+isorand_status isorand_card_threads(const char *name, uint64_t *threads)
+{
+    char wanted[64], listed[64], known[256] = "";
+    if (!name || !threads)
+        return fail(ISORAND_EINVAL, "isorand_card_threads was given NULL");
+    simplify(name, wanted, sizeof wanted);
+    for (size_t j = 0; j < sizeof cards / sizeof *cards; j++) {
+        simplify(cards[j].name, listed, sizeof listed);
+        if (strcmp(wanted, listed) == 0) {
+            *threads = cards[j].threads;
+            return ISORAND_OK;
+        }
+        isorand_list_name(known, sizeof known, cards[j].name);
+    }
+    char *end;
+    errno = 0;
+    const uint64_t number = strtoull(name, &end, 10);
+    if (!isdigit((unsigned char)*name) || *end || errno || number == 0)
+        return fail(ISORAND_EINVAL, "unknown card '%.64s'; use one of %s, or the card's thread count T: its multiprocessors times the threads that each holds", name, known);
+    *threads = number;
+    return ISORAND_OK;
+}

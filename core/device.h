@@ -1,0 +1,54 @@
+/* The handle behind isorand_device, and the steps of a fill that generators and checks share. */
+#ifndef ISORAND_CORE_DEVICE_H
+#define ISORAND_CORE_DEVICE_H
+
+#include <stdatomic.h>
+
+#include "backend/gpu.h"
+#include "cpu/cpu.h"
+#include "profile.h"
+
+typedef enum { DEVICE_ORACLE, DEVICE_CPU, DEVICE_GPU, DEVICE_AUTO } isorand_device_kind;
+
+/* A cursor, and the serial window that it last served, so that the next one can go on from there. */
+typedef struct {
+    isorand_cursor cursor;
+    isorand_array array;
+    uint64_t next_index, position; /* next_index is 0 if there is none */
+} isorand_bookmark;
+
+enum { MAX_CUDA_DEVICES = 64 };
+
+struct isorand_device {
+    isorand_device_kind kind;
+    isorand_device_info info;
+    _Atomic unsigned threads;
+    _Atomic uint64_t chunk;
+    const isorand_isa *isa;
+    isorand_pool *_Atomic pool;
+    isorand_gpu gpu;
+    atomic_flag bookmark_taken;
+    isorand_bookmark bookmark;
+    struct { /* the GPUs that `auto` has needed so far */
+        pthread_mutex_t lock;
+        isorand_device *cuda[MAX_CUDA_DEVICES], *for_sorting;
+        bool searched;
+    } opened;
+};
+
+/* The drivers that were built in, in order of preference; NULL past the last. */
+extern const isorand_driver *const isorand_drivers[];
+
+/* Refuses a view that cannot hold `count` elements, or that is of the wrong kind for the device. */
+isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, isorand_dtype dtype, uint64_t count);
+/* Runs a request that has a cursor. Planning is skipped for the oracle. */
+isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row, isorand_mem mem);
+/* The same for a window on its own, with a bookmark for its cursor. */
+isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row, isorand_bookmark *bookmark, isorand_mem mem);
+isorand_status isorand_self_test(isorand_device *dev);
+
+/* auto.c: the device that `auto` hands this memory or request to. Any other device gives itself. */
+isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen);
+isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *request, const isorand_row_def *row);
+
+#endif

@@ -1,0 +1,97 @@
+/* jax and jax-legacy. */
+#include <isorand/element/threefry.h>
+#include <math.h>
+
+#include "core/profile.h"
+
+static const isorand_row_table rows = {
+    ROW(ISORAND_BITS, ISORAND_U8, jax_bits_8, 0),
+    ROW(ISORAND_BITS, ISORAND_U16, jax_bits_16, 0),
+    ROW(ISORAND_BITS, ISORAND_U32, jax_bits_32, 0),
+    ROW(ISORAND_BITS, ISORAND_U64, jax_bits_64, 0),
+    FLOAT_ROWS(ISORAND_UNIFORM, jax_uniform, ROW_BOUNDS),
+    ROW(ISORAND_UNIFORM, ISORAND_F64, jax_uniform_f64, ROW_BOUNDS),
+    FLOAT_ROWS(ISORAND_NORMAL, jax_normal, 0),
+    INDEX_ROWS(ISORAND_INTEGER, jax_integer_32, jax_integer_64, ROW_BOUNDS, NONE, NONE),
+    [ISORAND_BERNOULLI][ISORAND_U8] = {KERNEL_jax_bernoulli, ISORAND_HAS_P_F64, KERNEL_jax_wide_bernoulli},
+    PERMUTATION_ROWS(jax_bits_32, 0),
+};
+
+static const isorand_row_table legacy_rows = {
+    ROW(ISORAND_BITS, ISORAND_U8, paired_bits_8, 0),
+    ROW(ISORAND_BITS, ISORAND_U16, paired_bits_16, 0),
+    ROW(ISORAND_BITS, ISORAND_U32, paired_bits_32, 0),
+    ROW(ISORAND_BITS, ISORAND_U64, jax_legacy_bits_64, 0),
+    FLOAT_ROWS(ISORAND_UNIFORM, jax_legacy_uniform, ROW_BOUNDS),
+    ROW(ISORAND_UNIFORM, ISORAND_F64, jax_legacy_uniform_f64, ROW_BOUNDS),
+    FLOAT_ROWS(ISORAND_NORMAL, jax_legacy_normal, 0),
+    INDEX_ROWS(ISORAND_INTEGER, jax_legacy_integer_32, jax_legacy_integer_64, ROW_BOUNDS, NONE, NONE),
+    [ISORAND_BERNOULLI][ISORAND_U8] = {KERNEL_paired_bernoulli, ISORAND_HAS_P_F64, KERNEL_jax_legacy_wide_bernoulli},
+    PERMUTATION_ROWS(paired_bits_32, 0),
+};
+
+static isorand_kernel kernel_of(const isorand_array *a, const isorand_row_def *row)
+{
+    return a->flags & ISORAND_P_F64 ? row->variant : row->kernel;
+}
+
+static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
+{
+    return a->profile == ISORAND_JAX ? UINT64_MAX : isorand_paired_last_index(kernel_of(a, row));
+}
+
+static isorand_status check(const isorand_array *a)
+{
+    if (isorand_dtype_size(a->dtype) == 4 && a->integer.high > (a->dtype == ISORAND_I32 ? INT32_MAX : (int64_t)UINT32_MAX))
+        return fail(ISORAND_EINVAL, "jax computes in the type asked for, and high %" PRId64 " does not fit %s; use i64, as with x64 on", a->integer.high, isorand_dtype_name(a->dtype));
+    return ISORAND_OK;
+}
+
+/* Key j of a split in two. */
+static uint64_t split(const isorand_array *a, uint64_t key, uint32_t j)
+{
+    return a->profile == ISORAND_JAX ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, 2);
+}
+
+static void plan_integer(const isorand_array *a, isorand_plan *plan)
+{
+    isorand_job *job = &plan->job;
+    const uint64_t root = (UINT64_C(1) << 4 * plan->element_bytes) % job->span;
+    job->key = split(a, a->seed, 0);
+    job->twin_key = split(a, a->seed, 1);
+    job->threshold = (plan->element_bytes == 8 ? root * root : isorand_low(root * root)) % job->span;
+    job->inverse = UINT64_MAX / job->span;
+}
+
+/* JAX sorts until ties are unlikely to survive: ceil(3 log n / log(2^32 - 1)) times. One key sorts to itself. */
+static void plan_permutation(const isorand_array *a, isorand_plan *plan)
+{
+    plan->sort_rounds = a->sample_size <= 1625 ? 1 : a->sample_size <= 2642245 ? 2 : 3;
+    uint64_t key = a->seed;
+    for (int round = 0; round < plan->sort_rounds; round++, key = split(a, key, 0))
+        plan->round_keys[round] = split(a, key, 1);
+}
+
+static void plan_jax(const isorand_request *request, const isorand_row_def *row, isorand_plan *plan)
+{
+    const isorand_array *a = &request->array;
+    plan->kernel = kernel_of(a, row);
+    if (a->profile == ISORAND_JAX_LEGACY)
+        isorand_plan_paired(plan, a->op == ISORAND_PERMUTATION ? a->sample_size : a->total);
+    if (a->op == ISORAND_UNIFORM)
+        isorand_plan_bounds(&plan->job, a, a->dtype);
+    else if (a->op == ISORAND_INTEGER)
+        plan_integer(a, plan);
+    else if (a->op == ISORAND_PERMUTATION)
+        plan_permutation(a, plan);
+    else if (a->op == ISORAND_BERNOULLI && a->flags & ISORAND_P_F64)
+        isorand_plan_below(&plan->job, (uint64_t)ceil(a->bernoulli.p * 0x1p52), 52);
+    else if (a->op == ISORAND_BERNOULLI)
+        isorand_plan_below(&plan->job, (uint64_t)ceilf((float)a->bernoulli.p * 0x1p23f), 23);
+}
+
+#define JAX .max_sample_size = INT32_MAX, .oracle = isorand_oracle_jax, .last_index = last_index, .plan = plan_jax, .check = check
+
+const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX, partitionable", .rows = &rows};
+
+const isorand_profile_def isorand_profile_jax_legacy = {JAX, .name = "jax-legacy", .reproduces = "JAX, not partitionable", .rows = &legacy_rows, .options = ISORAND_NEEDS_TOTAL};

@@ -1,0 +1,179 @@
+/* Runs a kernel tile by tile: the source fills a tile with words, the stage reworks it, the finish writes the output. */
+#include "backend/jump.h"
+#include "backend/transform.h"
+#include "cpu.h"
+
+typedef struct {
+    const isorand_isa *isa;
+    isorand_kernel kernel;
+    isorand_recipe recipe;
+    const isorand_job *job;
+    unsigned char *out;
+    uint64_t per_task; /* draws, or a strided layout's tiles */
+    isorand_cursor *cursor;
+} filler;
+
+static isorand_source *source_of(const filler *f)
+{
+    const int layout = f->recipe.layout;
+    return layout == LAYOUT_NUMPY ? f->isa->plain->numpy : f->isa->vector->sources[layout == LAYOUT_SKEWED ? LAYOUT_PHILOX : layout];
+}
+
+static isorand_stage_loop *stage_of(const filler *f)
+{
+    return f->recipe.stage == STAGE_INVERSE_CDF ? f->isa->vector->inverse_cdf : f->isa->plain->stages[f->kernel];
+}
+
+/* Whether the words are the output already. */
+static bool is_raw(isorand_recipe r)
+{
+    return r.stage == STAGE_NONE && r.finish == FINISH_COPY && r.draw_bytes == isorand_type_bytes(r.type);
+}
+
+/* Blocks from `block` on, carried into the next row where they reach it. */
+static void make_words(const filler *f, uint64_t key, uint64_t block, uint32_t blocks, unsigned char *tile)
+{
+    const uint32_t in_row = (uint32_t)isorand_min(blocks, (UINT64_C(1) << 32) - isorand_low(block));
+    source_of(f)(f->job, key, isorand_high(block), isorand_low(block), in_row, 0, tile);
+    if (in_row < blocks)
+        source_of(f)(f->job, key, isorand_high(block) + 1, 0, blocks - in_row, 0, tile + (size_t)in_row * 4 * isorand_block_words(f->recipe.layout));
+}
+
+static void fill_consecutive(const filler *f, uint64_t first, uint64_t count, unsigned char *out)
+{
+    const isorand_recipe r = f->recipe;
+    const isorand_job *job = f->job;
+    const uint32_t draw_shift = isorand_top_bit(r.draw_bytes), block_shift = isorand_top_bit(4 * isorand_block_words(r.layout)) - draw_shift;
+    const uint32_t tile_draws = ISORAND_TILE_BYTES >> draw_shift, element_bytes = isorand_type_bytes(r.type);
+    isorand_tile tile, twin;
+    while (count > 0) {
+        const uint64_t block = first >> block_shift;
+        const uint32_t skip = (uint32_t)(first - (block << block_shift)), n = (uint32_t)isorand_min(count, tile_draws - skip);
+        const uint32_t blocks = ((skip + n - 1) >> block_shift) + 1;
+        if (is_raw(r) && n == tile_draws && count >= 2 * (uint64_t)tile_draws) {
+            make_words(f, job->key, block, blocks, out); /* what a source writes past the end is written again */
+        } else {
+            unsigned char *draws = tile.bytes + (size_t)4 * job->skew;
+            make_words(f, job->key, block, blocks + (job->skew > 0), tile.bytes);
+            if (r.stage == STAGE_JAX_INTEGER)
+                make_words(f, job->twin_key, block, blocks, twin.bytes);
+            if (r.stage != STAGE_NONE)
+                stage_of(f)(job, draws, twin.bytes, blocks << block_shift, block << block_shift);
+            f->isa->plain->finishes[f->kernel](job, draws + (skip << draw_shift), out, n);
+        }
+        first += n;
+        count -= n;
+        out += (size_t)n * element_bytes;
+    }
+}
+
+/* Up to a plane's worth of columns, which do not wrap, of one row. */
+static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_t columns)
+{
+    const isorand_recipe r = f->recipe;
+    const isorand_job *job = f->job;
+    const uint32_t per_unit = isorand_unit_draws(r), unit_bytes = per_unit * r.draw_bytes;
+    const uint32_t lanes = isorand_block_draws(r) / per_unit, draws = columns * per_unit;
+    const size_t plane_bytes = (size_t)ISORAND_PLANE_BLOCKS * unit_bytes;
+    isorand_tile tile, twin;
+    uint32_t staged = 0;
+    for (uint32_t lane = 0; lane < lanes; lane++) {
+        const uint64_t start = (((uint64_t)row * lanes + lane) * job->stride + column) * per_unit;
+        const uint64_t from = isorand_max(start, job->first), to = isorand_min(start + draws, job->first + job->count);
+        unsigned char *plane = tile.bytes + lane * plane_bytes;
+        if (from >= to)
+            continue;
+        if (staged == 0)
+            source_of(f)(job, job->key, row, column, columns, unit_bytes, tile.bytes);
+        if (staged == 0 && r.stage == STAGE_JAX_INTEGER)
+            source_of(f)(job, job->twin_key, row, column, columns, unit_bytes, twin.bytes);
+        if (r.stage != STAGE_CURAND_NORMAL) {
+            stage_of(f)(job, plane, twin.bytes + lane * plane_bytes, draws, start);
+            staged = lane + 1;
+        } else if (staged <= lane) {
+            staged = (lane | 1) + 1;
+            stage_of(f)(job, tile.bytes + (staged - 2) * plane_bytes, tile.bytes + (staged - 1) * plane_bytes, draws, start);
+        }
+        f->isa->plain->finishes[f->kernel](job, plane + (from - start) * r.draw_bytes, f->out + (from - job->first) * isorand_type_bytes(r.type), to - from);
+    }
+}
+
+static uint64_t tiles_in_row(const isorand_job *job)
+{
+    return isorand_div_up(job->columns, ISORAND_PLANE_BLOCKS);
+}
+
+static void strided_task(void *context, uint64_t task)
+{
+    const filler *f = context;
+    const isorand_job *job = f->job;
+    const uint64_t per_row = tiles_in_row(job), end = isorand_min((task + 1) * f->per_task, per_row * job->rows);
+    for (uint64_t tile = task * f->per_task; tile < end; tile++) {
+        const uint32_t row = job->first_row + (uint32_t)(tile / per_row), j = (uint32_t)(tile % per_row) * ISORAND_PLANE_BLOCKS;
+        const uint32_t column = (job->first_column + j) % job->stride;
+        const uint32_t columns = (uint32_t)isorand_min(job->columns - j, ISORAND_PLANE_BLOCKS);
+        const uint32_t unwrapped = (uint32_t)isorand_min(columns, job->stride - column);
+        fill_columns(f, row, column, unwrapped);
+        if (unwrapped < columns)
+            fill_columns(f, row, 0, columns - unwrapped);
+    }
+}
+
+static void fill_xoshiro(const filler *f, uint64_t done, uint64_t count, unsigned char *out)
+{
+    isorand_xoshiro x = isorand_xoshiro_skip(isorand_xoshiro_from(f->job->counter), done);
+    isorand_tile tile;
+    for (uint64_t left = count, n; left > 0; left -= n, out += n * isorand_type_bytes(f->recipe.type)) {
+        void *words = is_raw(f->recipe) ? out : tile.bytes;
+        n = isorand_min(left, ISORAND_TILE_BYTES / 8);
+        for (size_t i = 0; i < n; i++)
+            isorand_store(8, words, i, isorand_xoshiro_next(&x));
+        if (words != out)
+            f->isa->plain->finishes[f->kernel](f->job, words, out, n);
+    }
+    if (done + count == f->job->count)
+        isorand_xoshiro_moved(f->cursor, x, f->job->count);
+}
+
+static void consecutive_task(void *context, uint64_t task)
+{
+    const filler *f = context;
+    const uint64_t done = task * f->per_task, count = isorand_min(f->job->count - done, f->per_task);
+    unsigned char *out = f->out + done * isorand_type_bytes(f->recipe.type);
+    if (f->recipe.layout == LAYOUT_XOSHIRO)
+        fill_xoshiro(f, done, count, out);
+    else
+        fill_consecutive(f, f->job->first + done, count, out);
+}
+
+void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first, uint64_t count, void *out)
+{
+    const isorand_cpu alone = {.isa = isa, .threads = 1};
+    isorand_plan plan = {.kernel = kernel, .job = *job};
+    plan.job.first = first;
+    plan.job.count = count;
+    isorand_cpu_fill(&alone, &plan, NULL, out);
+}
+
+void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_cursor *cursor, void *out)
+{
+    enum { TASKS_PER_THREAD = 16, MIN_TASK = 8192, MIN_JUMPED_TASK = 65536 };
+    filler f = {cpu->isa, plan->kernel, isorand_recipes[plan->kernel], &plan->job, out, plan->job.count, cursor};
+    const unsigned threads = isorand_cpu_threads(cpu, plan->job.count);
+    if (threads > 1) {
+        const uint64_t least = f.recipe.layout == LAYOUT_XOSHIRO ? MIN_JUMPED_TASK : MIN_TASK;
+        f.per_task = cpu->chunk ? cpu->chunk : least << isorand_top_bit(plan->job.count / (least * threads * TASKS_PER_THREAD) | 1);
+    }
+    if (isorand_is_strided(f.recipe.layout)) {
+        isorand_job job = plan->job;
+        isorand_cover_window(f.recipe, &job);
+        const uint64_t tiles = tiles_in_row(&job) * job.rows;
+        f.job = &job;
+        f.per_task = isorand_div_up(tiles, isorand_div_up(job.count, f.per_task));
+        isorand_pool_run(cpu->pool, threads, isorand_div_up(tiles, f.per_task), strided_task, &f);
+    } else if (threads > 1) {
+        isorand_pool_run(cpu->pool, threads, isorand_div_up(plan->job.count, f.per_task), consecutive_task, &f);
+    } else {
+        consecutive_task(&f, 0);
+    }
+}

@@ -1,0 +1,94 @@
+/* The loops that are compiled once per instruction set, and the table through which the rest reaches them. */
+#ifndef ISORAND_CPU_ISA_H
+#define ISORAND_CPU_ISA_H
+
+#include "backend/plan.h"
+
+/* Work passes through tiles that stay in the first-level cache. A strided layout's tile has a plane for each lane. */
+enum { ISORAND_TILE_BYTES = 4096, ISORAND_PLANE_BLOCKS = 256, ISORAND_MAX_LANES = 16 };
+
+typedef struct {
+    /* Room for the widest planes, and for a source that rounds up to whole vectors. */
+    _Alignas(64) unsigned char bytes[ISORAND_TILE_BYTES + ISORAND_MAX_LANES * 32];
+} isorand_tile;
+
+/* Writes the words of `blocks` blocks from (row, column) on, rounded up to at most ISORAND_MAX_LANES. */
+typedef void isorand_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile);
+/* Reworks draws in place, rounded up likewise. `others` is the second plane or the twin tile of a stage that takes two;
+ * `index` is the first draw's. */
+typedef void isorand_stage_loop(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index);
+typedef void isorand_finish_loop(const isorand_job *job, const void *draws, void *out, size_t count);
+
+typedef struct {
+    isorand_source *sources[LAYOUT_NUMPY];
+    isorand_stage_loop *inverse_cdf;
+} isorand_vector_loops;
+
+typedef struct {
+    isorand_source *numpy;
+    isorand_stage_loop *stages[KERNEL_COUNT];
+    isorand_finish_loop *finishes[KERNEL_COUNT];
+} isorand_plain_loops;
+
+enum { ISORAND_LEAF_BITS = 12, ISORAND_LEAF = 1 << ISORAND_LEAF_BITS };
+
+typedef struct {
+    /* Items for `replicates` short replicates of n keys, which share a leaf. */
+    void (*shared_items)(const uint64_t *keys, uint32_t n, uint32_t replicates, uint64_t *items);
+    /* Replaces keys by what isorand_deal makes of them. */
+    void (*deal)(uint64_t *keys, uint32_t count, uint32_t buckets);
+    /* Writes the places of up to ISORAND_LEAF items in sorted order. */
+    void (*sort_leaf)(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t count, uint32_t *places);
+    /* Writes replicates of n places as indices of 4 or 8 bytes. */
+    void (*store_indices)(const uint32_t *places, uint32_t n, uint32_t replicates, uint32_t bytes, void *out);
+} isorand_sort_loops;
+
+typedef struct {
+    void (*twist)(uint32_t *state);
+    void (*temper)(const uint32_t *state, uint32_t count, uint32_t *words);
+    /* PyTorch's normals from whole groups of 16 words, or for f64, of 16 pairs of words. */
+    void (*torch_normals)(const isorand_array *array, const uint32_t *words, uint32_t groups, void *out);
+    /* The polar method's normals from accepted (u, s). */
+    void (*polar_normals)(const double *u, const double *s, uint32_t count, double mean, double std, double *out);
+} isorand_serial_loops;
+
+typedef struct {
+    const char *name;
+    bool (*usable)(void);
+    const isorand_vector_loops *vector;
+    const isorand_plain_loops *plain;
+    const isorand_sort_loops *sort;
+    const isorand_serial_loops *serial;
+} isorand_isa;
+
+/* The instruction sets that this processor has, best first; NULL past the last. */
+const isorand_isa *isorand_isa_at(size_t index);
+
+#define ISORAND_PASTE_NOW(a, b) a##b
+#define ISORAND_PASTE(a, b) ISORAND_PASTE_NOW(a, b)
+/* In a file compiled per set, the name of that copy. The build defines ISORAND_ISA. */
+#define ISORAND_PER_ISA(prefix) ISORAND_PASTE(prefix, ISORAND_ISA)
+
+/* Element i of an array of 1, 2, 4 or 8 bytes each, whatever type the array was declared with. */
+typedef uint16_t __attribute__((may_alias)) isorand_any16;
+typedef uint32_t __attribute__((may_alias)) isorand_any32;
+typedef uint64_t __attribute__((may_alias, aligned(4))) isorand_any64;
+
+ISORAND_INLINE uint64_t isorand_load(uint32_t bytes, const void *array, size_t i)
+{
+    return bytes == 1 ? ((const uint8_t *)array)[i] : bytes == 2 ? ((const isorand_any16 *)array)[i] : bytes == 4 ? ((const isorand_any32 *)array)[i] : ((const isorand_any64 *)array)[i];
+}
+
+ISORAND_INLINE void isorand_store(uint32_t bytes, void *array, size_t i, uint64_t bits)
+{
+    if (bytes == 1)
+        ((uint8_t *)array)[i] = (uint8_t)bits;
+    else if (bytes == 2)
+        ((isorand_any16 *)array)[i] = (uint16_t)bits;
+    else if (bytes == 4)
+        ((isorand_any32 *)array)[i] = (uint32_t)bits;
+    else
+        ((isorand_any64 *)array)[i] = bits;
+}
+
+#endif

@@ -1,0 +1,92 @@
+/* Each kernel's stage and finish as a plain loop, which the compiler vectorises for one instruction set. */
+#include <string.h>
+
+#include "backend/layout.h"
+#include "backend/transform.h"
+#include "cpu/isa.h"
+
+static void numpy_source(const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile)
+{
+    const isorand_job job = *shared_job;
+    (void)key, (void)unit_bytes;
+    for (size_t b = 0; b < blocks; b++) {
+        uint64_t block[4];
+        isorand_numpy_block(&job, isorand_join(row, column) + b, block);
+        for (size_t j = 0; j < 4; j++)
+            isorand_store(8, tile, 4 * b + j, block[j]);
+    }
+}
+
+/* Does the common case for all, and then visits the few draws that need spare words. */
+ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void *restrict draws, uint32_t count, uint64_t index)
+{
+    enum { RUN = 256 };
+    for (uint32_t start = 0; start < count; start += RUN) {
+        const uint32_t n = (uint32_t)isorand_min(count - start, RUN);
+        unsigned char *run = (unsigned char *)draws + (size_t)start * r.draw_bytes;
+        uint32_t any = 0;
+        for (size_t i = 0; i < n; i++)
+            any |= isorand_needs_spares(r, job, isorand_load(r.draw_bytes, run, i)) ? 1 : 0;
+        uint8_t places[RUN];
+        uint64_t values[RUN];
+        uint32_t found = 0;
+        for (uint32_t i = 0; any && i < n; i++) {
+            places[found] = (uint8_t)i;
+            found += isorand_needs_spares(r, job, isorand_load(r.draw_bytes, run, i));
+        }
+        for (uint32_t k = 0; k < found; k++)
+            values[k] = isorand_stage_with_spares(r, job, isorand_load(r.draw_bytes, run, places[k]), index + start + places[k]);
+        for (size_t i = 0; i < n; i++)
+            isorand_store(r.draw_bytes, run, i, isorand_stage_one(r, job, &isorand_math_tables, isorand_load(r.draw_bytes, run, i)));
+        for (uint32_t k = 0; k < found; k++)
+            isorand_store(r.draw_bytes, run, places[k], values[k]);
+    }
+}
+
+ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws, void *restrict others, uint32_t count, uint64_t index)
+{
+    const isorand_job job = *shared_job; /* so that stores cannot seem to change it */
+    const uint32_t bytes = r.draw_bytes;
+    if (isorand_stage_retries(r.stage)) {
+        retrying_loop(r, &job, draws, count, index);
+    } else if (isorand_stage_takes_two(r.stage)) {
+        const bool neighbours = r.stage != STAGE_JAX_INTEGER && !isorand_is_strided(r.layout);
+        for (size_t i = 0; i < (neighbours ? count / 2 : count); i++) {
+            uint64_t a = isorand_load(bytes, draws, neighbours ? 2 * i : i);
+            uint64_t b = neighbours ? isorand_load(bytes, draws, 2 * i + 1) : isorand_load(bytes, others, i);
+            isorand_stage_two(r, &job, &isorand_math_tables, &a, &b);
+            isorand_store(bytes, draws, neighbours ? 2 * i : i, a);
+            isorand_store(bytes, neighbours ? draws : others, neighbours ? 2 * i + 1 : i, b);
+        }
+    } else if (r.stage != STAGE_NONE && r.stage != STAGE_INVERSE_CDF) {
+        for (size_t i = 0; i < count; i++)
+            isorand_store(bytes, draws, i, isorand_stage_one(r, &job, &isorand_math_tables, isorand_load(bytes, draws, i)));
+    }
+}
+
+ISORAND_INLINE void finish_loop(isorand_recipe r, const isorand_job *shared_job, const void *restrict draws, void *restrict out, size_t count)
+{
+    const isorand_job job = *shared_job;
+    for (size_t i = 0; i < count; i++)
+        isorand_store(isorand_type_bytes(r.type), out, i, isorand_finish(r, &job, isorand_load(r.draw_bytes, draws, i)));
+}
+
+#define KERNEL(name, layout, draw_bytes, stage, finish, type) \
+    static const isorand_recipe recipe_##name = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish, TYPE_##type}; \
+    static void stage_##name(const isorand_job *job, void *restrict draws, void *restrict others, uint32_t count, uint64_t index) \
+    { \
+        stage_loop(recipe_##name, job, draws, others, count, index); \
+    } \
+    static void finish_##name(const isorand_job *job, const void *restrict draws, void *restrict out, size_t count) \
+    { \
+        finish_loop(recipe_##name, job, draws, out, count); \
+    }
+#define CPU_KERNEL KERNEL
+#include "backend/ops.def"
+
+const isorand_plain_loops ISORAND_PER_ISA(isorand_plain_) = {
+    .numpy = numpy_source,
+#define KERNEL(name, ...) .stages[KERNEL_##name] = stage_##name, .finishes[KERNEL_##name] = finish_##name,
+#define CPU_KERNEL KERNEL
+#include "backend/ops.def"
+};

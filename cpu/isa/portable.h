@@ -1,0 +1,16 @@
+/* No vectors: the lane types are those of element/lanes.h. */
+#ifndef ISORAND_CPU_ISA_PORTABLE_H
+#define ISORAND_CPU_ISA_PORTABLE_H
+
+#include <isorand/element/normal_f32.h>
+
+#define ISORAND_IN_FLIGHT 2
+#define isorand_zip_low(a, b) (a)
+#define isorand_zip_high(a, b) (b)
+
+ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const float *rows)
+{
+    __builtin_memcpy(table, rows, sizeof *table);
+}
+
+#endif

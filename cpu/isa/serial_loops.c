@@ -1,0 +1,111 @@
+/* What vectorises in the serial profiles, for one instruction set. */
+#include "backend/transform.h"
+#include "cpu/isa.h"
+#include "cpu/library_math.h"
+
+ISORAND_INLINE uint32_t twisted(uint32_t word, uint32_t next, uint32_t distant)
+{
+    return distant ^ ((word & ISORAND_SIGN_BIT) | (next & ~ISORAND_SIGN_BIT)) >> 1 ^ ((0 - (next & 1)) & 0x9908b0dfu);
+}
+
+/* MT19937's next block. The loops are cut at multiples of 16 so that little of them is left to scalar code. */
+static void twist(uint32_t *s)
+{
+    enum { N = ISORAND_MT_WORDS, M = 397 };
+    for (size_t i = 0; i < 224; i++)
+        s[i] = twisted(s[i], s[i + 1], s[i + M]);
+    for (size_t i = 224; i < N - M; i++)
+        s[i] = twisted(s[i], s[i + 1], s[i + M]);
+    for (size_t i = N - M; i < N - 1; i++)
+        s[i] = twisted(s[i], s[i + 1], s[i - (N - M)]);
+    s[N - 1] = twisted(s[N - 1], s[0], s[M - 1]);
+}
+
+static void temper(const uint32_t *restrict state, uint32_t count, uint32_t *restrict words)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint32_t y = state[i];
+        y ^= y >> 11;
+        y ^= y << 7 & 0x9d2c5680u;
+        y ^= y << 15 & 0xefc60000u;
+        words[i] = y ^ y >> 18;
+    }
+}
+
+/* The first and second halves of each group lie side by side here, so that a vector of any width can take them. */
+enum { HALF_GROUP = 8, MAX_PAIRS = ISORAND_TILE_BYTES / 8 };
+
+ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *array, const uint32_t *restrict words, uint32_t groups, void *restrict out)
+{
+    const int parameters = legacy ? precision : ISORAND_PRECISION_F32;
+    const float mean = isorand_round_to(parameters, (float)array->normal.mean);
+    const float std = isorand_round_to(parameters, (float)array->normal.std);
+    const uint32_t bytes = precision == ISORAND_PRECISION_F32 ? 4 : 2;
+    _Alignas(64) uint32_t first[MAX_PAIRS], second[MAX_PAIRS];
+    for (size_t g = 0; g < groups; g++) {
+        __builtin_memcpy(first + HALF_GROUP * g, words + 16 * g, sizeof(uint32_t[HALF_GROUP]));
+        __builtin_memcpy(second + HALF_GROUP * g, words + 16 * g + HALF_GROUP, sizeof(uint32_t[HALF_GROUP]));
+    }
+    for (size_t i = 0; i < (size_t)HALF_GROUP * groups; i++) {
+        const float u = 1.0f - isorand_torch_unit(parameters, first[i]), v = isorand_torch_unit(parameters, second[i]);
+        float radius, sine, cosine;
+        if (legacy) {
+            double wide_sine, wide_cosine;
+            isorand_sincos_radians((double)isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)v)), &wide_sine, &wide_cosine);
+            radius = isorand_round_to(precision, isorand_sqrt(-2.0f * isorand_round_to(precision, (float)isorand_log_f64((double)u))));
+            first[i] = isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_cosine), std, mean);
+            second[i] = isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_sine), std, mean);
+        } else {
+            isorand_torch_sincos((float)ISORAND_TWO_PI * v, &sine, &cosine);
+            radius = isorand_sqrt(-2.0f * isorand_torch_log(u));
+            first[i] = isorand_narrow(precision, isorand_fma(radius * cosine, std, mean));
+            second[i] = isorand_narrow(precision, isorand_fma(radius * sine, std, mean));
+        }
+    }
+    for (size_t g = 0; g < groups; g++) {
+        for (size_t j = 0; j < HALF_GROUP; j++) {
+            isorand_store(bytes, out, 16 * g + j, first[HALF_GROUP * g + j]);
+            isorand_store(bytes, out, 16 * g + HALF_GROUP + j, second[HALF_GROUP * g + j]);
+        }
+    }
+}
+
+static void normals_f64(const isorand_array *array, const uint32_t *restrict words, uint32_t groups, double *restrict out)
+{
+    const double mean = array->normal.mean, std = array->normal.std;
+    for (size_t g = 0; g < groups; g++, words += 32, out += 16) {
+#pragma GCC unroll 1
+        for (size_t j = 0; j < HALF_GROUP; j++) {
+            const double radius = isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, j))));
+            double sine, cosine;
+            isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, HALF_GROUP + j)), &sine, &cosine);
+            out[j] = isorand_fma_f64(radius * cosine, std, mean);
+            out[HALF_GROUP + j] = isorand_fma_f64(radius * sine, std, mean);
+        }
+    }
+}
+
+static void torch_normals(const isorand_array *array, const uint32_t *words, uint32_t groups, void *out)
+{
+    const bool legacy = array->profile == ISORAND_TORCH_CPU_LEGACY;
+    if (array->dtype == ISORAND_F64)
+        normals_f64(array, words, groups, out);
+    else if (array->dtype == ISORAND_F32)
+        normals_as(ISORAND_PRECISION_F32, false, array, words, groups, out);
+    else if (array->dtype == ISORAND_F16 && legacy)
+        normals_as(ISORAND_PRECISION_F16, true, array, words, groups, out);
+    else if (array->dtype == ISORAND_F16)
+        normals_as(ISORAND_PRECISION_F16, false, array, words, groups, out);
+    else if (legacy)
+        normals_as(ISORAND_PRECISION_BF16, true, array, words, groups, out);
+    else
+        normals_as(ISORAND_PRECISION_BF16, false, array, words, groups, out);
+}
+
+static void polar_normals(const double *restrict u, const double *restrict s, uint32_t count, double mean, double std, double *restrict out)
+{
+    for (size_t i = 0; i < count; i++)
+        out[i] = mean + std * (u[i] * isorand_sqrt_f64(-2 * isorand_go_log(s[i]) / s[i]));
+}
+
+const isorand_serial_loops ISORAND_PER_ISA(isorand_serial_) = {twist, temper, torch_normals, polar_normals};

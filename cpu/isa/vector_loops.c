@@ -1,0 +1,100 @@
+/* The engines and the f32 inverse CDF, over the vector lanes of one instruction set. */
+#include ISORAND_ISA_HEADER
+
+#include <string.h>
+
+#include "backend/layout.h"
+#include "cpu/isa.h"
+
+enum { LANES = sizeof(isorand_words) / 4 };
+
+/* The block that each lane computes, such that zipping `words` vectors leaves the blocks in order. */
+ISORAND_INLINE isorand_words deal_lanes(uint32_t words)
+{
+    uint32_t blocks[LANES];
+    const uint32_t per_zip = 4 / words;
+    ISORAND_UNROLL
+    for (uint32_t lane = 0; lane < LANES; lane++)
+        blocks[lane] = lane % 4 / per_zip * (LANES / words) + lane / 4 * per_zip + lane % per_zip;
+    isorand_words dealt;
+    memcpy(&dealt, blocks, sizeof dealt);
+    return dealt;
+}
+
+/* Stores 1, 2 or 4 vectors with their lanes interleaved. */
+ISORAND_INLINE void store_zipped(unsigned char *to, const isorand_words *w, uint32_t words)
+{
+    isorand_words zipped[4] = {w[0]};
+    if (words == 2) {
+        zipped[0] = isorand_zip_low(w[0], w[1]);
+        zipped[1] = isorand_zip_high(w[0], w[1]);
+    } else if (words == 4) {
+        const isorand_words even_low = isorand_zip_low(w[0], w[2]), even_high = isorand_zip_high(w[0], w[2]);
+        const isorand_words odd_low = isorand_zip_low(w[1], w[3]), odd_high = isorand_zip_high(w[1], w[3]);
+        zipped[0] = isorand_zip_low(even_low, odd_low);
+        zipped[1] = isorand_zip_high(even_low, odd_low);
+        zipped[2] = isorand_zip_low(even_high, odd_high);
+        zipped[3] = isorand_zip_high(even_high, odd_high);
+    }
+    ISORAND_UNROLL
+    for (uint32_t j = 0; j < words; j++)
+        memcpy(to + j * sizeof *w, &zipped[j], sizeof *w);
+}
+
+/* Makes `vectors` vectors of blocks from the tile's block `at`. `unit_words` of a block's words stay together. */
+ISORAND_INLINE void make_blocks(int layout, const isorand_job *job, uint64_t key, uint32_t row, isorand_words columns, uint32_t at, int vectors, uint32_t unit_words, unsigned char *tile)
+{
+    isorand_block blocks[ISORAND_IN_FLIGHT];
+    ISORAND_UNROLL
+    for (int v = 0; v < vectors; v++)
+        blocks[v] = isorand_counter(layout, job, row, columns + (at + (uint32_t)v * LANES));
+    isorand_run_engine(layout, key, blocks, vectors);
+    ISORAND_UNROLL
+    for (int v = 0; v < vectors; v++) {
+        ISORAND_UNROLL
+        for (size_t word = 0; word < isorand_block_words(layout); word += unit_words)
+            store_zipped(tile + 4 * (word * ISORAND_PLANE_BLOCKS + ((size_t)at + (size_t)v * LANES) * unit_words), &blocks[v].word[word], unit_words);
+    }
+}
+
+ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_words, void *tile)
+{
+    const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
+    const isorand_words columns = deal_lanes(unit_words) + column;
+    uint32_t at = 0;
+    for (; at + (ISORAND_IN_FLIGHT - 1) * LANES < blocks; at += ISORAND_IN_FLIGHT * LANES)
+        make_blocks(layout, &job, key, row, columns, at, ISORAND_IN_FLIGHT, unit_words, tile);
+    for (; at < blocks; at += LANES)
+        make_blocks(layout, &job, key, row, columns, at, 1, unit_words, tile);
+}
+
+#define SOURCE(layout) \
+    static void source_##layout(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile) \
+    { \
+        if (LAYOUT_##layout == LAYOUT_TORCH && unit_bytes == 8) \
+            source(LAYOUT_##layout, job, key, row, column, blocks, 2, tile); \
+        else \
+            source(LAYOUT_##layout, job, key, row, column, blocks, isorand_is_strided(LAYOUT_##layout) ? 1 : isorand_block_words(LAYOUT_##layout), tile); \
+    }
+#define SOURCES(X) X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(PAIRED) X(TORCH)
+SOURCES(SOURCE)
+
+static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)
+{
+    static const union {
+        isorand_normal_table table;
+        float rows[256];
+    } coefficients = {{ISORAND_NORMAL_HIGH_POWERS, ISORAND_NORMAL_LOW_POWERS}};
+    isorand_lanes_table table;
+    (void)job, (void)others, (void)index;
+    isorand_arrange_table(&table, coefficients.rows);
+    for (unsigned char *at = draws, *end = at + 4 * (size_t)count; at < end; at += sizeof(isorand_words)) {
+        isorand_words words;
+        memcpy(&words, at, sizeof words);
+        const isorand_floats z = isorand_normal_f32(words, &table);
+        memcpy(at, &z, sizeof z);
+    }
+}
+
+#define SOURCE_ENTRY(layout) [LAYOUT_##layout] = source_##layout,
+const isorand_vector_loops ISORAND_PER_ISA(isorand_vector_) = {{SOURCES(SOURCE_ENTRY)}, inverse_cdf};

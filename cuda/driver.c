@@ -1,0 +1,241 @@
+/* CUDA through the driver API, on the primary context, which is the one that PyTorch and CuPy use. */
+#include "backend/driver.h"
+
+#include <cuda.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const unsigned char isorand_cuda_fatbin[];
+
+/* cuda.h renames many of these (cuMemAlloc means cuMemAlloc_v2), and the library exports the old symbols too. */
+#define ENTRIES(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
+    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
+    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
+    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
+    X(cuPointerGetAttributes) X(cuLaunchKernel) X(cuStreamSynchronize)
+#define STRING(name) #name
+#define SYMBOL(name) STRING(name),
+#define POINTER(name) __typeof__(name) *(name);
+
+static struct {
+    ENTRIES(POINTER)
+} cu;
+static isorand_library library = {.file = "libcuda.so.1", .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL}, .entries = &cu};
+
+struct isorand_context {
+    CUdevice device;
+    int ordinal;
+    CUcontext primary;
+    CUmodule module;
+    CUmemoryPool pool; /* NULL where the device has no stream-ordered allocator */
+    CUstream stream;
+    CUfunction functions[ISORAND_GPU_KERNELS];
+};
+
+static isorand_status check(CUresult result, const char *what)
+{
+    const char *reason = NULL;
+    if (result == CUDA_SUCCESS)
+        return ISORAND_OK;
+    cu.cuGetErrorString(result, &reason);
+    return fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ISORAND_ENOMEM : ISORAND_EDEVICE, "CUDA could not %s: %s (error %d)", what, reason ? reason : "no description", (int)result);
+}
+
+static isorand_status start(void)
+{
+    TRY(isorand_load_library(&library));
+    return check(cu.cuInit(0), "start") == ISORAND_OK ? ISORAND_OK : ISORAND_ENODEV;
+}
+
+static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
+{
+    int count = 0, units = 0, major = 0, minor = 0, version = 0;
+    size_t memory = 0;
+    CUdevice device;
+    TRY(start());
+    TRY(check(cu.cuDeviceGetCount(&count), "count its devices"));
+    if (index >= (unsigned)count)
+        return fail(ISORAND_ENODEV, "CUDA has %d device%s, numbered from 0", count, count == 1 ? "" : "s");
+    *facts = (isorand_gpu_facts){.info = {.is_gpu = 1, .has_f64 = 1, .has_subnormals = 1}};
+    const char *what = "describe a device";
+    TRY(check(cu.cuDeviceGet(&device, (int)index), what));
+    TRY(check(cu.cuDeviceGetName(facts->info.description, sizeof facts->info.description, device), what));
+    TRY(check(cu.cuDeviceGetAttribute(&units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), what));
+    TRY(check(cu.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device), what));
+    TRY(check(cu.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device), what));
+    TRY(check(cu.cuDeviceTotalMem(&memory, device), what));
+    TRY(check(cu.cuDriverGetVersion(&version), what));
+    snprintf(facts->info.name, sizeof facts->info.name, "cuda:%u", index);
+    snprintf(facts->info.driver, sizeof facts->info.driver, "CUDA %d.%d, sm_%d%d", version / 1000, version % 1000 / 10, major, minor);
+    facts->compute_units = (uint32_t)units;
+    facts->info.memory_bytes = facts->max_alloc_bytes = memory;
+    return ISORAND_OK;
+}
+
+static isorand_status enter(isorand_context *c, void *stream)
+{
+    c->stream = stream;
+    return check(cu.cuCtxPushCurrent(c->primary), "make its context current");
+}
+
+static void leave(isorand_context *c)
+{
+    CUcontext popped;
+    (void)c;
+    cu.cuCtxPopCurrent(&popped);
+}
+
+static void close_context(isorand_context *c)
+{
+    if (c->primary && cu.cuCtxPushCurrent(c->primary) == CUDA_SUCCESS) {
+        if (c->pool)
+            cu.cuMemPoolDestroy(c->pool);
+        if (c->module)
+            cu.cuModuleUnload(c->module);
+        leave(c);
+    }
+    if (c->primary)
+        cu.cuDevicePrimaryCtxRelease(c->device);
+    free(c);
+}
+
+/* A pool of our own keeps a sort's scratch memory for the next call without touching the program's default pool. */
+static isorand_status create_pool(isorand_context *c, uint64_t memory_bytes)
+{
+    const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = c->ordinal}};
+    const char *what = "create a memory pool";
+    cuuint64_t kept_bytes = memory_bytes / 32;
+    int supported = 0;
+    TRY(check(cu.cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, c->device), what));
+    if (!supported)
+        return ISORAND_OK;
+    TRY(check(cu.cuMemPoolCreate(&c->pool, &properties), what));
+    return check(cu.cuMemPoolSetAttribute(c->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes), what);
+}
+
+static isorand_status set_up(isorand_context *c, const isorand_gpu_facts *facts)
+{
+    TRY(check(cu.cuDeviceGet(&c->device, c->ordinal), "find the device"));
+    TRY(check(cu.cuDevicePrimaryCtxRetain(&c->primary, c->device), "open the device"));
+    TRY(enter(c, NULL));
+    isorand_status status = check(cu.cuModuleLoadData(&c->module, isorand_cuda_fatbin), "load the kernels, which need sm_75 or later and a driver as new as their toolkit");
+    if (status == ISORAND_OK)
+        status = create_pool(c, facts->info.memory_bytes);
+    leave(c);
+    return status;
+}
+
+static isorand_status open_context(unsigned index, void *queue, isorand_context **context, isorand_gpu_facts *facts)
+{
+    (void)queue;
+    TRY(describe(index, facts));
+    isorand_context *c = calloc(1, sizeof *c);
+    if (!c)
+        return fail(ISORAND_ENOMEM, "out of memory for a CUDA handle");
+    c->ordinal = (int)index;
+    const isorand_status status = set_up(c, facts);
+    if (status == ISORAND_OK)
+        *context = c;
+    else
+        close_context(c);
+    return status;
+}
+
+static CUdeviceptr address(isorand_mem view)
+{
+    return (CUdeviceptr)(uintptr_t)view.handle + view.offset_bytes;
+}
+
+/* Checks that the view lies within one allocation that a kernel can address, and gives that allocation's device. */
+static isorand_status locate(isorand_mem view, int *ordinal)
+{
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUdeviceptr start_address = 0;
+    size_t size_bytes = 0;
+    void *answers[] = {ordinal, &start_address, &size_bytes};
+    TRY(check(cu.cuPointerGetAttributes(3, wanted, answers, address(view)), "look up a pointer"));
+    if (size_bytes == 0 || address(view) < start_address)
+        return fail(ISORAND_EINVAL, "%p is not CUDA memory; pass host memory with isorand_host_mem", view.handle);
+    const size_t left = size_bytes - (size_t)(address(view) - start_address);
+    if (view.size_bytes > left)
+        return fail(ISORAND_EINVAL, "%zu bytes from %p do not fit its CUDA allocation, which has %zu left", view.size_bytes, view.handle, left);
+    return ISORAND_OK;
+}
+
+static isorand_status owner(isorand_mem view, unsigned *index)
+{
+    int ordinal = 0;
+    TRY(start());
+    TRY(locate(view, &ordinal));
+    *index = (unsigned)ordinal;
+    return ISORAND_OK;
+}
+
+static isorand_status check_view(isorand_context *c, isorand_mem view)
+{
+    int ordinal = 0;
+    TRY(locate(view, &ordinal));
+    if (ordinal != c->ordinal)
+        return fail(ISORAND_EINVAL, "%p belongs to cuda:%d, not to cuda:%d; open that device", view.handle, ordinal, c->ordinal);
+    return ISORAND_OK;
+}
+
+static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scratch, void **handle)
+{
+    CUdeviceptr pointer = 0;
+    const CUresult result = scratch && c->pool ? cu.cuMemAllocFromPoolAsync(&pointer, size_bytes, c->pool, c->stream) : cu.cuMemAlloc(&pointer, size_bytes);
+    const isorand_status status = check(result, "allocate");
+    if (status != ISORAND_OK)
+        return fail(status, "%s, asked for %zu bytes", isorand_last_error(), size_bytes);
+    *handle = (void *)(uintptr_t)pointer; // NOLINT(performance-no-int-to-ptr)
+    return ISORAND_OK;
+}
+
+static void release(isorand_context *c, void *handle, bool scratch)
+{
+    if (scratch && c->pool)
+        cu.cuMemFreeAsync((uintptr_t)handle, c->stream);
+    else
+        cu.cuMemFree((uintptr_t)handle); /* waits for the device */
+}
+
+static isorand_status wait_for(isorand_context *c)
+{
+    return check(cu.cuStreamSynchronize(c->stream), "finish its work");
+}
+
+static isorand_status read_view(isorand_context *c, isorand_mem from, void *to)
+{
+    TRY(check(cu.cuMemcpyDtoHAsync(to, address(from), from.size_bytes, c->stream), "copy to the host"));
+    return wait_for(c);
+}
+
+static isorand_status write_view(isorand_context *c, const void *from, isorand_mem to)
+{
+    TRY(check(cu.cuMemcpyHtoDAsync(address(to), from, to.size_bytes, c->stream), "copy to the device"));
+    return wait_for(c);
+}
+
+static isorand_status prepare(isorand_context *c, const isorand_gpu_kernel *kernel, uint32_t *max_group_size)
+{
+    *max_group_size = 256; /* the kernels' launch bound */
+    if (c->functions[kernel->index])
+        return ISORAND_OK;
+    return check(cu.cuModuleGetFunction(&c->functions[kernel->index], c->module, kernel->name), "load a kernel");
+}
+
+static isorand_status launch(isorand_context *c, const isorand_launch *l)
+{
+    void *arguments[1 + ISORAND_MAX_BUFFERS] = {(void *)l->parameters};
+    for (unsigned j = 0; j < l->buffer_count; j++)
+        arguments[1 + j] = (void *)&l->buffers[j];
+    return check(cu.cuLaunchKernel(c->functions[l->kernel->index], l->groups_x, l->groups_y, 1, l->group_size, 1, 1, 0, c->stream, arguments, NULL), "launch a kernel");
+}
+
+const isorand_driver isorand_cuda_driver = {
+    .name = "cuda", .space = ISORAND_CUDA, .describe = describe, .open = open_context, .close = close_context,
+    .enter = enter, .leave = leave, .check_view = check_view, .alloc = allocate, .release = release,
+    .read = read_view, .write = write_view, .prepare = prepare, .launch = launch, .wait = wait_for, .owner = owner,
+};

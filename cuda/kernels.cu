@@ -1,0 +1,10 @@
+/* Every kernel, for the fatbin. */
+#include "backend/kernels/argsort.h"
+#include "backend/kernels/fill.h"
+
+#define KERNEL(name, layout, draw_bytes, stage, finish, type) FILL_KERNEL(fill_##name, layout, draw_bytes, stage, finish, type)
+#define CPU_KERNEL(...)
+#include "backend/ops.def"
+
+#define SORT(name, step, layout) SORT_##step(name, layout)
+#include "backend/sorts.def"
