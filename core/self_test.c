@@ -8,8 +8,8 @@ static const struct {
     isorand_array array;
     uint64_t digest; /* FNV-1a over the elements, a word at a time */
 } known[] = {
-    {{.op = ISORAND_NORMAL, .seed = 0x123456789abcdef0u, .substream = 7, .normal = {0.3, 1.7}}, 0x1u},
-    {{.profile = ISORAND_MLX, .op = ISORAND_UNIFORM, .seed = 42, .uniform = {-3.7, 11.3}}, 0x2u},
+    {{.op = ISORAND_NORMAL, .seed = 0x123456789abcdef0u, .substream = 7, .normal = {0.3, 1.7}}, 0xff7fd18af9b82d51u},
+    {{.profile = ISORAND_MLX, .op = ISORAND_UNIFORM, .seed = 42, .uniform = {-3.7, 11.3}}, 0xd9f40dec2d5cd4b5u},
 };
 
 isorand_status isorand_self_test(isorand_device *dev)

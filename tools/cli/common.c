@@ -1,0 +1,64 @@
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli.h"
+
+void die(int exit_status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("isorand: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(exit_status);
+}
+
+void require(isorand_status status)
+{
+    if (status != ISORAND_OK)
+        die(status == ISORAND_EINVAL ? EXIT_USAGE : EXIT_DEVICE, "%s", isorand_last_error());
+}
+
+void *must_have(void *allocated)
+{
+    if (!allocated)
+        die(EXIT_DEVICE, "out of memory");
+    return allocated;
+}
+
+void json_put(json_t *container, const char *key, json_t *value)
+{
+    if ((key ? json_object_set_new(container, key, value) : json_array_append_new(container, value)) != 0)
+        die(EXIT_DEVICE, "cannot build the JSON result: out of memory, or a driver's text is not UTF-8");
+}
+
+void json_print(json_t *document, FILE *file)
+{
+    json_dumpf(must_have(document), file, JSON_INDENT(1)); /* a write error stays on the stream */
+    fputc('\n', file);
+    json_decref(document);
+}
+
+json_t *json_of_device(const isorand_device_info *info)
+{
+    return must_have(json_pack("{ss ss ss sb sb sb sI}", "name", info->name, "description", info->description, "driver", info->driver, "gpu", info->is_gpu, "f64", info->has_f64, "subnormals", info->has_subnormals, "memory_bytes", (json_int_t)info->memory_bytes));
+}
+
+json_t *absent_devices(void)
+{
+    static const char *const apis[] = {"cuda", "opencl"};
+    json_t *absent = must_have(json_object());
+    for (size_t a = 0; a < LENGTH(apis); a++) {
+        isorand_device_info info;
+        isorand_device *dev = NULL;
+        bool listed = false;
+        for (size_t j = 0; !listed && isorand_device_at(j, &info) == ISORAND_OK; j++)
+            listed = strncmp(info.name, apis[a], strlen(apis[a])) == 0;
+        if (!listed && isorand_open(&dev, apis[a]) != ISORAND_OK)
+            json_put(absent, apis[a], json_string(isorand_last_error()));
+        isorand_close(dev);
+    }
+    return absent;
+}

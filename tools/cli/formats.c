@@ -1,0 +1,114 @@
+#include "formats.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "output.h"
+
+static const struct {
+    const char *npy, *safetensors;
+} type_names[] = {
+    [ISORAND_U8] = {"|u1", "U8"}, [ISORAND_U16] = {"<u2", "U16"}, [ISORAND_U32] = {"<u4", "U32"}, [ISORAND_U64] = {"<u8", "U64"}, [ISORAND_I32] = {"<i4", "I32"},
+    [ISORAND_I64] = {"<i8", "I64"}, [ISORAND_F16] = {"<f2", "F16"}, [ISORAND_BF16] = {NULL, "BF16"}, [ISORAND_F32] = {"<f4", "F32"}, [ISORAND_F64] = {"<f8", "F64"},
+};
+
+array_format choose_format(const char *format, const char *path, isorand_dtype dtype)
+{
+    static const struct {
+        const char *name;
+        array_format format;
+    } names[] = {{"text", FORMAT_TEXT}, {"txt", FORMAT_TEXT}, {"raw", FORMAT_RAW}, {"bin", FORMAT_RAW}, {"npy", FORMAT_NPY}, {"safetensors", FORMAT_SAFETENSORS}};
+    const char *dot = path ? strrchr(basename(path), '.') : NULL, *name = format ? format : dot ? dot + 1 : "text";
+    for (size_t j = 0; j < LENGTH(names); j++) {
+        if (strcasecmp(name, names[j].name) != 0)
+            continue;
+        if (names[j].format == FORMAT_NPY && !type_names[dtype].npy)
+            die(EXIT_USAGE, "npy has no type for %s; use safetensors, raw or text", isorand_dtype_name(dtype));
+        return names[j].format;
+    }
+    die(EXIT_USAGE, "unknown format '%s'%s; --format takes text, raw, npy or safetensors", name, format ? "" : " in the file's name");
+}
+
+/* Version 1.0: magic, a 16-bit length, and a Python literal padded so that the data starts at a multiple of 64. */
+static void write_npy_header(const window *w)
+{
+    enum { PREFIX = 10 };
+    char header[1024] = "\x93NUMPY\x01";
+    int length = PREFIX + sprintf(header + PREFIX, "{'descr': '%s', 'fortran_order': False, 'shape': (", type_names[w->array.dtype].npy);
+    for (size_t axis = 0; axis < w->rank; axis++)
+        length += sprintf(header + length, "%s%" PRIu64, axis ? ", " : "", w->shape[axis]);
+    length += sprintf(header + length, "%s), }", w->rank == 1 ? "," : "");
+    length += sprintf(header + length, "%*s\n", 63 - length % 64, "");
+    const uint16_t literal_bytes = (uint16_t)(length - PREFIX);
+    memcpy(header + PREFIX - sizeof literal_bytes, &literal_bytes, sizeof literal_bytes);
+    write_output(header, (size_t)length);
+}
+
+/* A 64-bit length, and JSON padded so that the data is aligned. The metadata is described in docs/command-line.md. */
+static void write_safetensors_header(const window *w)
+{
+    json_t *shape = must_have(json_array()), *metadata = window_options(&w->array, w->first, w->count);
+    for (size_t axis = 0; axis < w->rank; axis++)
+        json_put(shape, NULL, json_integer((json_int_t)w->shape[axis]));
+    json_put(metadata, "isorand", json_string("1"));
+    json_t *header = json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype", type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0, (json_int_t)(w->count * isorand_dtype_size(w->array.dtype)));
+    char *text = must_have(json_dumps(header, JSON_COMPACT));
+    const uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
+    write_output(&padded, sizeof padded);
+    write_output(text, length);
+    write_output("        ", padded - length);
+    free(text);
+    json_decref(header);
+}
+
+void write_header(array_format format, const window *w)
+{
+    if (format == FORMAT_NPY)
+        write_npy_header(w);
+    else if (format == FORMAT_SAFETENSORS)
+        write_safetensors_header(w);
+}
+
+static char *print_integer(char *to, bool negative, uint64_t size)
+{
+    char digits[20], *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + size % 10);
+    while ((size /= 10) > 0);
+    if (negative)
+        *to++ = '-';
+    return mempcpy(to, first, (size_t)(digits + sizeof digits - first));
+}
+
+/* Floats get enough digits to read back as the same f32 or f64. */
+static char *print_element(char *to, isorand_dtype dtype, const unsigned char *element)
+{
+    if (dtype >= ISORAND_F16)
+        return to + sprintf(to, "%.*g", dtype == ISORAND_F64 ? 17 : 9, isorand_element_value(dtype, element));
+    uint64_t bits = 0;
+    memcpy(&bits, element, isorand_dtype_size(dtype));
+    bits = dtype == ISORAND_I32 ? (uint64_t)(int32_t)bits : bits;
+    const bool negative = (dtype == ISORAND_I32 || dtype == ISORAND_I64) && bits >> 63;
+    return print_integer(to, negative, negative ? 0 - bits : bits);
+}
+
+void write_elements(array_format format, const window *w, uint64_t done, const unsigned char *elements, uint64_t count)
+{
+    const size_t size = isorand_dtype_size(w->array.dtype);
+    if (format != FORMAT_TEXT) {
+        write_output(elements, count * size);
+        return;
+    }
+    const uint64_t per_line = w->rank > 1 ? w->shape[w->rank - 1] : 1;
+    char text[1 << 16], *end = text;
+    for (uint64_t i = 0, column = done % per_line; i < count; i++) {
+        end = print_element(end, w->array.dtype, elements + i * size);
+        column = column + 1 < per_line ? column + 1 : 0;
+        *end++ = column ? ' ' : '\n';
+        if (end > text + sizeof text - 64 || i + 1 == count) {
+            write_output(text, (size_t)(end - text));
+            end = text;
+        }
+    }
+}

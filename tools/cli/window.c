@@ -1,0 +1,207 @@
+#include "window.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* An option that the row lacks is refused even at its default value. */
+static void refuse_foreign_options(const window_text *t, const isorand_row *row)
+{
+    const bool bounded = row->op == ISORAND_UNIFORM || row->op == ISORAND_INTEGER, indices = has_replicates(row->op);
+    const struct {
+        const char *given, *name;
+        bool allowed;
+        const char *advice;
+    } rules[] = {
+        {t->substream, "--substream", row->options & ISORAND_HAS_SUBSTREAM, "v1, xoshiro-substream and curand-device have it"},
+        {t->position, "--position", row->options & ISORAND_HAS_POSITION, "that is for a stateful library's generator, and --offset selects a window"},
+        {t->card, "--card", row->options & ISORAND_HAS_CARD, "only torch-cuda depends on the card"},
+        {t->low, "--low", bounded, "uniform and integer have it"},
+        {t->high, "--high", bounded, "uniform and integer have it"},
+        {t->mean, "--mean", row->op == ISORAND_NORMAL, "normal has it"},
+        {t->std, "--std", row->op == ISORAND_NORMAL, "normal has it"},
+        {t->p, "--p", row->op == ISORAND_BERNOULLI, "bernoulli has it"},
+        {t->replicate, "--replicate", indices, "bootstrap and permutation have it, and --offset selects a window"},
+        {t->replicates, "--replicates", indices, "bootstrap and permutation have it"},
+        {t->offset, "--offset", !indices, "its windows are whole replicates, chosen by --replicate and --replicates"},
+        {t->total, "--total", !indices, "-n is its sample size"},
+    };
+    for (size_t j = 0; j < LENGTH(rules); j++)
+        if (rules[j].given && !rules[j].allowed)
+            die(EXIT_USAGE, "%s %s has no %s (given as '%s'); %s", isorand_profile_name(row->profile), isorand_op_name(row->op), rules[j].name, rules[j].given, rules[j].advice);
+}
+
+static uint64_t unsigned_or(const char *option, const char *text, uint64_t absent)
+{
+    return text ? parse_unsigned(option, text) : absent;
+}
+
+static double real_or(const char *option, const char *text, double absent)
+{
+    return text ? parse_real(option, text) : absent;
+}
+
+static void read_parameters(const window_text *t, const isorand_row *row, isorand_array *a)
+{
+    if (a->op == ISORAND_UNIFORM) {
+        a->uniform.low = real_or("--low", t->low, a->uniform.low);
+        a->uniform.high = real_or("--high", t->high, a->uniform.high);
+    } else if (a->op == ISORAND_NORMAL) {
+        a->normal.mean = real_or("--mean", t->mean, a->normal.mean);
+        a->normal.std = real_or("--std", t->std, a->normal.std);
+    } else if (a->op == ISORAND_BERNOULLI) {
+        a->bernoulli.p = real_or("--p", t->p, 0.5);
+    } else if (a->op == ISORAND_INTEGER) {
+        if (!t->high)
+            die(EXIT_USAGE, "integer needs --high, the bound that its values stay below");
+        a->integer.low = t->low ? parse_signed("--low", t->low) : 0;
+        a->integer.high = parse_signed("--high", t->high);
+    }
+    /* The library would take these zeros for parameters left out. */
+    if (!(row->options & (ISORAND_HAS_HIGH | ISORAND_HAS_MEAN_STD)) && ((t->high && a->uniform.high == 0) || (t->std && a->normal.std == 0)))
+        die(EXIT_USAGE, "%s %s has no --%s 0; leave it out, or use v1", isorand_profile_name(a->profile), isorand_op_name(a->op), t->high ? "high" : "std");
+}
+
+static void read_shape(const window_text *t, window *w)
+{
+    if (!t->n == !t->shape)
+        die(EXIT_USAGE, "give the size once, as -n N or as --shape A,B,...");
+    char copy[1024], *rest = copy;
+    const bool fits = snprintf(copy, sizeof copy, "%s", t->n ? t->n : t->shape) < (int)sizeof copy;
+    uint64_t product = 1;
+    w->count = 1;
+    for (char *item; (item = strsep(&rest, t->n ? "" : ","));) {
+        if (!fits || w->rank == MAX_RANK)
+            die(EXIT_USAGE, "the size '%.40s...' is too long; a shape has at most %d axes", t->n ? t->n : t->shape, MAX_RANK);
+        const uint64_t length = parse_unsigned(t->n ? "-n" : "an axis of --shape", item + strspn(item, " "));
+        if (length > 0 && __builtin_mul_overflow(product, length, &product))
+            die(EXIT_USAGE, "--shape %s has 2^64 elements or more; make it in smaller windows", t->shape);
+        w->shape[w->rank++] = length;
+        w->count *= length;
+    }
+}
+
+static void read_replicates(const window_text *t, window *w)
+{
+    const uint64_t n = w->count, first = unsigned_or("--replicate", t->replicate, 0);
+    const uint64_t count = unsigned_or("--replicates", t->replicates, 1);
+    isorand_row row;
+    if (w->rank > 1)
+        die(EXIT_USAGE, "%s has no --shape %s; give the sample size as -n and the rows as --replicates", t->op, t->shape);
+    w->array.sample_size = n;
+    require(isorand_validate(&w->array, 0, 0));
+    require(isorand_row_of(&w->array, &row));
+    const uint64_t last = n > 0 ? row.last_index / n : row.last_index;
+    if (first > last || count > last - first + 1)
+        die(EXIT_USAGE, "--replicate %" PRIu64 " with --replicates %" PRIu64 " passes the last replicate of %s %s at this size, which is %" PRIu64 "%s", first, count, isorand_profile_name(row.profile), t->op, last, last ? "" : "; give each one a seed or substream of its own, or use v1");
+    w->first = first * n;
+    w->count = count * n;
+    if (t->replicates) {
+        w->shape[0] = count;
+        w->shape[w->rank++] = n;
+    }
+}
+
+window read_window(const window_text *t)
+{
+    window w = {.rank = 0};
+    isorand_array *a = &w.array;
+    isorand_row row;
+    require(isorand_parse_op(t->op, &a->op));
+    if (t->profile)
+        require(isorand_parse_profile(t->profile, &a->profile));
+    if (t->dtype)
+        require(isorand_parse_dtype(t->dtype, &a->dtype));
+    require(isorand_set_defaults(a));
+    require(isorand_row_of(a, &row));
+    refuse_foreign_options(t, &row);
+    if (!t->seed)
+        die(EXIT_USAGE, "--seed is missing; give any whole number, such as --seed 42");
+    a->seed = parse_seed(t->seed);
+    a->substream = unsigned_or("--substream", t->substream, 0);
+    a->position = unsigned_or("--position", t->position, 0);
+    a->total = unsigned_or("--total", t->total, 0);
+    a->flags = (t->via_f32 ? ISORAND_VIA_F32 : 0u) | (t->p_f64 ? ISORAND_P_F64 : 0u);
+    if (t->card)
+        require(isorand_card_threads(t->card, &a->card));
+    read_parameters(t, &row, a);
+    read_shape(t, &w);
+    w.first = unsigned_or("--offset", t->offset, 0);
+    if (has_replicates(a->op))
+        read_replicates(t, &w);
+    if (t->total && a->total == 0 && (w.first > 0 || w.count > 0))
+        die(EXIT_USAGE, "%" PRIu64 " elements from index %" PRIu64 " do not fit in a total of 0", w.count, w.first);
+    require(isorand_validate(a, w.first, w.count));
+    if (row.options & ISORAND_NEEDS_TOTAL && a->total == 0)
+        a->total = w.count;
+    return w;
+}
+
+static void put_unsigned(json_t *options, const char *name, uint64_t value)
+{
+    json_put(options, name, json_sprintf("%" PRIu64, value));
+}
+
+static void put_real(json_t *options, const char *name, double value)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", value);
+    json_put(options, name, strtod(text, NULL) == value ? json_string(text) : json_sprintf("%.17g", value));
+}
+
+json_t *window_options(const isorand_array *a, uint64_t first, uint64_t count)
+{
+    json_t *options = must_have(json_pack("{ss ss ss}", "op", isorand_op_name(a->op), "profile", isorand_profile_name(a->profile), "dtype", isorand_dtype_name(a->dtype)));
+    const bool indices = has_replicates(a->op);
+    const uint64_t n = a->sample_size ? a->sample_size : 1;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } unless_zero[] = {{"substream", a->substream}, {"position", a->position}, {"card", a->card}, {"total", a->total}, {indices ? "replicate" : "offset", first / n}};
+    put_unsigned(options, "seed", a->seed);
+    put_unsigned(options, "count", indices ? a->sample_size : count);
+    if (indices)
+        put_unsigned(options, "replicates", count / n);
+    for (size_t j = 0; j < LENGTH(unless_zero); j++)
+        if (unless_zero[j].value)
+            put_unsigned(options, unless_zero[j].name, unless_zero[j].value);
+    if (a->op == ISORAND_UNIFORM) {
+        put_real(options, "low", a->uniform.low);
+        put_real(options, "high", a->uniform.high);
+    } else if (a->op == ISORAND_NORMAL) {
+        put_real(options, "mean", a->normal.mean);
+        put_real(options, "std", a->normal.std);
+    } else if (a->op == ISORAND_INTEGER) {
+        json_put(options, "low", json_sprintf("%" PRId64, a->integer.low));
+        json_put(options, "high", json_sprintf("%" PRId64, a->integer.high));
+    } else if (a->op == ISORAND_BERNOULLI) {
+        put_real(options, "p", a->bernoulli.p);
+    }
+    if (a->flags)
+        json_put(options, a->flags & ISORAND_VIA_F32 ? "via-f32" : "p-f64", json_string("true"));
+    return options;
+}
+
+void window_arguments(const isorand_array *array, uint64_t first, uint64_t count, char text[COMMAND_BYTES])
+{
+    json_t *options = window_options(array, first, count), *value;
+    const char *name;
+    int length = snprintf(text, COMMAND_BYTES, "%s", isorand_op_name(array->op));
+    json_object_del(options, "op");
+    json_object_foreach (options, name, value) {
+        const bool flag = strcmp(json_string_value(value), "true") == 0;
+        length += snprintf(text + length, COMMAND_BYTES - (size_t)length, " --%s%s%s", name, flag ? "" : "=", flag ? "" : json_string_value(value));
+    }
+    json_decref(options);
+}
+
+isorand_array typical_array(const isorand_row *row, uint64_t sample_size)
+{
+    isorand_array a = {.profile = row->profile, .op = row->op, .dtype = row->dtype, .seed = 42};
+    require(isorand_set_defaults(&a));
+    if (row->options & ISORAND_HAS_CARD)
+        require(isorand_card_threads("H100 SXM", &a.card));
+    a.integer.high = a.op == ISORAND_INTEGER ? 1000 : 0;
+    a.bernoulli.p = a.op == ISORAND_BERNOULLI ? 0.5 : 0;
+    a.sample_size = has_replicates(a.op) ? sample_size : 0;
+    return a;
+}
