@@ -13,3 +13,7 @@ set_target_properties(isorand_cli PROPERTIES OUTPUT_NAME isorand)
 target_compile_options(isorand_cli PRIVATE ${ISORAND_WARNINGS})
 target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI m)
 install(TARGETS isorand_cli)
+
+add_library(isorand_ours MODULE bench/ours.c)
+target_compile_options(isorand_ours PRIVATE ${ISORAND_WARNINGS})
+target_link_libraries(isorand_ours PRIVATE isorand::isorand_static)

@@ -1,0 +1,3 @@
+#include "dialect.h"
+
+#include "cuda/kernels.cu"
