@@ -9,6 +9,7 @@ set(ISORAND_CUDA AUTO CACHE STRING "Build the cuda device: ON, OFF, or AUTO for 
 set(ISORAND_OPENCL AUTO CACHE STRING "Build the opencl device: ON, OFF, or AUTO for whenever CL/cl.h is found")
 option(ISORAND_CLI "Build the isorand command, which needs jansson and libcrypto" ${PROJECT_IS_TOP_LEVEL})
 option(ISORAND_TESTS "Build the tests; tools/test installs what they need" OFF)
+option(ISORAND_SANITIZE "Build with ASan and UBSan" OFF)
 option(ISORAND_WERROR "Treat warnings in the library and the command as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -30,6 +31,10 @@ foreach(flags CMAKE_C_FLAGS CMAKE_C_FLAGS_RELEASE)
 endforeach()
 add_compile_options(${ISORAND_STRICT_FLOAT})
 add_link_options(-fno-fast-math -fno-unsafe-math-optimizations)
+if(ISORAND_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
 add_compile_definitions(_GNU_SOURCE)
 set(ISORAND_WARNINGS -Wall -Wextra -Wconversion -Wdouble-promotion $<$<BOOL:${ISORAND_WERROR}>:-Werror>)
 

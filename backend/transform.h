@@ -47,12 +47,19 @@ ISORAND_INLINE bool isorand_needs_spares(isorand_recipe r, const isorand_job *jo
     return isorand_low(draw) * isorand_low(job->span) < isorand_low(job->threshold);
 }
 
-ISORAND_INLINE uint64_t isorand_stage_with_spares(isorand_recipe r, const isorand_job *job, uint64_t draw, uint64_t index)
+/* What a draw that needs spares starts again from. It is a step of its own so that a CPU can vectorise it. */
+ISORAND_INLINE uint64_t isorand_restart_word(isorand_recipe r, const isorand_job *job, uint64_t draw, uint64_t index)
+{
+    const isorand_v1 v1 = {job->key, job->counter[1]};
+    return r.stage == STAGE_LEMIRE ? isorand_v1_spare(v1, index, 1) : draw;
+}
+
+ISORAND_INLINE uint64_t isorand_stage_with_spares(isorand_recipe r, const isorand_job *job, uint64_t word, uint64_t index)
 {
     const isorand_v1 v1 = {job->key, job->counter[1]};
     if (r.stage == STAGE_LEMIRE)
-        return isorand_v1_redraw(v1, index, job->span, job->inverse);
-    return isorand_v1_dense(isorand_dense_format(r.stage), v1, index, draw);
+        return isorand_v1_redraw(v1, index, word, job->span, job->inverse);
+    return isorand_v1_dense(isorand_dense_format(r.stage), v1, index, word);
 }
 
 ISORAND_INLINE void isorand_stage_two(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, uint64_t *a, uint64_t *b)

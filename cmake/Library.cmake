@@ -29,7 +29,9 @@ foreach(set ${sets})
   isorand_objects(isorand_${set} ${loops})
   target_compile_definitions(isorand_${set} PRIVATE ISORAND_ISA=${set} ISORAND_ISA_HEADER="${set}.h")
   target_compile_options(isorand_${set} PRIVATE ${${set}_flags})
-  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  # GCC would otherwise pull the interleaved vectors of an engine apart again.
+  target_compile_options(isorand_${set} PRIVATE $<$<C_COMPILER_ID:GNU>:-fno-tree-ter>)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL Debug AND NOT ISORAND_SANITIZE)
     target_compile_options(isorand_${set} PRIVATE -O3) # these loops exist to be vectorised
   endif()
 endforeach()

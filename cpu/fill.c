@@ -3,6 +3,8 @@
 #include "backend/transform.h"
 #include "cpu.h"
 
+enum { FAR_AHEAD = 1 << 21 }; /* elements still to write, from which the output is taken to be out of cache */
+
 typedef struct {
     const isorand_isa *isa;
     isorand_kernel kernel;
@@ -74,7 +76,7 @@ static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_
     const isorand_job *job = f->job;
     const uint32_t per_unit = isorand_unit_draws(r), unit_bytes = per_unit * r.draw_bytes;
     const uint32_t lanes = isorand_block_draws(r) / per_unit, draws = columns * per_unit;
-    const size_t plane_bytes = (size_t)ISORAND_PLANE_BLOCKS * unit_bytes;
+    const size_t plane_bytes = (size_t)ISORAND_PLANE_BLOCKS * unit_bytes, element_bytes = isorand_type_bytes(r.type);
     isorand_tile tile, twin;
     uint32_t staged = 0;
     for (uint32_t lane = 0; lane < lanes; lane++) {
@@ -83,6 +85,10 @@ static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_
         unsigned char *plane = tile.bytes + lane * plane_bytes;
         if (from >= to)
             continue;
+        unsigned char *out = f->out + (from - job->first) * element_bytes;
+        /* The hardware's prefetcher loses track of several short bursts of stores once they miss every cache. */
+        for (size_t at = 0; job->first + job->count - to > FAR_AHEAD && at < (to - from) * element_bytes; at += 64)
+            __builtin_prefetch(out + at + ISORAND_TILE_BYTES, 1, 2);
         if (staged == 0)
             source_of(f)(job, job->key, row, column, columns, unit_bytes, tile.bytes);
         if (staged == 0 && r.stage == STAGE_JAX_INTEGER)
@@ -94,7 +100,7 @@ static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_
             staged = (lane | 1) + 1;
             stage_of(f)(job, tile.bytes + (staged - 2) * plane_bytes, tile.bytes + (staged - 1) * plane_bytes, draws, start);
         }
-        f->isa->plain->finishes[f->kernel](job, plane + (from - start) * r.draw_bytes, f->out + (from - job->first) * isorand_type_bytes(r.type), to - from);
+        f->isa->plain->finishes[f->kernel](job, plane + (from - start) * r.draw_bytes, out, to - from);
     }
 }
 

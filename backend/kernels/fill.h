@@ -62,7 +62,8 @@ ISORAND_INLINE void elements_of_block(isorand_recipe r, const isorand_job *job, 
         } else if (isorand_stage_takes_two(r.stage) && j % 2 == 1) {
             isorand_stage_two(r, job, tables, &elements[j - 1], &elements[j]);
         } else if (isorand_stage_retries(r.stage) && isorand_needs_spares(r, job, draw)) {
-            elements[j] = isorand_stage_with_spares(r, job, draw, isorand_join(row, column) * draws + j);
+            const uint64_t index = isorand_join(row, column) * draws + j;
+            elements[j] = isorand_stage_with_spares(r, job, isorand_restart_word(r, job, draw, index), index);
         }
     }
     ISORAND_UNROLL

@@ -11,7 +11,7 @@ static const isorand_row_table device_rows = {
     ROW(ISORAND_BITS, ISORAND_U32, v1_bits_32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F32, curand_device_uniform_f32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F64, curand_device_uniform_f64, 0),
-    ROW(ISORAND_NORMAL, ISORAND_F32, curand_device_normal_f32, ROW_HOLDS_ODD),
+    ROW(ISORAND_NORMAL, ISORAND_F32, curand_device_normal_f32, ROW_HOLDS_ODD | ROW_CLOSE),
 };
 
 /* Normals and f64 are made two at a time. */

@@ -9,7 +9,7 @@ enum { WIDE_SPAN = 1 << 28, CARD_STEP = 256, MAX_CARD = 1 << 24 };
 static const isorand_row_table cuda_rows = {
     FLOAT_ROWS(ISORAND_UNIFORM, torch_uniform, ROW_BOUNDS),
     ROW(ISORAND_UNIFORM, ISORAND_F64, torch_uniform_f64, ROW_BOUNDS),
-    FLOAT_ROWS(ISORAND_NORMAL, torch_normal, ISORAND_HAS_MEAN_STD),
+    FLOAT_ROWS(ISORAND_NORMAL, torch_normal, ISORAND_HAS_MEAN_STD | ROW_CLOSE),
     INDEX_ROWS(ISORAND_INTEGER, torch_integer_32, torch_integer_64, ROW_BOUNDS, torch_wide_integer_32, torch_wide_integer_64),
 };
 

@@ -17,30 +17,44 @@ static void numpy_source(const isorand_job *shared_job, uint64_t key, uint32_t r
     }
 }
 
-/* Does the common case for all, and then visits the few draws that need spare words. */
-ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void *restrict draws, uint32_t count, uint64_t index)
+/* Lists the draws that need spare words, from flags that are packed 64 to a word. Returns how many. */
+ISORAND_INLINE size_t find_retries(isorand_recipe r, const isorand_job *job, const void *restrict draws, size_t count, uint32_t *restrict places)
 {
     enum { RUN = 256 };
-    for (uint32_t start = 0; start < count; start += RUN) {
-        const uint32_t n = (uint32_t)isorand_min(count - start, RUN);
-        unsigned char *run = (unsigned char *)draws + (size_t)start * r.draw_bytes;
+    size_t found = 0;
+    for (size_t start = 0; start < count; start += RUN) {
+        const size_t n = isorand_min(count - start, RUN);
         uint32_t any = 0;
         for (size_t i = 0; i < n; i++)
-            any |= isorand_needs_spares(r, job, isorand_load(r.draw_bytes, run, i)) ? 1 : 0;
-        uint8_t places[RUN];
-        uint64_t values[RUN];
-        uint32_t found = 0;
-        for (uint32_t i = 0; any && i < n; i++) {
-            places[found] = (uint8_t)i;
-            found += isorand_needs_spares(r, job, isorand_load(r.draw_bytes, run, i));
-        }
-        for (uint32_t k = 0; k < found; k++)
-            values[k] = isorand_stage_with_spares(r, job, isorand_load(r.draw_bytes, run, places[k]), index + start + places[k]);
+            any |= isorand_needs_spares(r, job, isorand_load(r.draw_bytes, draws, start + i)) ? 1 : 0;
+        if (!any)
+            continue;
+        uint8_t flags[RUN] = {0};
         for (size_t i = 0; i < n; i++)
-            isorand_store(r.draw_bytes, run, i, isorand_stage_one(r, job, &isorand_math_tables, isorand_load(r.draw_bytes, run, i)));
-        for (uint32_t k = 0; k < found; k++)
-            isorand_store(r.draw_bytes, run, places[k], values[k]);
+            flags[i] = isorand_needs_spares(r, job, isorand_load(r.draw_bytes, draws, start + i));
+        for (size_t first = 0; first < n; first += 64) {
+            uint64_t mask = 0;
+            for (size_t j = 0; j < 8; j++)
+                mask |= isorand_load(8, flags + first, j) * 0x0102040810204080u >> 56 << 8 * j;
+            for (; mask != 0; mask &= mask - 1)
+                places[found++] = (uint32_t)(start + first) + (uint32_t)__builtin_ctzll(mask);
+        }
     }
+    return found;
+}
+
+/* Does the common case for all, and then mends the few draws that need spare words. */
+ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void *restrict draws, uint32_t count, uint64_t index)
+{
+    uint32_t places[ISORAND_TILE_BYTES / 4];
+    uint64_t words[ISORAND_TILE_BYTES / 4];
+    const size_t found = find_retries(r, job, draws, count, places);
+    for (size_t k = 0; k < found; k++)
+        words[k] = isorand_restart_word(r, job, isorand_load(r.draw_bytes, draws, places[k]), index + places[k]);
+    for (size_t i = 0; i < count; i++)
+        isorand_store(r.draw_bytes, draws, i, isorand_stage_one(r, job, &isorand_math_tables, isorand_load(r.draw_bytes, draws, i)));
+    for (size_t k = 0; k < found; k++)
+        isorand_store(r.draw_bytes, draws, places[k], isorand_stage_with_spares(r, job, words[k], index + places[k]));
 }
 
 ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws, void *restrict others, uint32_t count, uint64_t index)

@@ -44,7 +44,7 @@ ISORAND_INLINE void store_zipped(unsigned char *to, const isorand_words *w, uint
 /* Makes `vectors` vectors of blocks from the tile's block `at`. `unit_words` of a block's words stay together. */
 ISORAND_INLINE void make_blocks(int layout, const isorand_job *job, uint64_t key, uint32_t row, isorand_words columns, uint32_t at, int vectors, uint32_t unit_words, unsigned char *tile)
 {
-    isorand_block blocks[ISORAND_IN_FLIGHT];
+    isorand_block blocks[2 * ISORAND_IN_FLIGHT];
     ISORAND_UNROLL
     for (int v = 0; v < vectors; v++)
         blocks[v] = isorand_counter(layout, job, row, columns + (at + (uint32_t)v * LANES));
@@ -61,9 +61,11 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
+    /* As many independent vectors as the registers hold: Threefry's blocks are half the size. */
+    const uint32_t in_flight = isorand_is_threefry(layout) ? 2 * ISORAND_IN_FLIGHT : ISORAND_IN_FLIGHT;
     uint32_t at = 0;
-    for (; at + (ISORAND_IN_FLIGHT - 1) * LANES < blocks; at += ISORAND_IN_FLIGHT * LANES)
-        make_blocks(layout, &job, key, row, columns, at, ISORAND_IN_FLIGHT, unit_words, tile);
+    for (; at + (in_flight - 1) * LANES < blocks; at += in_flight * LANES)
+        make_blocks(layout, &job, key, row, columns, at, (int)in_flight, unit_words, tile);
     for (; at < blocks; at += LANES)
         make_blocks(layout, &job, key, row, columns, at, 1, unit_words, tile);
 }

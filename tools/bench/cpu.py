@@ -137,7 +137,7 @@ def time_threads(library: Library, device: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build")
+    parser.add_argument("--build", type=Path, default=ROOT / "build" / "release")
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 77777, 1 << 20, 1 << 24])
     parser.add_argument("--only", default="", help="text that a task's name must contain")

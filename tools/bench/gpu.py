@@ -80,7 +80,7 @@ def cuda_peers(task: Task, out: Any, generator: int) -> dict[str, Run]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build")
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "release")
     parser.add_argument("--opencl", help="the same card as an OpenCL device, such as opencl:0")
     args = parser.parse_args()
     library, generator = Library(args.build), curand.createGenerator(curand.CURAND_RNG_PSEUDO_PHILOX4_32_10)

@@ -79,9 +79,12 @@ def record_torch(device: str) -> None:
                 out.uniform_(float(c.get("low", 0)), float(c.get("high", 1)), generator=generator)
             else:
                 out.random_(int(c["low"]), int(c["high"]), generator=generator)
+        legacy = {"half": "legacy"} if not card and torch.__version__ < "2.11" else {}
+        if legacy and out.element_size() != 2:
+            continue
         values = out.cpu().view(torch.uint8).numpy().view(f"u{out.element_size()}")
         after = {"position_after": generator.get_offset()} if card else {}
-        emit(f"torch-{device}", source, seed, calls, values, **card, **after)
+        emit(f"torch-{device}", source, seed, calls, values, **card, **after, **legacy)
 
 
 def record_curand(card_program: str) -> None:

@@ -47,9 +47,10 @@ ISORAND_INLINE uint32_t isorand_narrow_down(int precision, float x)
         return (bits + (negative >> 16)) >> 16;
     const uint32_t size = bits & ~ISORAND_SIGN_BIT;
     const uint32_t normal = (size - ISORAND_F16_REBIAS + (negative >> 19)) >> 13;
-    const float steps = isorand_mul(isorand_f32_from_bits(size < ISORAND_F16_MIN_NORMAL ? size : 0), 0x1p24f);
-    const uint32_t subnormal = (uint32_t)(int32_t)steps + (negative & ((float)(int32_t)steps < steps ? 1u : 0u));
-    return (negative & 0x8000u) | (size < ISORAND_F16_MIN_NORMAL ? subnormal : normal);
+    const uint32_t tiny = 0u - ((size - ISORAND_F16_MIN_NORMAL) >> 31);
+    const float steps = isorand_mul(isorand_f32_from_bits(size & tiny), 0x1p24f);
+    const uint32_t inexact = (isorand_f32_bits((float)(int32_t)steps) - isorand_f32_bits(steps)) >> 31;
+    return (negative & 0x8000u) | (normal & ~tiny) | ((uint32_t)(int32_t)steps + (negative & inexact));
 }
 
 ISORAND_INLINE float isorand_widen(int precision, uint32_t bits)

@@ -58,7 +58,7 @@ ISORAND_INLINE float isorand_log_reduced(float z, int32_t k, uint64_t inverse, u
 ISORAND_INLINE float isorand_table_log(float x, ISORAND_TABLE isorand_log_table *table)
 {
     const uint32_t bits = isorand_f32_bits(x), distance = bits - 0x3f330000u;
-    const int32_t row = (int32_t)(distance >> 19 & 15);
+    const uint64_t row = distance >> 19 & 15;
     const float z = isorand_f32_from_bits(bits - (distance & 0xff800000u));
     return isorand_log_reduced(z, (int32_t)distance >> 23, table->inverse[row], table->log[row]);
 }

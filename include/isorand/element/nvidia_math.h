@@ -5,13 +5,11 @@
 #include "arithmetic.h"
 #include "nvidia_sine_table.h"
 
-/* A quadratic for each 64th of a quarter turn, padded so that a GPU reads it with one load. */
-typedef struct __attribute__((aligned(16))) {
-    int32_t c0, c1, c2, unused;
-} isorand_sine_row;
+/* A quadratic for each 64th of a quarter turn, packed so that one load reads it. C2 is negative. */
+#define ISORAND_SINE_ROW(c0, c1, c2) ((uint64_t)(c1) << 48 | (uint64_t)-(c2) << 32 | (c0))
 
 typedef struct {
-    isorand_sine_row row[64];
+    uint64_t row[64];
 } isorand_sine_table;
 
 #if ISORAND_HAS_F32
@@ -35,23 +33,25 @@ ISORAND_INLINE uint32_t isorand_nvidia_phase(float angle)
     return (uint32_t)(int32_t)isorand_f32_from_bits(isorand_f32_bits(nearest) - rounded_up);
 }
 
-/* The card's square of a 17-bit step: the sum of d >> (18 - b) over the set bits b of d, halved. */
+/* The card's square of a 17-bit step: the sum of d >> (18 - b) over the set bits b of d, halved.
+ * The top eight bits' products with each other are all there, and those with the low nine come twice. */
 ISORAND_INLINE int32_t isorand_nvidia_square(uint32_t d)
 {
-    uint32_t sum = 0;
+    uint32_t sum = (d >> 9) * (d >> 9) >> 1;
     ISORAND_UNROLL
-    for (uint32_t b = 2; b < 17; b++)
-        sum += d >> b & 1 ? d >> (18 - b) : 0;
-    return (int32_t)(sum >> 1);
+    for (uint32_t b = 2; b < 9; b++)
+        sum += d & 1u << b ? d >> (18 - b) : 0;
+    return (int32_t)sum;
 }
 
 /* MUFU.SIN, the table-plus-quadratic unit of Oberman and Siu (2005). The cosine is 2^23 further on. */
 ISORAND_INLINE float isorand_nvidia_sine(uint32_t phase, ISORAND_TABLE isorand_sine_table *table)
 {
     const uint32_t within = (phase & 0x800000u ? ~phase : phase) & 0x7fffffu, step = within & 0x1ffffu;
-    const int32_t j = (int32_t)(within >> 17);
-    /* The sum has 38 bits. Its two parts here are exact in f32, and the second never exceeds the first's last bit. */
-    const int32_t c0 = table->row[j].c0, c1 = table->row[j].c1, c2 = table->row[j].c2;
+    const uint64_t row = table->row[(uint64_t)(within >> 17)];
+    const uint32_t slopes = isorand_high(row);
+    const int32_t c0 = (int32_t)isorand_low(row), c1 = (int32_t)(slopes >> 16), c2 = -(int32_t)(slopes & 0xffffu);
+    /* The sum has 38 bits. Its two parts are exact in f32, and the second is less than the first's unit. */
     const int32_t small = c1 * (int32_t)(step & 0x3fffu) + c2 * isorand_nvidia_square(step) + ((c0 & 7) << 11);
     const int32_t top = (c0 >> 3) + c1 * (int32_t)(step >> 14) + (small >> 14);
     const float high = isorand_mul((float)top, 0x1p-23f), low = isorand_mul((float)(small & 0x3fff), 0x1p-37f);

@@ -46,14 +46,13 @@ ISORAND_INLINE uint64_t isorand_v1_scale_word(uint32_t word, uint64_t span)
     return (uint64_t)word * isorand_low(span - 1) + word;
 }
 
-/* Element i's integer below `span` once its own word was refused; `threshold` is 2^64 mod span. */
-ISORAND_INLINE uint64_t isorand_v1_redraw(isorand_v1 v1, uint64_t i, uint64_t span, uint64_t threshold)
+/* Element i's integer below `span` once its own word was refused; `spare` is its first spare word,
+ * and `threshold` is 2^64 mod span. */
+ISORAND_INLINE uint64_t isorand_v1_redraw(isorand_v1 v1, uint64_t i, uint64_t spare, uint64_t span, uint64_t threshold)
 {
-    for (uint32_t attempt = 1;; attempt++) {
-        const uint64_t spare = isorand_v1_spare(v1, i, attempt);
-        if (spare * span >= threshold || attempt == 255)
-            return isorand_mul_high(spare, span);
-    }
+    for (uint32_t attempt = 2; spare * span < threshold && attempt <= 255; attempt++)
+        spare = isorand_v1_spare(v1, i, attempt);
+    return isorand_mul_high(spare, span);
 }
 
 /* Element i of integer(0, span). It divides only for the few draws that might be refused. */
@@ -69,7 +68,7 @@ ISORAND_INLINE uint64_t isorand_v1_integer(isorand_v1 v1, uint64_t i, uint64_t s
         if (wide * span >= span || wide * span >= (0 - span) % span)
             return isorand_mul_high(wide, span);
     }
-    return isorand_v1_redraw(v1, i, span, (0 - span) % span);
+    return isorand_v1_redraw(v1, i, isorand_v1_spare(v1, i, 1), span, (0 - span) % span);
 }
 
 /* The bits of element i of dense, given element i of the u64 bits. */

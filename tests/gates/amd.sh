@@ -1,0 +1,20 @@
+# AMD's compiler may not reach for approximate instructions or merge a multiply into an f16 conversion.
+. "$(dirname "$0")/common.sh"
+libraries=$(dirname "$(dpkg -L rocm-device-libs | grep -m1 '/ocml\.bc$')")
+unsafe='v_rcp_f32|v_sqrt_f32|v_rsq_f32|v_fma_mix|v_mad_f32|v_mac_f32'
+
+assemble() {
+    clang-19 -x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu="$1" -mcode-object-version=4 \
+        --rocm-device-lib-path="$libraries" -O3 -S -w - -o "$scratch/out.s"
+}
+
+for card in gfx1030 gfx90a; do
+    { cat "$build/generated/kernels.cl" && sed -n '/^#define KERNEL/,$p' cuda/kernels.cu | cc -E -P -I. -; } | assemble $card
+    [ "$(grep -c '\.amdhsa_kernel' "$scratch/out.s")" -ge 90 ]
+    forbid "$unsafe" "$scratch/out.s"
+    forbid 'private_segment_fixed_size: +[1-9]' "$scratch/out.s"
+done
+
+# The pattern does see OpenCL's own division.
+echo '__kernel void k(__global float *x) { x[0] /= x[1]; }' | assemble gfx1030
+grep -qE "$unsafe" "$scratch/out.s"

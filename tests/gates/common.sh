@@ -1,0 +1,21 @@
+# Sourced by each gate, whose first argument is the build folder.
+set -euo pipefail
+build=$1
+root=$(cd "$(dirname "$0")/../.." && pwd)
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$root"
+
+# Fails, showing the lines, if the pattern occurs in the files.
+forbid() {
+    local status=0
+    grep -nE "$@" >"$scratch/found" || status=$?
+    head "$scratch/found"
+    [ $status = 1 ]
+}
+
+# Builds the library alone in $scratch/build, with more CMake arguments.
+build_library() {
+    cmake -S . -B "$scratch/build" -G Ninja -DISORAND_{CLI,CUDA,OPENCL}=OFF -DISORAND_WERROR=ON "$@" >/dev/null
+    cmake --build "$scratch/build"
+}
