@@ -10,11 +10,11 @@ void isorand_set_error(const char *format, ...) __attribute__((format(printf, 1,
 #define fail(status, ...) (isorand_set_error(__VA_ARGS__), (isorand_status)(status))
 
 /* Returns from the caller unless `call` succeeds. For functions that hold nothing to release. */
-#define TRY(call) \
-    do { \
-        const isorand_status tried = (call); \
-        if (tried != ISORAND_OK) \
-            return tried; \
+#define TRY(call)                                                                                                      \
+    do {                                                                                                               \
+        const isorand_status tried = (call);                                                                           \
+        if (tried != ISORAND_OK)                                                                                       \
+            return tried;                                                                                              \
     } while (0)
 
 #endif

@@ -43,12 +43,12 @@ static inline void isorand_restore_mode(isorand_float_mode mode)
 #define ISORAND_NOINLINE __attribute__((noinline))
 
 /* Ends a public function with the status of `call`, made in the default mode. */
-#define RETURN_IN_DEFAULT_MODE(call) \
-    do { \
-        const isorand_float_mode callers_mode = isorand_enter_default_mode(); \
-        const isorand_status outcome = (call); \
-        isorand_restore_mode(callers_mode); \
-        return outcome; \
+#define RETURN_IN_DEFAULT_MODE(call)                                                                                   \
+    do {                                                                                                               \
+        const isorand_float_mode callers_mode = isorand_enter_default_mode();                                          \
+        const isorand_status outcome = (call);                                                                         \
+        isorand_restore_mode(callers_mode);                                                                            \
+        return outcome;                                                                                                \
     } while (0)
 
 #endif

@@ -8,8 +8,10 @@
 #include "sort.h"
 
 static const isorand_gpu_kernel kernels[KERNEL_COUNT] = {
-#define KERNEL(name, layout, draw_bytes, stage, finish, type) \
-    [KERNEL_##name] = {"fill_" #name, "FILL_KERNEL(fill_" #name "," #layout "," #draw_bytes "," #stage "," #finish "," #type ")", KERNEL_##name},
+#define KERNEL(name, layout, draw_bytes, stage, finish, type)                                                          \
+    [KERNEL_##name] = {"fill_" #name,                                                                                  \
+                       "FILL_KERNEL(fill_" #name "," #layout "," #draw_bytes "," #stage "," #finish "," #type ")",     \
+                       KERNEL_##name},
 #define CPU_KERNEL(...)
 #include "ops.def"
 };
@@ -70,7 +72,9 @@ void isorand_gpu_close(isorand_gpu *gpu)
 isorand_status isorand_gpu_enter(isorand_gpu *gpu)
 {
     if (gpu->pid != getpid())
-        return fail(ISORAND_EDEVICE, "%s was opened before this process forked, and does not survive that; the cpu device does", gpu->facts.info.name);
+        return fail(ISORAND_EDEVICE,
+                    "%s was opened before this process forked, and does not survive that; the cpu device does",
+                    gpu->facts.info.name);
     pthread_mutex_lock(&gpu->lock);
     const isorand_status status = gpu->driver->enter(gpu->context, gpu->stream);
     if (status != ISORAND_OK)
@@ -112,7 +116,8 @@ static void shape_launch(const isorand_gpu *gpu, isorand_recipe recipe, isorand_
         launch->groups_x = thin_out(gpu, isorand_div_up(job->columns, launch->group_size), job->rows);
     } else {
         const uint64_t per_item = isorand_item_draws(recipe);
-        launch->groups_x = thin_out(gpu, isorand_div_up(job->first % per_item + job->count, per_item * launch->group_size), 1);
+        launch->groups_x =
+            thin_out(gpu, isorand_div_up(job->first % per_item + job->count, per_item * launch->group_size), 1);
     }
 }
 
@@ -129,7 +134,11 @@ static isorand_status fill(isorand_gpu *gpu, const isorand_plan *plan, uint64_t 
 {
     const isorand_recipe recipe = isorand_recipes[plan->kernel];
     isorand_job rest = plan->job, part;
-    isorand_launch launch = {.kernel = &kernels[plan->kernel], .parameters = &part, .parameter_bytes = sizeof part, .buffers = {gpu->tables, out.handle}, .buffer_count = 2};
+    isorand_launch launch = {.kernel = &kernels[plan->kernel],
+                             .parameters = &part,
+                             .parameter_bytes = sizeof part,
+                             .buffers = {gpu->tables, out.handle},
+                             .buffer_count = 2};
     TRY(isorand_gpu_prepare(gpu, &launch));
     if (recipe.layout == LAYOUT_XOSHIRO)
         chunk = isorand_min(chunk, XOSHIRO_LAUNCH);
@@ -151,7 +160,8 @@ static isorand_status run_on_device(isorand_gpu *gpu, const isorand_plan *plan, 
 static isorand_status run_through_staging(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, char *out)
 {
     const uint64_t unit = plan->sort_rounds > 0 ? plan->sample_size : 1;
-    const uint64_t room = isorand_min(isorand_min(STAGING_BYTES, gpu->facts.max_alloc_bytes) / plan->element_bytes, 4 * chunk);
+    const uint64_t room =
+        isorand_min(isorand_min(STAGING_BYTES, gpu->facts.max_alloc_bytes) / plan->element_bytes, 4 * chunk);
     const uint64_t step = isorand_min(isorand_max(room / unit, 1) * unit, plan->job.count);
     void *staging;
     TRY(gpu->driver->alloc(gpu->context, step * plan->element_bytes, true, &staging));

@@ -17,7 +17,8 @@ static const struct {
     int step, layout;
     isorand_gpu_kernel kernel;
 } kernels[] = {
-#define SORT(name, step, layout) {STEP_##step, LAYOUT_##layout, {#name, "SORT_" #step "(" #name "," #layout ")", INDEX_##name}},
+#define SORT(name, step, layout)                                                                                       \
+    {STEP_##step, LAYOUT_##layout, {#name, "SORT_" #step "(" #name "," #layout ")", INDEX_##name}},
 #include "sorts.def"
 };
 
@@ -61,7 +62,8 @@ static isorand_status sort_batch(sorter *s)
     isorand_sort_job *sort = &s->sort;
     if (sort->pass_buckets == 0) {
         s->launch.groups_y = 1;
-        return run_step(s, STEP_DIRECT, isorand_div_up(sort->replicates, sort->per_group) * sort->buckets, s->launch_buckets, true);
+        return run_step(s, STEP_DIRECT, isorand_div_up(sort->replicates, sort->per_group) * sort->buckets,
+                        s->launch_buckets, true);
     }
     const uint64_t most = isorand_div_up(s->launch_buckets, sort->replicates);
     const uint64_t blocks = isorand_key_blocks(s->layout, sort->sample_size);
@@ -76,7 +78,8 @@ static isorand_status sort_batch(sorter *s)
 }
 
 /* Every round but the last leaves 32-bit indices in `earlier` for the next one to reorder. */
-static isorand_status sort_all(sorter *s, const isorand_plan *plan, uint64_t batch, void *const *earlier, isorand_mem out)
+static isorand_status sort_all(sorter *s, const isorand_plan *plan, uint64_t batch, void *const *earlier,
+                               isorand_mem out)
 {
     const uint64_t n = plan->sample_size, replicates = plan->job.count / n;
     for (uint64_t done = 0; done < replicates; done += batch) {
@@ -100,11 +103,17 @@ isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint
 {
     const uint64_t n = plan->sample_size;
     if (n > UINT32_MAX)
-        return fail(ISORAND_EUNSUPPORTED, "a GPU sorts at most 4294967295 keys at once, not %" PRIu64 "; the cpu device can", n);
-    sorter s = {.gpu = gpu, .layout = isorand_recipes[plan->kernel].layout, .launch_buckets = isorand_div_up(chunk, (uint64_t)SORT_WEIGHT * ISORAND_GPU_BUCKET_LOAD)};
+        return fail(ISORAND_EUNSUPPORTED,
+                    "a GPU sorts at most 4294967295 keys at once, not %" PRIu64 "; the cpu device can", n);
+    sorter s = {.gpu = gpu,
+                .layout = isorand_recipes[plan->kernel].layout,
+                .launch_buckets = isorand_div_up(chunk, (uint64_t)SORT_WEIGHT * ISORAND_GPU_BUCKET_LOAD)};
     s.sort = (isorand_sort_job){.job = plan->job, .sample_size = (uint32_t)n, .buckets = 1, .per_group = 1};
     /* A kernel is handed the tables in place of a buffer that it will not touch. */
-    s.launch = (isorand_launch){.parameters = &s.sort, .parameter_bytes = sizeof s.sort, .buffers = {NULL, NULL, gpu->tables, gpu->tables}, .buffer_count = 4};
+    s.launch = (isorand_launch){.parameters = &s.sort,
+                                .parameter_bytes = sizeof s.sort,
+                                .buffers = {NULL, NULL, gpu->tables, gpu->tables},
+                                .buffer_count = 4};
     if (n <= ISORAND_GPU_BUCKET)
         s.sort.per_group = (uint32_t)(ISORAND_GPU_BUCKET / n);
     else
@@ -119,7 +128,9 @@ isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint
         const uint64_t budget = isorand_min(gpu->facts.max_alloc_bytes, gpu->facts.info.memory_bytes / 8);
         const uint64_t room = isorand_max(isorand_min(budget, 16 * isorand_max(chunk, 16384)) / BUCKET_BYTES, 1);
         s.sort.pass_buckets = (uint32_t)isorand_div_up(s.sort.buckets, isorand_div_up(s.sort.buckets, room));
-        batch = isorand_min(isorand_min(isorand_max(isorand_min(room, s.launch_buckets) / s.sort.buckets, 1), MAX_BATCH), plan->job.count / n);
+        batch =
+            isorand_min(isorand_min(isorand_max(isorand_min(room, s.launch_buckets) / s.sort.buckets, 1), MAX_BATCH),
+                        plan->job.count / n);
         sizes[count++] = batch * s.sort.pass_buckets * BUCKET_BYTES;
         sizes[count++] = batch * (2 * (size_t)s.sort.pass_buckets + 1) * sizeof(uint32_t);
     }

@@ -4,7 +4,8 @@
 #include <string.h>
 
 /* The state update's characteristic polynomial, without its x^256. */
-static const isorand_jump modulus = {{0x9d116f2bb0f0f001u, 0x0280002bcefd1a5eu, 0x04b4edcf26259f85u, 0x0003c03c3f3ecb19u}};
+static const isorand_jump modulus = {
+    {0x9d116f2bb0f0f001u, 0x0280002bcefd1a5eu, 0x04b4edcf26259f85u, 0x0003c03c3f3ecb19u}};
 
 isorand_jump isorand_jump_product(isorand_jump a, isorand_jump b)
 {

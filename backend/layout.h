@@ -56,13 +56,12 @@ ISORAND_INLINE void isorand_run_engine(int layout, uint64_t key, isorand_block *
         isorand_philox4x32(blocks, count, key);
     ISORAND_UNROLL
     for (int b = 0; b < count; b++) {
-        const isorand_block was = blocks[b];
+        isorand_words *w = blocks[b].word; /* copying the struct here crashes Mesa 22's compiler */
+        const isorand_words first = w[0], third = w[2];
         if (layout == LAYOUT_JAX)
-            blocks[b].word[0] = was.word[0] ^ was.word[1];
-        if (layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_JAX_WIDE || layout == LAYOUT_JAX_LEGACY_WIDE) {
-            const isorand_block swapped = {{was.word[1], was.word[0], was.word[3], was.word[2]}};
-            blocks[b] = swapped;
-        }
+            w[0] ^= w[1];
+        if (layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_JAX_WIDE || layout == LAYOUT_JAX_LEGACY_WIDE)
+            w[0] = w[1], w[1] = first, w[2] = w[3], w[3] = third;
     }
 }
 

@@ -17,7 +17,8 @@ static void load(isorand_library *library)
     for (size_t j = 0; library->symbols[j]; j++) {
         void *entry = dlsym(handle, library->symbols[j]);
         if (!entry) {
-            snprintf(library->problem, sizeof library->problem, "%s is too old: it lacks %s", library->file, library->symbols[j]);
+            snprintf(library->problem, sizeof library->problem, "%s is too old: it lacks %s", library->file,
+                     library->symbols[j]);
             return;
         }
         memcpy((char *)library->entries + j * sizeof entry, &entry, sizeof entry);
@@ -36,6 +37,9 @@ isorand_status isorand_load_library(isorand_library *library)
     if (library->problem[0])
         return fail(ISORAND_ENODEV, "%s", library->problem);
     if (library->loader_pid != getpid())
-        return fail(ISORAND_ENODEV, "%s was loaded before this process forked, and does not survive that; start workers with exec or spawn", library->file);
+        return fail(
+            ISORAND_ENODEV,
+            "%s was loaded before this process forked, and does not survive that; start workers with exec or spawn",
+            library->file);
     return ISORAND_OK;
 }

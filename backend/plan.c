@@ -1,7 +1,7 @@
 #include "plan.h"
 
 const isorand_recipe isorand_recipes[KERNEL_COUNT] = {
-#define KERNEL(name, layout, draw_bytes, stage, finish, type) \
+#define KERNEL(name, layout, draw_bytes, stage, finish, type)                                                          \
     [KERNEL_##name] = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish, TYPE_##type},
 #define CPU_KERNEL KERNEL
 #include "ops.def"

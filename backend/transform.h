@@ -25,13 +25,15 @@ ISORAND_INLINE uint32_t isorand_dense_format(int stage)
 }
 
 /* A stage of one draw, unless isorand_needs_spares says otherwise. */
-ISORAND_INLINE uint64_t isorand_stage_one(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, uint64_t draw)
+ISORAND_INLINE uint64_t isorand_stage_one(isorand_recipe r, const isorand_job *job,
+                                          ISORAND_TABLE isorand_tables *tables, uint64_t draw)
 {
     switch (r.stage) {
     case STAGE_INVERSE_CDF: return isorand_f32_bits(isorand_normal_f32(isorand_low(draw), &tables->normal));
     case STAGE_MLX_DEVIATE: return isorand_f32_bits(isorand_mlx_deviate(isorand_low(draw), &tables->log));
     case STAGE_LEMIRE:
-        return r.draw_bytes == 8 ? isorand_mul_high(draw, job->span) : isorand_high(isorand_v1_scale_word(isorand_low(draw), job->span));
+        return r.draw_bytes == 8 ? isorand_mul_high(draw, job->span)
+                                 : isorand_high(isorand_v1_scale_word(isorand_low(draw), job->span));
     case STAGE_DENSE_F32:
     case STAGE_DENSE_F64: return isorand_dense_short(isorand_dense_format(r.stage), draw);
     default: return draw;
@@ -54,7 +56,8 @@ ISORAND_INLINE uint64_t isorand_restart_word(isorand_recipe r, const isorand_job
     return r.stage == STAGE_LEMIRE ? isorand_v1_spare(v1, index, 1) : draw;
 }
 
-ISORAND_INLINE uint64_t isorand_stage_with_spares(isorand_recipe r, const isorand_job *job, uint64_t word, uint64_t index)
+ISORAND_INLINE uint64_t isorand_stage_with_spares(isorand_recipe r, const isorand_job *job, uint64_t word,
+                                                  uint64_t index)
 {
     const isorand_v1 v1 = {job->key, job->counter[1]};
     if (r.stage == STAGE_LEMIRE)
@@ -62,7 +65,8 @@ ISORAND_INLINE uint64_t isorand_stage_with_spares(isorand_recipe r, const isoran
     return isorand_v1_dense(isorand_dense_format(r.stage), v1, index, word);
 }
 
-ISORAND_INLINE void isorand_stage_two(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, uint64_t *a, uint64_t *b)
+ISORAND_INLINE void isorand_stage_two(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables,
+                                      uint64_t *a, uint64_t *b)
 {
     if (r.stage == STAGE_CURAND_NORMAL) {
         float first, second;
@@ -70,7 +74,8 @@ ISORAND_INLINE void isorand_stage_two(isorand_recipe r, const isorand_job *job, 
         *a = isorand_f32_bits(first);
         *b = isorand_f32_bits(second);
     } else if (r.stage == STAGE_JAX_INTEGER && r.draw_bytes == 4) {
-        *a = isorand_jax_integer_u32(isorand_low(*a), isorand_low(*b), isorand_low(job->span), isorand_high(job->inverse), isorand_low(job->threshold));
+        *a = isorand_jax_integer_u32(isorand_low(*a), isorand_low(*b), isorand_low(job->span),
+                                     isorand_high(job->inverse), isorand_low(job->threshold));
     } else if (r.stage == STAGE_JAX_INTEGER) {
         *a = isorand_jax_integer_u64(*a, *b, job->span, job->inverse, job->threshold);
     } else {
@@ -86,12 +91,14 @@ ISORAND_INLINE void isorand_stage_two(isorand_recipe r, const isorand_job *job, 
 /* PyTorch joins two words with the first one high. */
 ISORAND_INLINE uint64_t isorand_torch_wide(uint64_t draw)
 {
-    return draw << 32 | draw >> 32;
+    return isorand_rotate_64(draw, 32);
 }
 
 ISORAND_INLINE int isorand_precision(int type)
 {
-    return type == TYPE_F16 ? ISORAND_PRECISION_F16 : type == TYPE_BF16 ? ISORAND_PRECISION_BF16 : ISORAND_PRECISION_F32;
+    return type == TYPE_F16    ? ISORAND_PRECISION_F16
+           : type == TYPE_BF16 ? ISORAND_PRECISION_BF16
+                               : ISORAND_PRECISION_F32;
 }
 
 /* The unit uniform of PyTorch's CPU generator: a word's low `bits` bits. */
@@ -115,7 +122,8 @@ ISORAND_INLINE double isorand_finish_f64(int finish, const isorand_job *job, uin
     case FINISH_JAX_UNIFORM: return isorand_jax_uniform_f64(draw, shift, scale);
     case FINISH_CURAND_UNIFORM: return isorand_curand_uniform_f64(isorand_low(draw), isorand_high(draw));
     case FINISH_TORCH_UNIFORM:
-        return isorand_torch_uniform_f64(isorand_curand_uniform_f64(isorand_low(draw), isorand_high(draw)), shift, scale, limit);
+        return isorand_torch_uniform_f64(isorand_curand_uniform_f64(isorand_low(draw), isorand_high(draw)), shift,
+                                         scale, limit);
     case FINISH_TORCH_CPU_UNIFORM: return isorand_torch_uniform_f64(isorand_torch_unit_f64(draw), shift, scale, limit);
     default: return isorand_fma_f64(isorand_f64_from_bits(draw), scale, shift);
     }
@@ -124,21 +132,26 @@ ISORAND_INLINE double isorand_finish_f64(int finish, const isorand_job *job, uin
 
 ISORAND_INLINE uint32_t isorand_finish_f32(int finish, int precision, const isorand_job *job, uint32_t word)
 {
-    const float scale = isorand_f32_from_bits(isorand_low(job->scale)), shift = isorand_f32_from_bits(isorand_low(job->shift));
+    const float scale = isorand_f32_from_bits(isorand_low(job->scale)),
+                shift = isorand_f32_from_bits(isorand_low(job->shift));
     const float limit = isorand_f32_from_bits(isorand_low(job->limit)), staged = isorand_f32_from_bits(word);
     switch (finish) {
     case FINISH_V1_UNIFORM: return isorand_v1_uniform(precision, word, shift, scale, limit);
     case FINISH_MLX_UNIFORM: return isorand_mlx_uniform(precision, word, shift, scale);
     case FINISH_MLX_NORMAL: return isorand_mlx_affine(precision, staged, scale, shift);
     case FINISH_MLX_NORMAL_VIA_F32:
-        return isorand_narrow(precision, isorand_f32_from_bits(isorand_mlx_affine(ISORAND_PRECISION_F32, staged, scale, shift)));
+        return isorand_narrow(precision,
+                              isorand_f32_from_bits(isorand_mlx_affine(ISORAND_PRECISION_F32, staged, scale, shift)));
     case FINISH_MLX_INTEGER:
-        return (uint32_t)isorand_mlx_integer(word, shift, scale, (int32_t)job->low, (int32_t)(job->low + job->span - 1));
+        return (uint32_t)isorand_mlx_integer(word, shift, scale, (int32_t)job->low,
+                                             (int32_t)(job->low + job->span - 1));
     case FINISH_JAX_UNIFORM: return isorand_narrow(precision, isorand_jax_uniform(precision, word, shift, scale));
     case FINISH_JAX_NORMAL: return isorand_jax_normal(precision, word);
     case FINISH_CURAND_UNIFORM: return isorand_f32_bits(isorand_curand_uniform(word));
-    case FINISH_TORCH_UNIFORM: return isorand_torch_uniform(precision, isorand_curand_uniform(word), shift, scale, limit);
-    case FINISH_TORCH_CPU_UNIFORM: return isorand_torch_uniform(precision, isorand_torch_unit(24, word), shift, scale, limit);
+    case FINISH_TORCH_UNIFORM:
+        return isorand_torch_uniform(precision, isorand_curand_uniform(word), shift, scale, limit);
+    case FINISH_TORCH_CPU_UNIFORM:
+        return isorand_torch_uniform(precision, isorand_torch_unit(24, word), shift, scale, limit);
     case FINISH_TORCH_LEGACY_UNIFORM:
         return isorand_narrow(precision, isorand_fma(isorand_torch_unit(precision, word), scale, shift));
     default: return isorand_narrow(precision, isorand_fma(staged, scale, shift));
@@ -155,15 +168,17 @@ ISORAND_INLINE uint64_t isorand_finish(isorand_recipe r, const isorand_job *job,
     case FINISH_BELOW: /* `span` is 0 when nothing is below, else 1 */
         return (wide ? draw <= job->threshold : isorand_low(draw) <= isorand_high(job->threshold)) ? job->span : 0;
     case FINISH_TORCH_INTEGER:
-        return job->low + (wide ? isorand_mod_u64(isorand_torch_wide(draw), job->span, job->inverse)
-                                : isorand_mod_u32(isorand_low(draw), isorand_low(job->span), isorand_high(job->inverse)));
+        return job->low +
+               (wide ? isorand_mod_u64(isorand_torch_wide(draw), job->span, job->inverse)
+                     : isorand_mod_u32(isorand_low(draw), isorand_low(job->span), isorand_high(job->inverse)));
     default: break;
     }
 #if ISORAND_HAS_F64
     if (r.type == TYPE_F64)
         return isorand_f64_bits(isorand_finish_f64(r.finish, job, draw));
 #endif
-    const uint32_t bits = isorand_finish_f32(r.finish, isorand_precision(r.type), job, wide ? isorand_high(draw) : isorand_low(draw));
+    const uint32_t bits =
+        isorand_finish_f32(r.finish, isorand_precision(r.type), job, wide ? isorand_high(draw) : isorand_low(draw));
     return r.type == TYPE_64 ? (uint64_t)(int32_t)bits : bits;
 }
 

@@ -18,7 +18,8 @@ isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isor
         return fail(ISORAND_ENODEV, "CUDA memory needs a cuda device, which this build left out");
     TRY(driver->owner(mem, &index));
     if (index >= MAX_CUDA_DEVICES)
-        return fail(ISORAND_EUNSUPPORTED, "auto reaches %d CUDA devices; open cuda:%u by name", MAX_CUDA_DEVICES, index);
+        return fail(ISORAND_EUNSUPPORTED, "auto reaches %d CUDA devices; open cuda:%u by name", MAX_CUDA_DEVICES,
+                    index);
     char name[32];
     snprintf(name, sizeof name, "cuda:%u", index);
     pthread_mutex_lock(&dev->opened.lock);

@@ -45,18 +45,22 @@ uint64_t isorand_jax_fold_in(uint64_t key, uint32_t data)
 
 static isorand_status check_keyed(isorand_profile profile, const char *function)
 {
-    if (profile == ISORAND_MLX || profile == ISORAND_MLX_GLOBAL || profile == ISORAND_JAX || profile == ISORAND_JAX_LEGACY)
+    if (profile == ISORAND_MLX || profile == ISORAND_MLX_GLOBAL || profile == ISORAND_JAX ||
+        profile == ISORAND_JAX_LEGACY)
         return ISORAND_OK;
-    return fail(ISORAND_EINVAL, "profile %s has no %s; use one of mlx, jax, jax-legacy", isorand_profile_name(profile) ? isorand_profile_name(profile) : "of that number", function);
+    return fail(ISORAND_EINVAL, "profile %s has no %s; use one of mlx, jax, jax-legacy",
+                isorand_profile_name(profile) ? isorand_profile_name(profile) : "of that number", function);
 }
 
 isorand_status isorand_split(isorand_profile profile, uint64_t key, uint64_t count, uint64_t *keys)
 {
     TRY(check_keyed(profile, "split"));
     if (count > INT32_MAX || (count > 0 && !keys))
-        return fail(ISORAND_EINVAL, "cannot split into %" PRIu64 " keys; it takes room for them, and at most %d", count, INT32_MAX);
+        return fail(ISORAND_EINVAL, "cannot split into %" PRIu64 " keys; it takes room for them, and at most %d", count,
+                    INT32_MAX);
     for (uint32_t j = 0; j < count; j++)
-        keys[j] = profile == ISORAND_JAX ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, (uint32_t)count);
+        keys[j] =
+            profile == ISORAND_JAX ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, (uint32_t)count);
     return ISORAND_OK;
 }
 
@@ -81,10 +85,14 @@ isorand_status isorand_erfinv(isorand_profile profile, const float *x, size_t co
     RETURN_IN_DEFAULT_MODE(erfinv(profile, x, count, y));
 }
 
-isorand_status isorand_dense_convert(isorand_dense_form form, isorand_dtype dtype, uint64_t (*next_word)(void *), void *context, size_t count, void *out, uint64_t *words_used)
+isorand_status isorand_dense_convert(isorand_dense_form form, isorand_dtype dtype, uint64_t (*next_word)(void *),
+                                     void *context, size_t count, void *out, uint64_t *words_used)
 {
     if ((unsigned)form > ISORAND_CONVERT || (dtype != ISORAND_F32 && dtype != ISORAND_F64))
-        return fail(ISORAND_EINVAL, "a dense conversion is ISORAND_CONVERT_EXACT or ISORAND_CONVERT to ISORAND_F32 or ISORAND_F64, not form %u to type %u", form, dtype);
+        return fail(ISORAND_EINVAL,
+                    "a dense conversion is ISORAND_CONVERT_EXACT or ISORAND_CONVERT to ISORAND_F32 or ISORAND_F64, not "
+                    "form %u to type %u",
+                    form, dtype);
     if (count > 0 && (!next_word || !out))
         return fail(ISORAND_EINVAL, "a dense conversion needs a source of words and room for its results");
     const uint32_t format = dtype == ISORAND_F64 ? ISORAND_DENSE_F64 : ISORAND_DENSE_F32;

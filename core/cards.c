@@ -9,7 +9,8 @@
 static const struct {
     const char *name;
     uint32_t threads;
-} cards[] = {{"T4", 40960}, {"RTX 3060", 43008}, {"RTX 3090", 125952}, {"RTX 4090", 196608}, {"RTX 5090", 261120}, {"A100", 221184}, {"H100 PCIe", 233472}, {"H100 SXM", 270336}};
+} cards[] = {{"T4", 40960},        {"RTX 3060", 43008}, {"RTX 3090", 125952},  {"RTX 4090", 196608},
+             {"RTX 5090", 261120}, {"A100", 221184},    {"H100 PCIe", 233472}, {"H100 SXM", 270336}};
 
 /* Lower-case letters and digits, without the maker's words. */
 static void simplify(const char *name, char *simple, size_t size_bytes)
@@ -43,7 +44,10 @@ isorand_status isorand_card_threads(const char *name, uint64_t *threads)
     errno = 0;
     const uint64_t number = strtoull(name, &end, 10);
     if (!isdigit((unsigned char)*name) || *end || errno || number == 0)
-        return fail(ISORAND_EINVAL, "unknown card '%.64s'; use one of %s, or the card's thread count T: its multiprocessors times the threads that each holds", name, known);
+        return fail(ISORAND_EINVAL,
+                    "unknown card '%.64s'; use one of %s, or the card's thread count T: its multiprocessors times the "
+                    "threads that each holds",
+                    name, known);
     *threads = number;
     return ISORAND_OK;
 }

@@ -7,18 +7,21 @@
 
 enum { PIECE = 1 << 20 };
 
-static void compare(const char *expected, const char *actual, uint32_t bytes, uint64_t first, uint64_t count, isorand_diff *diff)
+static void compare(const char *expected, const char *actual, uint32_t bytes, uint64_t first, uint64_t count,
+                    isorand_diff *diff)
 {
     if (memcmp(expected, actual, count * bytes) == 0)
         return;
     for (size_t i = 0; i < count; i++) {
         const uint64_t want = isorand_load(bytes, expected, i), got = isorand_load(bytes, actual, i);
         if (want != got && diff->mismatches++ == 0)
-            *diff = (isorand_diff){.mismatches = 1, .first_index = first + i, .expected_bits = want, .actual_bits = got};
+            *diff =
+                (isorand_diff){.mismatches = 1, .first_index = first + i, .expected_bits = want, .actual_bits = got};
     }
 }
 
-static isorand_status check_pieces(isorand_device *dev, isorand_request rest, const isorand_row_def *row, isorand_mem mem, uint64_t piece, char *space, isorand_diff *diff)
+static isorand_status check_pieces(isorand_device *dev, isorand_request rest, const isorand_row_def *row,
+                                   isorand_mem mem, uint64_t piece, char *space, isorand_diff *diff)
 {
     const uint32_t bytes = (uint32_t)isorand_dtype_size(rest.array.dtype);
     char *expected = space, *actual = space + piece * bytes;
@@ -37,7 +40,8 @@ static isorand_status check_pieces(isorand_device *dev, isorand_request rest, co
     return ISORAND_OK;
 }
 
-static ISORAND_NOINLINE isorand_status check(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem, isorand_diff *diff)
+static ISORAND_NOINLINE isorand_status check(isorand_device *dev, const isorand_array *array, uint64_t first,
+                                             uint64_t count, isorand_mem mem, isorand_diff *diff)
 {
     isorand_request request;
     const isorand_row_def *row;
@@ -58,7 +62,8 @@ static ISORAND_NOINLINE isorand_status check(isorand_device *dev, const isorand_
     return status;
 }
 
-isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem, isorand_diff *diff)
+isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count,
+                             isorand_mem mem, isorand_diff *diff)
 {
     RETURN_IN_DEFAULT_MODE(check(dev, array, first, count, mem, diff));
 }

@@ -80,7 +80,10 @@ static const char *member_of(const char *name, const char *family)
 
 static isorand_status unknown_device(const char *name)
 {
-    return fail(ISORAND_EINVAL, "unknown device '%.64s'; use one of auto, oracle, cpu, cpu:avx512, cpu:avx2, cpu:neon, cpu:portable, cuda, cuda:N, opencl, opencl:N", name);
+    return fail(ISORAND_EINVAL,
+                "unknown device '%.64s'; use one of auto, oracle, cpu, cpu:avx512, cpu:avx2, cpu:neon, cpu:portable, "
+                "cuda, cuda:N, opencl, opencl:N",
+                name);
 }
 
 static isorand_status open_cpu(isorand_device *dev, const char *name, const char *set)
@@ -101,7 +104,8 @@ static isorand_status open_cpu(isorand_device *dev, const char *name, const char
     return unknown_device(name);
 }
 
-static isorand_status open_gpu(isorand_device *dev, const char *name, const char *family, const char *number, void *queue)
+static isorand_status open_gpu(isorand_device *dev, const char *name, const char *family, const char *number,
+                               void *queue)
 {
     if (strlen(number) > 6 || number[strspn(number, "0123456789")] != '\0')
         return unknown_device(name);
@@ -110,12 +114,14 @@ static isorand_status open_gpu(isorand_device *dev, const char *name, const char
             continue;
         const isorand_status status = isorand_gpu_open(&dev->gpu, *driver, (unsigned)strtoul(number, NULL, 10), queue);
         if (status != ISORAND_OK)
-            return fail(status, "device %s %s: %s; the cpu device gives the same bits", name, status == ISORAND_ENODEV ? "is missing" : "cannot be used", isorand_last_error());
+            return fail(status, "device %s %s: %s; the cpu device gives the same bits", name,
+                        status == ISORAND_ENODEV ? "is missing" : "cannot be used", isorand_last_error());
         dev->kind = DEVICE_GPU;
         dev->info = dev->gpu.facts.info;
         return ISORAND_OK;
     }
-    return fail(ISORAND_ENODEV, "device %s is missing: this build left %s out; the cpu device gives the same bits", name, family);
+    return fail(ISORAND_ENODEV, "device %s is missing: this build left %s out; the cpu device gives the same bits",
+                name, family);
 }
 
 static isorand_status open_named(isorand_device *dev, const char *name, void *queue)
@@ -198,7 +204,8 @@ isorand_status isorand_set_cuda_stream(isorand_device *dev, void *stream)
 isorand_status isorand_set_threads(isorand_device *dev, unsigned threads)
 {
     if (!dev || threads > ISORAND_MAX_THREADS)
-        return fail(ISORAND_EINVAL, "cannot set %u threads; it takes an open device and at most %d", threads, ISORAND_MAX_THREADS);
+        return fail(ISORAND_EINVAL, "cannot set %u threads; it takes an open device and at most %d", threads,
+                    ISORAND_MAX_THREADS);
     dev->threads = threads ? threads : isorand_usable_processors();
     return ISORAND_OK;
 }
@@ -206,7 +213,9 @@ isorand_status isorand_set_threads(isorand_device *dev, unsigned threads)
 isorand_status isorand_set_chunk(isorand_device *dev, uint64_t elements)
 {
     if (!dev || (elements > 0 && elements < MIN_CHUNK))
-        return fail(ISORAND_EINVAL, "cannot set a chunk of %" PRIu64 "; it takes an open device and at least %d elements", elements, MIN_CHUNK);
+        return fail(ISORAND_EINVAL,
+                    "cannot set a chunk of %" PRIu64 "; it takes an open device and at least %d elements", elements,
+                    MIN_CHUNK);
     dev->chunk = isorand_min(elements, UINT64_C(1) << 32);
     return ISORAND_OK;
 }

@@ -42,9 +42,11 @@ extern const isorand_driver *const isorand_drivers[];
 /* Refuses a view that cannot hold `count` elements, or that is of the wrong kind for the device. */
 isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, isorand_dtype dtype, uint64_t count);
 /* Runs a request that has a cursor. Planning is skipped for the oracle. */
-isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row, isorand_mem mem);
+isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,
+                           isorand_mem mem);
 /* The same for a window on its own, with a bookmark for its cursor. */
-isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row, isorand_bookmark *bookmark, isorand_mem mem);
+isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row,
+                                  isorand_bookmark *bookmark, isorand_mem mem);
 isorand_status isorand_self_test(isorand_device *dev);
 
 /* auto.c: the device that `auto` hands this memory or request to. Any other device gives itself. */

@@ -30,7 +30,9 @@ static isorand_status check_support(const isorand_device *dev, const isorand_arr
         lack = "it flushes subnormals, which a parameter below 2^-40 could reach";
     if (!lack)
         return ISORAND_OK;
-    return fail(ISORAND_EUNSUPPORTED, "%s cannot make %s %s %s, because %s; the cpu device can, in host memory", dev->info.name, isorand_profile_name(a->profile), isorand_op_name(a->op), isorand_dtype_name(a->dtype), lack);
+    return fail(ISORAND_EUNSUPPORTED, "%s cannot make %s %s %s, because %s; the cpu device can, in host memory",
+                dev->info.name, isorand_profile_name(a->profile), isorand_op_name(a->op), isorand_dtype_name(a->dtype),
+                lack);
 }
 
 static ISORAND_NOINLINE isorand_status supports(const isorand_device *dev, const isorand_array *array)
@@ -56,15 +58,22 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
     if (!dev)
         return fail(ISORAND_EINVAL, "the device is NULL");
     if ((unsigned)mem.space > ISORAND_OPENCL)
-        return fail(ISORAND_EINVAL, "memory space %u is unknown; use isorand_host_mem, isorand_cuda_mem or isorand_cl_mem", mem.space);
-    if (mem.space != ISORAND_HOST && mem.space != (dev->kind == DEVICE_GPU ? dev->gpu.driver->space : dev->kind == DEVICE_AUTO ? ISORAND_CUDA : ISORAND_HOST))
-        return fail(ISORAND_EINVAL, "device %s cannot reach %s; %s", dev->info.name, spaces[mem.space], mem.space == ISORAND_CUDA ? "open cuda" : "open your queue with isorand_open_cl_queue");
+        return fail(ISORAND_EINVAL,
+                    "memory space %u is unknown; use isorand_host_mem, isorand_cuda_mem or isorand_cl_mem", mem.space);
+    if (mem.space != ISORAND_HOST && mem.space != (dev->kind == DEVICE_GPU    ? dev->gpu.driver->space
+                                                   : dev->kind == DEVICE_AUTO ? ISORAND_CUDA
+                                                                              : ISORAND_HOST))
+        return fail(ISORAND_EINVAL, "device %s cannot reach %s; %s", dev->info.name, spaces[mem.space],
+                    mem.space == ISORAND_CUDA ? "open cuda" : "open your queue with isorand_open_cl_queue");
     if (__builtin_mul_overflow(count, size, &needed) || needed > mem.size_bytes)
-        return fail(ISORAND_EINVAL, "a buffer of %zu bytes is too small for %" PRIu64 " elements of %s, at %zu bytes each", mem.size_bytes, count, isorand_dtype_name(dtype), size);
+        return fail(ISORAND_EINVAL,
+                    "a buffer of %zu bytes is too small for %" PRIu64 " elements of %s, at %zu bytes each",
+                    mem.size_bytes, count, isorand_dtype_name(dtype), size);
     if (count > 0 && !mem.handle)
         return fail(ISORAND_EINVAL, "the buffer is NULL, and %" PRIu64 " bytes are needed", needed);
     if (count > 0 && (((mem.space == ISORAND_OPENCL ? 0 : (uintptr_t)mem.handle) + mem.offset_bytes) & (size - 1)) != 0)
-        return fail(ISORAND_EINVAL, "offset %zu from %p is not aligned for %s; it must be a multiple of %zu bytes", mem.offset_bytes, mem.handle, isorand_dtype_name(dtype), size);
+        return fail(ISORAND_EINVAL, "offset %zu from %p is not aligned for %s; it must be a multiple of %zu bytes",
+                    mem.offset_bytes, mem.handle, isorand_dtype_name(dtype), size);
     return ISORAND_OK;
 }
 
@@ -76,7 +85,8 @@ static isorand_status run_on_gpu(isorand_device *dev, const isorand_plan *plan, 
     return status;
 }
 
-isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row, isorand_mem mem)
+isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,
+                           isorand_mem mem)
 {
     if (request->count > 0)
         TRY(isorand_device_for_mem(dev, mem, &dev));
@@ -97,14 +107,18 @@ isorand_status isorand_run(isorand_device *dev, const isorand_request *request, 
 }
 
 /* xoshiro's serial rows refuse some words, so only a generator's position can say where a window starts. */
-isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row, isorand_bookmark *bookmark, isorand_mem mem)
+isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row,
+                                  isorand_bookmark *bookmark, isorand_mem mem)
 {
     const isorand_array asked = request.array;
     const uint64_t end = request.first + request.count;
-    const bool refuses_words = row->kernel == KERNEL_SERIAL && isorand_profiles[asked.profile]->rebase && request.count > 0;
+    const bool refuses_words =
+        row->kernel == KERNEL_SERIAL && isorand_profiles[asked.profile]->rebase && request.count > 0;
     request.cursor = &bookmark->cursor;
     request.cursor->holds_normal = false;
-    if (refuses_words && bookmark->next_index > 0 && bookmark->next_index <= request.first && memcmp(&bookmark->array, &asked, sizeof asked) == 0) { // NOLINT(bugprone-suspicious-memory-comparison): equal bits are what is meant
+    if (refuses_words && bookmark->next_index > 0 && bookmark->next_index <= request.first &&
+        memcmp(&bookmark->array, &asked, sizeof asked) ==
+            0) { // NOLINT(bugprone-suspicious-memory-comparison): equal bits are what is meant
         request.array.position = bookmark->position;
         request.first -= bookmark->next_index;
     }
@@ -117,13 +131,15 @@ isorand_status isorand_run_window(isorand_device *dev, isorand_request request, 
     return ISORAND_OK;
 }
 
-static ISORAND_NOINLINE isorand_status run_without_bookmark(isorand_device *dev, const isorand_request *request, const isorand_row_def *row, isorand_mem mem)
+static ISORAND_NOINLINE isorand_status run_without_bookmark(isorand_device *dev, const isorand_request *request,
+                                                            const isorand_row_def *row, isorand_mem mem)
 {
     isorand_bookmark blank = {.next_index = 0};
     return isorand_run_window(dev, *request, row, &blank, mem);
 }
 
-static ISORAND_NOINLINE isorand_status fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem)
+static ISORAND_NOINLINE isorand_status fill(isorand_device *dev, const isorand_array *array, uint64_t first,
+                                            uint64_t count, isorand_mem mem)
 {
     isorand_request request;
     const isorand_row_def *row;
@@ -138,7 +154,8 @@ static ISORAND_NOINLINE isorand_status fill(isorand_device *dev, const isorand_a
     return status;
 }
 
-isorand_status isorand_fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem)
+isorand_status isorand_fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count,
+                            isorand_mem mem)
 {
     RETURN_IN_DEFAULT_MODE(fill(dev, array, first, count, mem));
 }

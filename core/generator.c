@@ -11,7 +11,7 @@
 struct isorand_generator {
     isorand_array start; /* only the fields that say where the generator stands */
     isorand_cursor cursor;
-    isorand_array held; /* the call whose element `held_index` is held over */
+    isorand_array held;  /* the call whose element `held_index` is held over */
     uint64_t held_index; /* odd, or 0 for none */
     bool spent;
 };
@@ -47,7 +47,9 @@ isorand_status isorand_generator_open(isorand_generator **gen, const isorand_arr
     const isorand_profile_def *profile = isorand_profiles[start->profile];
     *gen = NULL;
     if (!(profile->options & ISORAND_HAS_POSITION))
-        return fail(ISORAND_EINVAL, "profile %s has no generator that moves; give each call a substream, a key or a window of its own", profile->name);
+        return fail(ISORAND_EINVAL,
+                    "profile %s has no generator that moves; give each call a substream, a key or a window of its own",
+                    profile->name);
     TRY(isorand_check_start(start, false));
     const isorand_generator fresh = {.start = placed((isorand_array){.op = ISORAND_BITS}, start)};
     if (profile->check)
@@ -71,9 +73,11 @@ isorand_status isorand_generator_skip(isorand_generator *gen, const uint64_t dis
         return fail(ISORAND_EINVAL, "isorand_generator_skip was given NULL");
     const isorand_profile_def *profile = isorand_profiles[gen->start.profile];
     isorand_array moved = gen->start;
-    const bool far = distance[1] || distance[2] || distance[3] || __builtin_add_overflow(moved.position, distance[0], &moved.position);
+    const bool far = distance[1] || distance[2] || distance[3] ||
+                     __builtin_add_overflow(moved.position, distance[0], &moved.position);
     if (far && !profile->rebase)
-        return fail(ISORAND_EINVAL, "that distance takes %s past its last position, %" PRIu64, profile->name, profile->last_position);
+        return fail(ISORAND_EINVAL, "that distance takes %s past its last position, %" PRIu64, profile->name,
+                    profile->last_position);
     if (far) {
         profile->rebase(&gen->start, distance);
         return ISORAND_OK;
@@ -89,12 +93,18 @@ static isorand_status check_call(const isorand_generator *gen, const isorand_arr
 {
     if (!gen || !call)
         return fail(ISORAND_EINVAL, "isorand_generator_draw was given NULL");
-    if ((call->profile && call->profile != gen->start.profile) || call->flags & ISORAND_USE_STATE || call->seed || call->substream || call->position || call->card)
-        return fail(ISORAND_EINVAL, "a generator has its own profile, seed, substream, position, card and state; leave them zero in the call");
+    if ((call->profile && call->profile != gen->start.profile) || call->flags & ISORAND_USE_STATE || call->seed ||
+        call->substream || call->position || call->card)
+        return fail(
+            ISORAND_EINVAL,
+            "a generator has its own profile, seed, substream, position, card and state; leave them zero in the call");
     if (call->total && call->total != count)
-        return fail(ISORAND_EINVAL, "a generator's call is a whole array, so its total is the count, %" PRIu64 ", not %" PRIu64, count, call->total);
+        return fail(ISORAND_EINVAL,
+                    "a generator's call is a whole array, so its total is the count, %" PRIu64 ", not %" PRIu64, count,
+                    call->total);
     if (gen->spent)
-        return fail(ISORAND_EINVAL, "this %s generator has made the last call that the profile defines; open a new one", isorand_profile_name(gen->start.profile));
+        return fail(ISORAND_EINVAL, "this %s generator has made the last call that the profile defines; open a new one",
+                    isorand_profile_name(gen->start.profile));
     return ISORAND_OK;
 }
 
@@ -109,7 +119,8 @@ static void move_on(isorand_generator *gen, const isorand_request *request, cons
     gen->start.position = gen->spent ? UINT64_MAX : gen->start.position + distance;
 }
 
-static ISORAND_NOINLINE isorand_status draw(isorand_generator *gen, isorand_device *dev, const isorand_array *call, uint64_t count, isorand_mem mem)
+static ISORAND_NOINLINE isorand_status draw(isorand_generator *gen, isorand_device *dev, const isorand_array *call,
+                                            uint64_t count, isorand_mem mem)
 {
     TRY(check_call(gen, call, count));
     const isorand_profile_def *profile = isorand_profiles[gen->start.profile];
@@ -140,16 +151,20 @@ static ISORAND_NOINLINE isorand_status draw(isorand_generator *gen, isorand_devi
     return ISORAND_OK;
 }
 
-isorand_status isorand_generator_draw(isorand_generator *gen, isorand_device *dev, const isorand_array *call, uint64_t count, isorand_mem mem)
+isorand_status isorand_generator_draw(isorand_generator *gen, isorand_device *dev, const isorand_array *call,
+                                      uint64_t count, isorand_mem mem)
 {
     RETURN_IN_DEFAULT_MODE(draw(gen, dev, call, count, mem));
 }
 
-isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from, void *to, uint64_t count, size_t item_bytes)
+isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from, void *to,
+                                         uint64_t count, size_t item_bytes)
 {
     uint64_t size_bytes;
-    if (__builtin_mul_overflow(count, isorand_max(item_bytes, sizeof(uint64_t)), &size_bytes) || (count > 0 && (!from || !to)))
-        return fail(ISORAND_EINVAL, "a shuffle needs two arrays that hold %" PRIu64 " items of %zu bytes", count, item_bytes);
+    if (__builtin_mul_overflow(count, isorand_max(item_bytes, sizeof(uint64_t)), &size_bytes) ||
+        (count > 0 && (!from || !to)))
+        return fail(ISORAND_EINVAL, "a shuffle needs two arrays that hold %" PRIu64 " items of %zu bytes", count,
+                    item_bytes);
     size_bytes = count * item_bytes;
     if ((uintptr_t)from < (uintptr_t)to + size_bytes && (uintptr_t)to < (uintptr_t)from + size_bytes)
         return fail(ISORAND_EINVAL, "a shuffle makes a copy, so its two arrays must not overlap");
@@ -157,7 +172,8 @@ isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device 
     if (!order)
         return fail(ISORAND_ENOMEM, "out of memory for shuffling %" PRIu64 " items", count);
     const isorand_array call = {.op = ISORAND_PERMUTATION, .dtype = ISORAND_U64};
-    const isorand_status status = isorand_generator_draw(gen, dev, &call, count, isorand_host_mem(order, count * sizeof *order));
+    const isorand_status status =
+        isorand_generator_draw(gen, dev, &call, count, isorand_host_mem(order, count * sizeof *order));
     for (uint64_t i = 0; i < count && status == ISORAND_OK; i++)
         memcpy((char *)to + i * item_bytes, (const char *)from + order[i] * item_bytes, item_bytes);
     free(order);

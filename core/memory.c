@@ -14,7 +14,8 @@ isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem
     void *handle = NULL;
     if (dev->kind == DEVICE_GPU) {
         TRY(isorand_gpu_enter(&dev->gpu));
-        const isorand_status status = dev->gpu.driver->alloc(dev->gpu.context, isorand_max(size_bytes, 1), false, &handle);
+        const isorand_status status =
+            dev->gpu.driver->alloc(dev->gpu.context, isorand_max(size_bytes, 1), false, &handle);
         isorand_gpu_leave(&dev->gpu);
         TRY(status);
     } else if (posix_memalign(&handle, HOST_ALIGNMENT, isorand_max(size_bytes, 1)) != 0) {
@@ -49,7 +50,8 @@ static isorand_status copy(isorand_device *dev, isorand_mem view, const void *fr
     }
     TRY(isorand_device_for_mem(dev, view, &dev));
     TRY(isorand_gpu_enter(&dev->gpu));
-    const isorand_status status = to ? dev->gpu.driver->read(dev->gpu.context, view, to) : dev->gpu.driver->write(dev->gpu.context, from, view);
+    const isorand_status status =
+        to ? dev->gpu.driver->read(dev->gpu.context, view, to) : dev->gpu.driver->write(dev->gpu.context, from, view);
     isorand_gpu_leave(&dev->gpu);
     return status;
 }

@@ -21,13 +21,15 @@ const char *isorand_profile_name(isorand_profile profile)
 
 const char *isorand_op_name(isorand_op op)
 {
-    static const char *const names[OP_COUNT] = {"bits", "uniform", "dense", "normal", "integer", "bernoulli", "bootstrap", "permutation"};
+    static const char *const names[OP_COUNT] = {"bits",    "uniform",   "dense",     "normal",
+                                                "integer", "bernoulli", "bootstrap", "permutation"};
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 
 const char *isorand_dtype_name(isorand_dtype dtype)
 {
-    static const char *const names[DTYPE_COUNT] = {NULL, "u8", "u16", "u32", "u64", "i32", "i64", "f16", "bf16", "f32", "f64"};
+    static const char *const names[DTYPE_COUNT] = {NULL,  "u8",  "u16",  "u32", "u64", "i32",
+                                                   "i64", "f16", "bf16", "f32", "f64"};
     return (unsigned)dtype < DTYPE_COUNT ? names[dtype] : NULL;
 }
 
@@ -54,21 +56,21 @@ isorand_number isorand_show(double x)
     return number;
 }
 
-#define PARSER(function, type, what, name_of, first) \
-    isorand_status function(const char *name, type *value) /* NOLINT(bugprone-macro-parentheses) */ \
-    { \
-        char known[256] = ""; \
-        if (!name || !value) \
-            return fail(ISORAND_EINVAL, #function " was given NULL"); \
-        for (unsigned j = (first); name_of((type)j); j++) { \
-            if (strcasecmp(name, name_of((type)j)) == 0) { \
-                *value = (type)j; \
-                return ISORAND_OK; \
-            } \
-        } \
-        for (unsigned j = (first); name_of((type)j); j++) \
-            isorand_list_name(known, sizeof known, name_of((type)j)); \
-        return fail(ISORAND_EINVAL, "unknown " what " '%.64s'; use one of %s", name, known); \
+#define PARSER(function, type, what, name_of, first)                                                                   \
+    isorand_status function(const char *name, type *value) /* NOLINT(bugprone-macro-parentheses) */                    \
+    {                                                                                                                  \
+        char known[256] = "";                                                                                          \
+        if (!name || !value)                                                                                           \
+            return fail(ISORAND_EINVAL, #function " was given NULL");                                                  \
+        for (unsigned j = (first); name_of((type)j); j++) {                                                            \
+            if (strcasecmp(name, name_of((type)j)) == 0) {                                                             \
+                *value = (type)j;                                                                                      \
+                return ISORAND_OK;                                                                                     \
+            }                                                                                                          \
+        }                                                                                                              \
+        for (unsigned j = (first); name_of((type)j); j++)                                                              \
+            isorand_list_name(known, sizeof known, name_of((type)j));                                                  \
+        return fail(ISORAND_EINVAL, "unknown " what " '%.64s'; use one of %s", name, known);                           \
     }
 
 PARSER(isorand_parse_profile, isorand_profile, "profile", isorand_profile_name, 0)
@@ -81,7 +83,8 @@ static ISORAND_NOINLINE double value_of(isorand_dtype dtype, uint64_t bits)
     case ISORAND_I32: return (int32_t)bits;
     case ISORAND_I64: return (double)(int64_t)bits;
     case ISORAND_F16:
-        return (bits & 0x7fff) > 0x7c00 ? __builtin_nan("") : (double)isorand_widen(ISORAND_PRECISION_F16, isorand_low(bits));
+        return (bits & 0x7fff) > 0x7c00 ? __builtin_nan("")
+                                        : (double)isorand_widen(ISORAND_PRECISION_F16, isorand_low(bits));
     case ISORAND_BF16: return (double)isorand_widen(ISORAND_PRECISION_BF16, isorand_low(bits));
     case ISORAND_F32: return (double)isorand_f32_from_bits(isorand_low(bits));
     case ISORAND_F64: return isorand_f64_from_bits(bits);

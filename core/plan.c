@@ -8,7 +8,11 @@ void isorand_make_plan(const isorand_request *request, const isorand_row_def *ro
     const isorand_array *a = &request->array;
     *plan = (isorand_plan){
         .kernel = row->kernel,
-        .job = {.key = a->seed, .first = request->first, .count = request->count, .low = (uint64_t)a->integer.low, .span = a->op == ISORAND_BOOTSTRAP ? a->sample_size : isorand_span(a)},
+        .job = {.key = a->seed,
+                .first = request->first,
+                .count = request->count,
+                .low = (uint64_t)a->integer.low,
+                .span = a->op == ISORAND_BOOTSTRAP ? a->sample_size : isorand_span(a)},
         .element_bytes = (uint32_t)isorand_dtype_size(a->dtype),
         .sample_size = a->sample_size,
     };
@@ -21,7 +25,8 @@ double isorand_round(isorand_dtype dtype, double x)
         return x;
     if (dtype == ISORAND_F32)
         return (double)(float)x;
-    return (double)(dtype == ISORAND_F16 ? isorand_round_to(ISORAND_PRECISION_F16, (float)x) : isorand_round_to(ISORAND_PRECISION_BF16, (float)x));
+    return (double)(dtype == ISORAND_F16 ? isorand_round_to(ISORAND_PRECISION_F16, (float)x)
+                                         : isorand_round_to(ISORAND_PRECISION_BF16, (float)x));
 }
 
 static uint64_t float_bits(isorand_dtype dtype, double x)

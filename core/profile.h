@@ -5,7 +5,11 @@
 #include "backend/plan.h"
 #include "cpu/oracle/oracle.h"
 
-enum { PROFILE_COUNT = ISORAND_TORCH_CPU_LEGACY + 1, OP_COUNT = ISORAND_PERMUTATION + 1, DTYPE_COUNT = ISORAND_F64 + 1 };
+enum {
+    PROFILE_COUNT = ISORAND_TORCH_CPU_LEGACY + 1,
+    OP_COUNT = ISORAND_PERMUTATION + 1,
+    DTYPE_COUNT = ISORAND_F64 + 1
+};
 
 /* Beside a row's public options. */
 enum {
@@ -23,12 +27,15 @@ typedef struct {
 
 typedef isorand_row_def isorand_row_table[OP_COUNT][DTYPE_COUNT];
 
-#define FLOAT_ROWS(op, name, options) \
-    [op][ISORAND_F16] = {KERNEL_##name##_f16, options, KERNEL_NONE}, [op][ISORAND_BF16] = {KERNEL_##name##_bf16, options, KERNEL_NONE}, \
+#define FLOAT_ROWS(op, name, options)                                                                                  \
+    [op][ISORAND_F16] = {KERNEL_##name##_f16, options, KERNEL_NONE},                                                   \
+    [op][ISORAND_BF16] = {KERNEL_##name##_bf16, options, KERNEL_NONE},                                                 \
     [op][ISORAND_F32] = {KERNEL_##name##_f32, options, KERNEL_NONE}
-#define INDEX_ROWS(op, narrow, wide, options, narrow_variant, wide_variant) \
-    [op][ISORAND_U32] = {KERNEL_##narrow, options, KERNEL_##narrow_variant}, [op][ISORAND_I32] = {KERNEL_##narrow, options, KERNEL_##narrow_variant}, \
-    [op][ISORAND_U64] = {KERNEL_##wide, options, KERNEL_##wide_variant}, [op][ISORAND_I64] = {KERNEL_##wide, options, KERNEL_##wide_variant}
+#define INDEX_ROWS(op, narrow, wide, options, narrow_variant, wide_variant)                                            \
+    [op][ISORAND_U32] = {KERNEL_##narrow, options, KERNEL_##narrow_variant},                                           \
+    [op][ISORAND_I32] = {KERNEL_##narrow, options, KERNEL_##narrow_variant},                                           \
+    [op][ISORAND_U64] = {KERNEL_##wide, options, KERNEL_##wide_variant},                                               \
+    [op][ISORAND_I64] = {KERNEL_##wide, options, KERNEL_##wide_variant}
 #define PERMUTATION_ROWS(keys, options) INDEX_ROWS(ISORAND_PERMUTATION, keys, keys, options, NONE, NONE)
 #define ROW(op, dtype, name, options) [op][dtype] = {KERNEL_##name, options, KERNEL_NONE}
 
@@ -52,7 +59,10 @@ typedef struct {
     void (*rebase)(isorand_array *start, const uint64_t *distance);
 } isorand_profile_def;
 
-extern const isorand_profile_def isorand_profile_v1, isorand_profile_philox, isorand_profile_mlx, isorand_profile_mlx_global, isorand_profile_jax, isorand_profile_jax_legacy, isorand_profile_numpy, isorand_profile_xoshiro, isorand_profile_xoshiro_substream, isorand_profile_curand, isorand_profile_curand_device, isorand_profile_torch_cuda, isorand_profile_torch_cpu, isorand_profile_torch_cpu_legacy;
+extern const isorand_profile_def isorand_profile_v1, isorand_profile_philox, isorand_profile_mlx,
+    isorand_profile_mlx_global, isorand_profile_jax, isorand_profile_jax_legacy, isorand_profile_numpy,
+    isorand_profile_xoshiro, isorand_profile_xoshiro_substream, isorand_profile_curand, isorand_profile_curand_device,
+    isorand_profile_torch_cuda, isorand_profile_torch_cpu, isorand_profile_torch_cpu_legacy;
 extern const isorand_profile_def *const isorand_profiles[PROFILE_COUNT];
 
 /* rows.c */
@@ -65,7 +75,8 @@ isorand_access isorand_row_access(const isorand_row_def *row);
 /* validate.c */
 
 /* Checks a window and resolves its array into `request`. `resumed` waives the limit on a replayed position. */
-isorand_status isorand_make_request(const isorand_array *array, uint64_t first, uint64_t count, bool resumed, isorand_request *request, const isorand_row_def **row);
+isorand_status isorand_make_request(const isorand_array *array, uint64_t first, uint64_t count, bool resumed,
+                                    isorand_request *request, const isorand_row_def **row);
 /* Checks the fields that say where a generator starts. */
 isorand_status isorand_check_start(const isorand_array *array, bool resumed);
 

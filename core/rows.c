@@ -39,7 +39,8 @@ static isorand_status no_such_row(const isorand_array *array)
         if ((*rows)[array->op][dtype].kernel)
             isorand_list_name(types, sizeof types, isorand_dtype_name((isorand_dtype)dtype));
     if (types[0])
-        return fail(ISORAND_EINVAL, "%s %s does not come in %s; use one of %s", profile->name, isorand_op_name(array->op), isorand_dtype_name(array->dtype), types);
+        return fail(ISORAND_EINVAL, "%s %s does not come in %s; use one of %s", profile->name,
+                    isorand_op_name(array->op), isorand_dtype_name(array->dtype), types);
     for (unsigned op = 0; op < OP_COUNT; op++)
         if ((*rows)[op][default_type((*rows)[op], (isorand_op)op)].kernel)
             isorand_list_name(ops, sizeof ops, isorand_op_name((isorand_op)op));
@@ -48,8 +49,12 @@ static isorand_status no_such_row(const isorand_array *array)
 
 isorand_status isorand_find_row(isorand_array *array, const isorand_row_def **row)
 {
-    if ((unsigned)array->profile >= PROFILE_COUNT || (unsigned)array->op >= OP_COUNT || (unsigned)array->dtype >= DTYPE_COUNT)
-        return fail(ISORAND_EINVAL, "profile %u, op %u and dtype %u are not all known to isorand " ISORAND_VERSION "; use the enums of its header", array->profile, array->op, array->dtype);
+    if ((unsigned)array->profile >= PROFILE_COUNT || (unsigned)array->op >= OP_COUNT ||
+        (unsigned)array->dtype >= DTYPE_COUNT)
+        return fail(ISORAND_EINVAL,
+                    "profile %u, op %u and dtype %u are not all known to isorand " ISORAND_VERSION
+                    "; use the enums of its header",
+                    array->profile, array->op, array->dtype);
     const isorand_row_def *types = (*isorand_profiles[array->profile]->rows)[array->op];
     if (array->dtype == ISORAND_DEFAULT_TYPE)
         array->dtype = default_type(types, array->op);
@@ -66,7 +71,9 @@ uint32_t isorand_row_options(const isorand_array *array, const isorand_row_def *
 isorand_access isorand_row_access(const isorand_row_def *row)
 {
     const int layout = isorand_recipes[row->kernel].layout;
-    return row->kernel == KERNEL_SERIAL || layout == LAYOUT_MT ? ISORAND_SERIAL : layout == LAYOUT_XOSHIRO ? ISORAND_JUMP : ISORAND_DIRECT;
+    return row->kernel == KERNEL_SERIAL || layout == LAYOUT_MT ? ISORAND_SERIAL
+           : layout == LAYOUT_XOSHIRO                          ? ISORAND_JUMP
+                                                               : ISORAND_DIRECT;
 }
 
 isorand_status isorand_row_of(const isorand_array *array, isorand_row *row)
@@ -80,7 +87,15 @@ isorand_status isorand_row_of(const isorand_array *array, isorand_row *row)
     const uint32_t options = isorand_row_options(array, def);
     const bool single = isorand_has_replicates(array->op) && !(options & ISORAND_HAS_REPLICATES);
     resolved.sample_size = isorand_max(resolved.sample_size, 1);
-    *row = (isorand_row){.profile = array->profile, .op = array->op, .dtype = resolved.dtype, .access = isorand_row_access(def), .fidelity = options & ROW_CLOSE ? ISORAND_CLOSE : ISORAND_EXACT, .options = options & ROW_PUBLIC_OPTIONS, .reproduces = profile->reproduces, .last_substream = profile->last_substream, .last_index = single ? resolved.sample_size - 1 : profile->last_index(&resolved, def)};
+    *row = (isorand_row){.profile = array->profile,
+                         .op = array->op,
+                         .dtype = resolved.dtype,
+                         .access = isorand_row_access(def),
+                         .fidelity = options & ROW_CLOSE ? ISORAND_CLOSE : ISORAND_EXACT,
+                         .options = options & ROW_PUBLIC_OPTIONS,
+                         .reproduces = profile->reproduces,
+                         .last_substream = profile->last_substream,
+                         .last_index = single ? resolved.sample_size - 1 : profile->last_index(&resolved, def)};
     return ISORAND_OK;
 }
 
@@ -89,7 +104,8 @@ int isorand_row_at(size_t index, isorand_row *row)
     for (unsigned j = 0; j < PROFILE_COUNT * OP_COUNT * DTYPE_COUNT; j++) {
         const unsigned profile = j / (OP_COUNT * DTYPE_COUNT), op = j / DTYPE_COUNT % OP_COUNT, dtype = j % DTYPE_COUNT;
         if ((*isorand_profiles[profile]->rows)[op][dtype].kernel && index-- == 0) {
-            const isorand_array array = {.profile = (isorand_profile)profile, .op = (isorand_op)op, .dtype = (isorand_dtype)dtype};
+            const isorand_array array = {
+                .profile = (isorand_profile)profile, .op = (isorand_op)op, .dtype = (isorand_dtype)dtype};
             return isorand_row_of(&array, row) == ISORAND_OK;
         }
     }

@@ -21,7 +21,11 @@ isorand_status isorand_self_test(isorand_device *dev)
         for (size_t i = 0; i < COUNT; i++)
             digest = (digest ^ elements[i]) * 0x100000001b3u;
         if (digest != known[k].digest)
-            return fail(ISORAND_EDEVICE, "device %s failed its known-answer check on %s %s (digest %016" PRIx64 "), so its compiler or driver changes results; use another device", dev->info.name, isorand_profile_name(known[k].array.profile), isorand_op_name(known[k].array.op), digest);
+            return fail(ISORAND_EDEVICE,
+                        "device %s failed its known-answer check on %s %s (digest %016" PRIx64
+                        "), so its compiler or driver changes results; use another device",
+                        dev->info.name, isorand_profile_name(known[k].array.profile),
+                        isorand_op_name(known[k].array.op), digest);
     }
     return ISORAND_OK;
 }

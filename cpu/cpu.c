@@ -1,6 +1,7 @@
 #include "cpu.h"
 
-isorand_status isorand_cpu_run(const isorand_cpu *cpu, const isorand_request *request, const isorand_plan *plan, void *out)
+isorand_status isorand_cpu_run(const isorand_cpu *cpu, const isorand_request *request, const isorand_plan *plan,
+                               void *out)
 {
     const isorand_profile profile = request->array.profile;
     if (plan->sort_rounds > 0)

@@ -13,12 +13,14 @@ typedef struct {
     uint64_t chunk; /* the most elements in a task; 0 is the default */
 } isorand_cpu;
 
-isorand_status isorand_cpu_run(const isorand_cpu *cpu, const isorand_request *request, const isorand_plan *plan, void *out);
+isorand_status isorand_cpu_run(const isorand_cpu *cpu, const isorand_request *request, const isorand_plan *plan,
+                               void *out);
 
 /* The parts, for each other. */
 void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_cursor *cursor, void *out);
 /* The job's window, on this thread. */
-void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first, uint64_t count, void *out);
+void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first,
+                        uint64_t count, void *out);
 isorand_status isorand_cpu_sort(const isorand_cpu *cpu, const isorand_plan *plan, void *out);
 void isorand_cpu_xoshiro(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out);
 void isorand_cpu_torch(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out);

@@ -1,4 +1,5 @@
-/* Runs a kernel tile by tile: the source fills a tile with words, the stage reworks it, the finish writes the output. */
+/* Runs a kernel tile by tile: the source fills a tile with words, the stage reworks it, the finish writes the output.
+ */
 #include "backend/jump.h"
 #include "backend/transform.h"
 #include "cpu.h"
@@ -18,7 +19,8 @@ typedef struct {
 static isorand_source *source_of(const filler *f)
 {
     const int layout = f->recipe.layout;
-    return layout == LAYOUT_NUMPY ? f->isa->plain->numpy : f->isa->vector->sources[layout == LAYOUT_SKEWED ? LAYOUT_PHILOX : layout];
+    return layout == LAYOUT_NUMPY ? f->isa->plain->numpy
+                                  : f->isa->vector->sources[layout == LAYOUT_SKEWED ? LAYOUT_PHILOX : layout];
 }
 
 static isorand_stage_loop *stage_of(const filler *f)
@@ -38,19 +40,22 @@ static void make_words(const filler *f, uint64_t key, uint64_t block, uint32_t b
     const uint32_t in_row = (uint32_t)isorand_min(blocks, (UINT64_C(1) << 32) - isorand_low(block));
     source_of(f)(f->job, key, isorand_high(block), isorand_low(block), in_row, 0, tile);
     if (in_row < blocks)
-        source_of(f)(f->job, key, isorand_high(block) + 1, 0, blocks - in_row, 0, tile + (size_t)in_row * 4 * isorand_block_words(f->recipe.layout));
+        source_of(f)(f->job, key, isorand_high(block) + 1, 0, blocks - in_row, 0,
+                     tile + (size_t)in_row * 4 * isorand_block_words(f->recipe.layout));
 }
 
 static void fill_consecutive(const filler *f, uint64_t first, uint64_t count, unsigned char *out)
 {
     const isorand_recipe r = f->recipe;
     const isorand_job *job = f->job;
-    const uint32_t draw_shift = isorand_top_bit(r.draw_bytes), block_shift = isorand_top_bit(4 * isorand_block_words(r.layout)) - draw_shift;
+    const uint32_t draw_shift = isorand_top_bit(r.draw_bytes),
+                   block_shift = isorand_top_bit(4 * isorand_block_words(r.layout)) - draw_shift;
     const uint32_t tile_draws = ISORAND_TILE_BYTES >> draw_shift, element_bytes = isorand_type_bytes(r.type);
     isorand_tile tile, twin;
     while (count > 0) {
         const uint64_t block = first >> block_shift;
-        const uint32_t skip = (uint32_t)(first - (block << block_shift)), n = (uint32_t)isorand_min(count, tile_draws - skip);
+        const uint32_t skip = (uint32_t)(first - (block << block_shift)),
+                       n = (uint32_t)isorand_min(count, tile_draws - skip);
         const uint32_t blocks = ((skip + n - 1) >> block_shift) + 1;
         if (is_raw(r) && n == tile_draws && count >= 2 * (uint64_t)tile_draws) {
             make_words(f, job->key, block, blocks, out); /* what a source writes past the end is written again */
@@ -98,7 +103,8 @@ static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_
             staged = lane + 1;
         } else if (staged <= lane) {
             staged = (lane | 1) + 1;
-            stage_of(f)(job, tile.bytes + (staged - 2) * plane_bytes, tile.bytes + (staged - 1) * plane_bytes, draws, start);
+            stage_of(f)(job, tile.bytes + (staged - 2) * plane_bytes, tile.bytes + (staged - 1) * plane_bytes, draws,
+                        start);
         }
         f->isa->plain->finishes[f->kernel](job, plane + (from - start) * r.draw_bytes, out, to - from);
     }
@@ -115,7 +121,8 @@ static void strided_task(void *context, uint64_t task)
     const isorand_job *job = f->job;
     const uint64_t per_row = tiles_in_row(job), end = isorand_min((task + 1) * f->per_task, per_row * job->rows);
     for (uint64_t tile = task * f->per_task; tile < end; tile++) {
-        const uint32_t row = job->first_row + (uint32_t)(tile / per_row), j = (uint32_t)(tile % per_row) * ISORAND_PLANE_BLOCKS;
+        const uint32_t row = job->first_row + (uint32_t)(tile / per_row),
+                       j = (uint32_t)(tile % per_row) * ISORAND_PLANE_BLOCKS;
         const uint32_t column = (job->first_column + j) % job->stride;
         const uint32_t columns = (uint32_t)isorand_min(job->columns - j, ISORAND_PLANE_BLOCKS);
         const uint32_t unwrapped = (uint32_t)isorand_min(columns, job->stride - column);
@@ -152,7 +159,8 @@ static void consecutive_task(void *context, uint64_t task)
         fill_consecutive(f, f->job->first + done, count, out);
 }
 
-void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first, uint64_t count, void *out)
+void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first,
+                        uint64_t count, void *out)
 {
     const isorand_cpu alone = {.isa = isa, .threads = 1};
     isorand_plan plan = {.kernel = kernel, .job = *job};
@@ -168,7 +176,8 @@ void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_
     const unsigned threads = isorand_cpu_threads(cpu, plan->job.count);
     if (threads > 1) {
         const uint64_t least = f.recipe.layout == LAYOUT_XOSHIRO ? MIN_JUMPED_TASK : MIN_TASK;
-        f.per_task = cpu->chunk ? cpu->chunk : least << isorand_top_bit(plan->job.count / (least * threads * TASKS_PER_THREAD) | 1);
+        f.per_task = cpu->chunk ? cpu->chunk
+                                : least << isorand_top_bit(plan->job.count / (least * threads * TASKS_PER_THREAD) | 1);
     }
     if (isorand_is_strided(f.recipe.layout)) {
         isorand_job job = plan->job;

@@ -1,11 +1,14 @@
 #include "isa.h"
 
-#define DECLARE(set) \
-    extern const isorand_vector_loops isorand_vector_##set; \
-    extern const isorand_plain_loops isorand_plain_##set; \
-    extern const isorand_sort_loops isorand_sort_##set; \
+#define DECLARE(set)                                                                                                   \
+    extern const isorand_vector_loops isorand_vector_##set;                                                            \
+    extern const isorand_plain_loops isorand_plain_##set;                                                              \
+    extern const isorand_sort_loops isorand_sort_##set;                                                                \
     extern const isorand_serial_loops isorand_serial_##set;
-#define ENTRY(set, usable) {#set, usable, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set, &isorand_serial_##set}
+#define ENTRY(set, usable)                                                                                             \
+    {                                                                                                                  \
+#set, usable, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set, &isorand_serial_##set          \
+    }
 
 static bool always(void)
 {
@@ -25,7 +28,8 @@ static bool has_avx2(void)
 
 static bool has_avx512(void)
 {
-    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    return has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+           __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
 }
 
 static const isorand_isa sets[] = {ENTRY(avx512, has_avx512), ENTRY(avx2, has_avx2), ENTRY(portable, always)};

@@ -13,7 +13,8 @@ typedef struct {
 } isorand_tile;
 
 /* Writes the words of `blocks` blocks from (row, column) on, rounded up to at most ISORAND_MAX_LANES. */
-typedef void isorand_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile);
+typedef void isorand_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
+                            uint32_t unit_bytes, void *tile);
 /* Reworks draws in place, rounded up likewise. `others` is the second plane or the twin tile of a stage that takes two;
  * `index` is the first draw's. */
 typedef void isorand_stage_loop(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index);
@@ -38,7 +39,8 @@ typedef struct {
     /* Replaces keys by what isorand_deal makes of them. */
     void (*deal)(uint64_t *keys, uint32_t count, uint32_t buckets);
     /* Writes the places of up to ISORAND_LEAF items in sorted order. */
-    void (*sort_leaf)(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t count, uint32_t *places);
+    void (*sort_leaf)(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t count,
+                      uint32_t *places);
     /* Writes replicates of n places as indices of 4 or 8 bytes. */
     void (*store_indices)(const uint32_t *places, uint32_t n, uint32_t replicates, uint32_t bytes, void *out);
 } isorand_sort_loops;
@@ -76,7 +78,10 @@ typedef uint64_t __attribute__((may_alias, aligned(4))) isorand_any64;
 
 ISORAND_INLINE uint64_t isorand_load(uint32_t bytes, const void *array, size_t i)
 {
-    return bytes == 1 ? ((const uint8_t *)array)[i] : bytes == 2 ? ((const isorand_any16 *)array)[i] : bytes == 4 ? ((const isorand_any32 *)array)[i] : ((const isorand_any64 *)array)[i];
+    return bytes == 1   ? ((const uint8_t *)array)[i]
+           : bytes == 2 ? ((const isorand_any16 *)array)[i]
+           : bytes == 4 ? ((const isorand_any32 *)array)[i]
+                        : ((const isorand_any64 *)array)[i];
 }
 
 ISORAND_INLINE void isorand_store(uint32_t bytes, void *array, size_t i, uint64_t bits)

@@ -18,7 +18,8 @@ ISORAND_INLINE float isorand_torch_log(float u)
 /* Its sine and cosine, for t in [0, 2 pi]. */
 ISORAND_INLINE void isorand_torch_sincos(float t, float *sine, float *cosine)
 {
-    const float even[3] = {0x1.99eb9cp-16f, -0x1.6c0c34p-10f, 0x1.55554ap-5f}, odd[3] = {-0x1.9943f2p-13f, 0x1.11073cp-7f, -0x1.555546p-3f};
+    const float even[3] = {0x1.99eb9cp-16f, -0x1.6c0c34p-10f, 0x1.55554ap-5f},
+                odd[3] = {-0x1.9943f2p-13f, 0x1.11073cp-7f, -0x1.555546p-3f};
     const int32_t eighths = ((int32_t)(t * 0x1.45f306p+0f) + 1) & ~1;
     const float k = (float)eighths;
     const float x = isorand_fma(k, -0x1.4442d2p-25f, isorand_fma(k, -0x1.fb4p-13f, isorand_fma(k, -0x1.92p-1f, t)));
@@ -36,13 +37,16 @@ ISORAND_INLINE void isorand_sincos_radians(double t, double *sine, double *cosin
 {
     const double high = 0x1.45f306dc9c883p-1, low = -0x1.6b01ec5417056p-55; /* 2 / pi */
     const double shifted = t * high + 0x1p52, quarters = shifted - 0x1p52;
-    isorand_sincos_f64(isorand_f64_bits(shifted), isorand_fma_f64(t, low, isorand_fma_f64(t, high, -quarters)), sine, cosine);
+    isorand_sincos_f64(isorand_f64_bits(shifted), isorand_fma_f64(t, low, isorand_fma_f64(t, high, -quarters)), sine,
+                       cosine);
 }
 
 /* fdlibm's log of a positive normal x, in the order that Go's math.Log evaluates it, with nothing fused. */
 ISORAND_INLINE double isorand_go_log(double x)
 {
-    const double l1 = 0x1.5555555555593p-1, l2 = 0x1.999999997fa04p-2, l3 = 0x1.2492494229359p-2, l4 = 0x1.c71c51d8e78afp-3, l5 = 0x1.7466496cb03dep-3, l6 = 0x1.39a09d078c69fp-3, l7 = 0x1.2f112df3e5244p-3;
+    const double l1 = 0x1.5555555555593p-1, l2 = 0x1.999999997fa04p-2, l3 = 0x1.2492494229359p-2,
+                 l4 = 0x1.c71c51d8e78afp-3, l5 = 0x1.7466496cb03dep-3, l6 = 0x1.39a09d078c69fp-3,
+                 l7 = 0x1.2f112df3e5244p-3;
     const uint64_t bits = isorand_f64_bits(x), biased = (bits + (0x3ff0000000000000u - 0x3fe6a09e667f3bceu)) >> 52;
     const double k = isorand_f64_from_bits(biased | 0x4330000000000000u) - 0x1.00000000003ffp52;
     const double f = isorand_f64_from_bits(bits - ((biased - 1023) << 52)) - 1;

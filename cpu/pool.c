@@ -12,7 +12,8 @@
 
 enum { SPIN_NANOSECONDS = 50000, STACK_BYTES = 1 << 20 };
 
-/* Each thread starts on its own share of the tasks, which keeps a refilled buffer in its cache, and then helps others. */
+/* Each thread starts on its own share of the tasks, which keeps a refilled buffer in its cache, and then helps others.
+ */
 typedef struct {
     _Alignas(64) _Atomic uint64_t next;
     uint64_t end;
@@ -131,7 +132,10 @@ static isorand_pool *claim(isorand_pool *_Atomic *slot)
         isorand_pool *fresh = aligned_alloc(_Alignof(isorand_pool), sizeof *fresh);
         if (!fresh)
             return NULL;
-        *fresh = (isorand_pool){.pid = getpid(), .caller = PTHREAD_MUTEX_INITIALIZER, .sleep = PTHREAD_MUTEX_INITIALIZER, .wake = PTHREAD_COND_INITIALIZER};
+        *fresh = (isorand_pool){.pid = getpid(),
+                                .caller = PTHREAD_MUTEX_INITIALIZER,
+                                .sleep = PTHREAD_MUTEX_INITIALIZER,
+                                .wake = PTHREAD_COND_INITIALIZER};
         if (atomic_compare_exchange_strong(slot, &pool, fresh))
             pool = fresh;
         else

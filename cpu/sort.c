@@ -39,7 +39,8 @@ static void make_keys(const sorter *s, uint64_t first, uint32_t count, uint64_t 
         keys[i] = isorand_join(words[i], 0);
 }
 
-static void write_leaf(const sorter *s, uint64_t first_key, const uint64_t *items, uint32_t n, uint32_t replicates, uint64_t at)
+static void write_leaf(const sorter *s, uint64_t first_key, const uint64_t *items, uint32_t n, uint32_t replicates,
+                       uint64_t at)
 {
     uint32_t places[ISORAND_LEAF];
     s->cpu->isa->sort->sort_leaf(isorand_recipes[s->kernel].layout, &s->job, first_key, items, n * replicates, places);
@@ -127,7 +128,14 @@ static bool sort_long(sorter *s, unsigned threads)
 
 static bool sort_replicate(const sorter *all, uint64_t replicate, unsigned threads)
 {
-    sorter one = {all->cpu, all->kernel, all->job, all->n, 1, all->index_bytes, all->out + replicate * all->n * all->index_bytes, .source = all->source};
+    sorter one = {all->cpu,
+                  all->kernel,
+                  all->job,
+                  all->n,
+                  1,
+                  all->index_bytes,
+                  all->out + replicate * all->n * all->index_bytes,
+                  .source = all->source};
     one.job.first += replicate * all->n;
     return sort_long(&one, threads);
 }

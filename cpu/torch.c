@@ -61,20 +61,23 @@ static void few_normals(const isorand_isa *isa, const isorand_request *request, 
             double sine, cosine;
             take(isa, cursor, 4, words);
             isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, 0)), &sine, &cosine);
-            const double radius = isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, 1))));
+            const double radius =
+                isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, 1))));
             z = radius * cosine;
             cursor->held_normal = radius * sine;
         }
         cursor->holds_normal = !cursor->holds_normal;
         const double x = isorand_fma_f64(z, array->normal.std, array->normal.mean);
         if (i >= request->first)
-            isorand_store(bytes, out, i - request->first, bytes == 8 ? isorand_f64_bits(x) : isorand_narrow(isorand_precision(type), (float)x));
+            isorand_store(bytes, out, i - request->first,
+                          bytes == 8 ? isorand_f64_bits(x) : isorand_narrow(isorand_precision(type), (float)x));
     }
 }
 
 /* Normals [first, end) of the groups that start at `position`. A group that is cut short is left unread in the
  * cursor, for the window that comes next. */
-static void grouped_normals(const isorand_isa *isa, const isorand_request *request, uint32_t bytes, uint64_t position, uint64_t first, uint64_t end, unsigned char *out)
+static void grouped_normals(const isorand_isa *isa, const isorand_request *request, uint32_t bytes, uint64_t position,
+                            uint64_t first, uint64_t end, unsigned char *out)
 {
     const uint32_t per_group = bytes == 8 ? 2 * GROUP : GROUP;
     isorand_cursor *cursor = request->cursor, copy;
@@ -107,7 +110,8 @@ static void many_normals(const isorand_isa *isa, const isorand_request *request,
     if (first < split)
         grouped_normals(isa, request, bytes, array->position, first, split, out);
     if (split < end)
-        grouped_normals(isa, request, bytes, array->position + drawn * (bytes == 8 ? 2 : 1), split - tail, end - tail, out + (split - first) * bytes);
+        grouped_normals(isa, request, bytes, array->position + drawn * (bytes == 8 ? 2 : 1), split - tail, end - tail,
+                        out + (split - first) * bytes);
 }
 
 void isorand_cpu_torch(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out)

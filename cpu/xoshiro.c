@@ -75,7 +75,8 @@ ISORAND_INLINE void permutation(counted *g, uint32_t bytes, uint64_t n, unsigned
     }
 }
 
-static counted draw(const isorand_isa *isa, counted g, const isorand_array *array, const isorand_plan *plan, uint64_t count, void *out)
+static counted draw(const isorand_isa *isa, counted g, const isorand_array *array, const isorand_plan *plan,
+                    uint64_t count, void *out)
 {
     const bool wide = plan->element_bytes == 8;
     if (array->op == ISORAND_NORMAL)

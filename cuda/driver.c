@@ -8,13 +8,14 @@
 extern const unsigned char isorand_cuda_fatbin[];
 
 /* cuda.h renames many of these (cuMemAlloc means cuMemAlloc_v2), and the library exports the old symbols too. */
-#define ENTRIES(X) \
-    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
-    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
-    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
-    X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
-    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) \
-    X(cuPointerGetAttributes) X(cuLaunchKernel) X(cuStreamSynchronize)
+#define ENTRIES(X)                                                                                                     \
+    X(cuInit)                                                                                                          \
+    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)                    \
+        X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)           \
+            X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)        \
+                X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute)             \
+                    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)             \
+                        X(cuPointerGetAttributes) X(cuLaunchKernel) X(cuStreamSynchronize)
 #define STRING(name) #name
 #define SYMBOL(name) STRING(name),
 #define POINTER(name) __typeof__(name) *(name);
@@ -22,7 +23,8 @@ extern const unsigned char isorand_cuda_fatbin[];
 static struct {
     ENTRIES(POINTER)
 } cu;
-static isorand_library library = {.file = "libcuda.so.1", .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL}, .entries = &cu};
+static isorand_library library = {
+    .file = "libcuda.so.1", .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL}, .entries = &cu};
 
 struct isorand_context {
     CUdevice device;
@@ -40,7 +42,8 @@ static isorand_status check(CUresult result, const char *what)
     if (result == CUDA_SUCCESS)
         return ISORAND_OK;
     cu.cuGetErrorString(result, &reason);
-    return fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ISORAND_ENOMEM : ISORAND_EDEVICE, "CUDA could not %s: %s (error %d)", what, reason ? reason : "no description", (int)result);
+    return fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ISORAND_ENOMEM : ISORAND_EDEVICE,
+                "CUDA could not %s: %s (error %d)", what, reason ? reason : "no description", (int)result);
 }
 
 static isorand_status start(void)
@@ -68,7 +71,8 @@ static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
     TRY(check(cu.cuDeviceTotalMem(&memory, device), what));
     TRY(check(cu.cuDriverGetVersion(&version), what));
     snprintf(facts->info.name, sizeof facts->info.name, "cuda:%u", index);
-    snprintf(facts->info.driver, sizeof facts->info.driver, "CUDA %d.%d, sm_%d%d", version / 1000, version % 1000 / 10, major, minor);
+    snprintf(facts->info.driver, sizeof facts->info.driver, "CUDA %d.%d, sm_%d%d", version / 1000, version % 1000 / 10,
+             major, minor);
     facts->compute_units = (uint32_t)units;
     facts->info.memory_bytes = facts->max_alloc_bytes = memory;
     return ISORAND_OK;
@@ -104,7 +108,8 @@ static void close_context(isorand_context *c)
 /* A pool of our own keeps a sort's scratch memory for the next call without touching the program's default pool. */
 static isorand_status create_pool(isorand_context *c, uint64_t memory_bytes)
 {
-    const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED, .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = c->ordinal}};
+    const CUmemPoolProps properties = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = c->ordinal}};
     const char *what = "create a memory pool";
     cuuint64_t kept_bytes = memory_bytes / 32;
     int supported = 0;
@@ -120,7 +125,8 @@ static isorand_status set_up(isorand_context *c, const isorand_gpu_facts *facts)
     TRY(check(cu.cuDeviceGet(&c->device, c->ordinal), "find the device"));
     TRY(check(cu.cuDevicePrimaryCtxRetain(&c->primary, c->device), "open the device"));
     TRY(enter(c, NULL));
-    isorand_status status = check(cu.cuModuleLoadData(&c->module, isorand_cuda_fatbin), "load the kernels, which need sm_75 or later and a driver as new as their toolkit");
+    isorand_status status = check(cu.cuModuleLoadData(&c->module, isorand_cuda_fatbin),
+                                  "load the kernels, which need sm_75 or later and a driver as new as their toolkit");
     if (status == ISORAND_OK)
         status = create_pool(c, facts->info.memory_bytes);
     leave(c);
@@ -151,7 +157,8 @@ static CUdeviceptr address(isorand_mem view)
 /* Checks that the view lies within one allocation that a kernel can address, and gives that allocation's device. */
 static isorand_status locate(isorand_mem view, int *ordinal)
 {
-    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
+    CUpointer_attribute wanted[] = {CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR,
+                                    CU_POINTER_ATTRIBUTE_RANGE_SIZE};
     CUdeviceptr start_address = 0;
     size_t size_bytes = 0;
     void *answers[] = {ordinal, &start_address, &size_bytes};
@@ -160,7 +167,8 @@ static isorand_status locate(isorand_mem view, int *ordinal)
         return fail(ISORAND_EINVAL, "%p is not CUDA memory; pass host memory with isorand_host_mem", view.handle);
     const size_t left = size_bytes - (size_t)(address(view) - start_address);
     if (view.size_bytes > left)
-        return fail(ISORAND_EINVAL, "%zu bytes from %p do not fit its CUDA allocation, which has %zu left", view.size_bytes, view.handle, left);
+        return fail(ISORAND_EINVAL, "%zu bytes from %p do not fit its CUDA allocation, which has %zu left",
+                    view.size_bytes, view.handle, left);
     return ISORAND_OK;
 }
 
@@ -178,14 +186,16 @@ static isorand_status check_view(isorand_context *c, isorand_mem view)
     int ordinal = 0;
     TRY(locate(view, &ordinal));
     if (ordinal != c->ordinal)
-        return fail(ISORAND_EINVAL, "%p belongs to cuda:%d, not to cuda:%d; open that device", view.handle, ordinal, c->ordinal);
+        return fail(ISORAND_EINVAL, "%p belongs to cuda:%d, not to cuda:%d; open that device", view.handle, ordinal,
+                    c->ordinal);
     return ISORAND_OK;
 }
 
 static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scratch, void **handle)
 {
     CUdeviceptr pointer = 0;
-    const CUresult result = scratch && c->pool ? cu.cuMemAllocFromPoolAsync(&pointer, size_bytes, c->pool, c->stream) : cu.cuMemAlloc(&pointer, size_bytes);
+    const CUresult result = scratch && c->pool ? cu.cuMemAllocFromPoolAsync(&pointer, size_bytes, c->pool, c->stream)
+                                               : cu.cuMemAlloc(&pointer, size_bytes);
     const isorand_status status = check(result, "allocate");
     if (status != ISORAND_OK)
         return fail(status, "%s, asked for %zu bytes", isorand_last_error(), size_bytes);
@@ -231,11 +241,26 @@ static isorand_status launch(isorand_context *c, const isorand_launch *l)
     void *arguments[1 + ISORAND_MAX_BUFFERS] = {(void *)l->parameters};
     for (unsigned j = 0; j < l->buffer_count; j++)
         arguments[1 + j] = (void *)&l->buffers[j];
-    return check(cu.cuLaunchKernel(c->functions[l->kernel->index], l->groups_x, l->groups_y, 1, l->group_size, 1, 1, 0, c->stream, arguments, NULL), "launch a kernel");
+    return check(cu.cuLaunchKernel(c->functions[l->kernel->index], l->groups_x, l->groups_y, 1, l->group_size, 1, 1, 0,
+                                   c->stream, arguments, NULL),
+                 "launch a kernel");
 }
 
 const isorand_driver isorand_cuda_driver = {
-    .name = "cuda", .space = ISORAND_CUDA, .describe = describe, .open = open_context, .close = close_context,
-    .enter = enter, .leave = leave, .check_view = check_view, .alloc = allocate, .release = release,
-    .read = read_view, .write = write_view, .prepare = prepare, .launch = launch, .wait = wait_for, .owner = owner,
+    .name = "cuda",
+    .space = ISORAND_CUDA,
+    .describe = describe,
+    .open = open_context,
+    .close = close_context,
+    .enter = enter,
+    .leave = leave,
+    .check_view = check_view,
+    .alloc = allocate,
+    .release = release,
+    .read = read_view,
+    .write = write_view,
+    .prepare = prepare,
+    .launch = launch,
+    .wait = wait_for,
+    .owner = owner,
 };

@@ -2,7 +2,8 @@
 #include "backend/kernels/argsort.h"
 #include "backend/kernels/fill.h"
 
-#define KERNEL(name, layout, draw_bytes, stage, finish, type) FILL_KERNEL(fill_##name, layout, draw_bytes, stage, finish, type)
+#define KERNEL(name, layout, draw_bytes, stage, finish, type)                                                          \
+    FILL_KERNEL(fill_##name, layout, draw_bytes, stage, finish, type)
 #define CPU_KERNEL(...)
 #include "backend/ops.def"
 

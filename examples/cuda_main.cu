@@ -9,7 +9,8 @@ int main()
     const uint32_t count = 100003;
     float *x;
     cudaStream_t stream;
-    if (cudaMalloc(&x, count * sizeof *x) || cudaStreamCreate(&stream) || cudaMemsetAsync(x, 0, count * sizeof *x, stream))
+    if (cudaMalloc(&x, count * sizeof *x) || cudaStreamCreate(&stream) ||
+        cudaMemsetAsync(x, 0, count * sizeof *x, stream))
         return 3;
     add_noise<<<count / 1024 + 1, 256, 0, stream>>>(x, count, isorand_v1{42, 7}, 0.5f);
 
@@ -20,7 +21,8 @@ int main()
     noise.normal.std = 0.5;
     isorand_device *dev;
     isorand_diff diff;
-    if (isorand_open(&dev, "cuda") || isorand_set_cuda_stream(dev, stream) || isorand_check(dev, &noise, 0, count, isorand_cuda_mem(x, count * sizeof *x), &diff)) {
+    if (isorand_open(&dev, "cuda") || isorand_set_cuda_stream(dev, stream) ||
+        isorand_check(dev, &noise, 0, count, isorand_cuda_mem(x, count * sizeof *x), &diff)) {
         fprintf(stderr, "%s\n", isorand_last_error());
         return 3;
     }

@@ -64,7 +64,8 @@ static isorand_status create_queue(isorand_context *c, unsigned index, isorand_g
     cl_platform_id platform;
     TRY(describe(index, facts));
     TRY(isorand_cl_device_at(index, &c->device));
-    TRY(check(cl.clGetDeviceInfo(c->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL), "find the platform"));
+    TRY(check(cl.clGetDeviceInfo(c->device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL),
+              "find the platform"));
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     c->context = cl.clCreateContext(properties, 1, &c->device, NULL, NULL, &error);
     TRY(check(error, "create a context"));
@@ -113,7 +114,8 @@ static isorand_status open_context(unsigned index, void *queue, isorand_context 
 /* On a caller's out-of-order queue, our work still follows what came before and precedes what comes after. */
 static isorand_status keep_order(isorand_context *c)
 {
-    return c->out_of_order ? check(cl.clEnqueueBarrierWithWaitList(c->queue, 0, NULL, NULL), "queue a barrier") : ISORAND_OK;
+    return c->out_of_order ? check(cl.clEnqueueBarrierWithWaitList(c->queue, 0, NULL, NULL), "queue a barrier")
+                           : ISORAND_OK;
 }
 
 static isorand_status enter(isorand_context *c, void *stream)
@@ -132,21 +134,26 @@ static isorand_status check_view(isorand_context *c, isorand_mem view)
     cl_context context = NULL;
     cl_mem_flags flags = 0;
     size_t size_bytes = 0;
-    if (cl.clGetMemObjectInfo(view.handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS || context != c->context)
-        return fail(ISORAND_EINVAL, "the cl_mem is not of this handle's context; open your own queue with isorand_open_cl_queue");
-    TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL), "describe a buffer"));
+    if (cl.clGetMemObjectInfo(view.handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS ||
+        context != c->context)
+        return fail(ISORAND_EINVAL,
+                    "the cl_mem is not of this handle's context; open your own queue with isorand_open_cl_queue");
+    TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL),
+              "describe a buffer"));
     TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL), "describe a buffer"));
     if (flags & CL_MEM_READ_ONLY)
         return fail(ISORAND_EINVAL, "the cl_mem is CL_MEM_READ_ONLY; kernels must be allowed to write it");
     if (view.offset_bytes > size_bytes || view.size_bytes > size_bytes - view.offset_bytes)
-        return fail(ISORAND_EINVAL, "%zu bytes from offset %zu do not fit a cl_mem of %zu bytes", view.size_bytes, view.offset_bytes, size_bytes);
+        return fail(ISORAND_EINVAL, "%zu bytes from offset %zu do not fit a cl_mem of %zu bytes", view.size_bytes,
+                    view.offset_bytes, size_bytes);
     return ISORAND_OK;
 }
 
 static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scratch, void **handle)
 {
     if (size_bytes > c->max_alloc_bytes)
-        return fail(ISORAND_ENOMEM, "a buffer of %zu bytes is needed, and this OpenCL device allows %" PRIu64, size_bytes, c->max_alloc_bytes);
+        return fail(ISORAND_ENOMEM, "a buffer of %zu bytes is needed, and this OpenCL device allows %" PRIu64,
+                    size_bytes, c->max_alloc_bytes);
     for (int j = 0; scratch && j < KEPT_BUFFERS; j++) {
         if (c->kept[j].buffer && c->kept[j].size_bytes == size_bytes) {
             *handle = c->kept[j].buffer;
@@ -172,7 +179,9 @@ static void release(isorand_context *c, void *handle, bool scratch)
         else
             vacant = j;
     }
-    if (scratch && vacant >= 0 && cl.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL) == CL_SUCCESS && kept_bytes + size_bytes <= c->max_kept_bytes) {
+    if (scratch && vacant >= 0 &&
+        cl.clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL) == CL_SUCCESS &&
+        kept_bytes + size_bytes <= c->max_kept_bytes) {
         c->kept[vacant].buffer = handle;
         c->kept[vacant].size_bytes = size_bytes;
     } else {
@@ -182,7 +191,9 @@ static void release(isorand_context *c, void *handle, bool scratch)
 
 static isorand_status read_view(isorand_context *c, isorand_mem from, void *to)
 {
-    return check(cl.clEnqueueReadBuffer(c->queue, from.handle, CL_TRUE, from.offset_bytes, from.size_bytes, to, 0, NULL, NULL), "copy to the host");
+    return check(
+        cl.clEnqueueReadBuffer(c->queue, from.handle, CL_TRUE, from.offset_bytes, from.size_bytes, to, 0, NULL, NULL),
+        "copy to the host");
 }
 
 static isorand_status wait_for(isorand_context *c)
@@ -192,7 +203,9 @@ static isorand_status wait_for(isorand_context *c)
 
 static isorand_status write_view(isorand_context *c, const void *from, isorand_mem to)
 {
-    TRY(check(cl.clEnqueueWriteBuffer(c->queue, to.handle, CL_TRUE, to.offset_bytes, to.size_bytes, from, 0, NULL, NULL), "copy to the device"));
+    TRY(check(
+        cl.clEnqueueWriteBuffer(c->queue, to.handle, CL_TRUE, to.offset_bytes, to.size_bytes, from, 0, NULL, NULL),
+        "copy to the device"));
     return wait_for(c);
 }
 
@@ -214,7 +227,8 @@ static isorand_status build(isorand_context *c, const isorand_gpu_kernel *wanted
     cl_int error;
     cl_program program = cl.clCreateProgramWithSource(c->context, 2, source, NULL, &error);
     TRY(check(error, "take a kernel's source"));
-    error = cl.clBuildProgram(program, 1, &c->device, c->has_f64 ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -DISORAND_NO_F64", NULL, NULL);
+    error = cl.clBuildProgram(program, 1, &c->device,
+                              c->has_f64 ? "-cl-std=CL1.2 -w" : "-cl-std=CL1.2 -w -DISORAND_NO_F64", NULL, NULL);
     isorand_status status = error == CL_SUCCESS ? ISORAND_OK : build_failure(c, program, wanted->name, error);
     if (status == ISORAND_OK) {
         *kernel = cl.clCreateKernel(program, wanted->name, &error);
@@ -232,8 +246,11 @@ static isorand_status prepare(isorand_context *c, const isorand_gpu_kernel *want
         TRY(build(c, wanted, kernel));
     if (*largest == 0) {
         size_t of_kernel, of_dimension[16];
-        TRY(check(cl.clGetKernelWorkGroupInfo(*kernel, c->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof of_kernel, &of_kernel, NULL), "describe a kernel"));
-        TRY(check(cl.clGetDeviceInfo(c->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof of_dimension, of_dimension, NULL), "describe a device"));
+        TRY(check(cl.clGetKernelWorkGroupInfo(*kernel, c->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof of_kernel,
+                                              &of_kernel, NULL),
+                  "describe a kernel"));
+        TRY(check(cl.clGetDeviceInfo(c->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof of_dimension, of_dimension, NULL),
+                  "describe a device"));
         *largest = isorand_min(of_kernel, of_dimension[0]);
     }
     *max_group_size = (uint32_t)*largest;
@@ -252,7 +269,19 @@ static isorand_status launch(isorand_context *c, const isorand_launch *l)
 }
 
 const isorand_driver isorand_opencl_driver = {
-    .name = "opencl", .space = ISORAND_OPENCL, .describe = describe, .open = open_context, .close = close_context,
-    .enter = enter, .leave = leave, .check_view = check_view, .alloc = allocate, .release = release,
-    .read = read_view, .write = write_view, .prepare = prepare, .launch = launch, .wait = wait_for,
+    .name = "opencl",
+    .space = ISORAND_OPENCL,
+    .describe = describe,
+    .open = open_context,
+    .close = close_context,
+    .enter = enter,
+    .leave = leave,
+    .check_view = check_view,
+    .alloc = allocate,
+    .release = release,
+    .read = read_view,
+    .write = write_view,
+    .prepare = prepare,
+    .launch = launch,
+    .wait = wait_for,
 };

@@ -7,7 +7,9 @@
 #define SYMBOL(name) #name,
 
 struct isorand_cl_entries isorand_cl;
-static isorand_library library = {.file = "libOpenCL.so.1", .symbols = (const char *const[]){ISORAND_CL_ENTRIES(SYMBOL) NULL}, .entries = &isorand_cl};
+static isorand_library library = {.file = "libOpenCL.so.1",
+                                  .symbols = (const char *const[]){ISORAND_CL_ENTRIES(SYMBOL) NULL},
+                                  .entries = &isorand_cl};
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024 };
 static cl_device_id devices[MAX_DEVICES];
@@ -58,12 +60,15 @@ isorand_status isorand_cl_device_at(unsigned index, cl_device_id *device)
     if (device_count == 0)
         return fail(ISORAND_ENODEV, "no OpenCL driver offers a device; install your card's, or PoCL for the CPU");
     if (index >= device_count)
-        return fail(ISORAND_ENODEV, "OpenCL has %u device%s, numbered from 0", device_count, device_count == 1 ? "" : "s");
+        return fail(ISORAND_ENODEV, "OpenCL has %u device%s, numbered from 0", device_count,
+                    device_count == 1 ? "" : "s");
     *device = devices[index];
     return ISORAND_OK;
 }
 
-#define ASK(what, answer) isorand_cl_check(isorand_cl.clGetDeviceInfo(device, what, sizeof(__typeof__(answer)), &(answer), NULL), "describe a device")
+#define ASK(what, answer)                                                                                              \
+    isorand_cl_check(isorand_cl.clGetDeviceInfo(device, what, sizeof(__typeof__(answer)), &(answer), NULL),            \
+                     "describe a device")
 
 isorand_status isorand_cl_describe(cl_device_id device, isorand_gpu_facts *facts)
 {
@@ -82,7 +87,9 @@ isorand_status isorand_cl_describe(cl_device_id device, isorand_gpu_facts *facts
     TRY(ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_alloc_bytes));
     /* Some drivers answer this one with an error where they have no f64. */
     isorand_cl.clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof f64, &f64, NULL);
-    TRY(isorand_cl_check(isorand_cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL), "describe a platform"));
+    TRY(isorand_cl_check(
+        isorand_cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL),
+        "describe a platform"));
     snprintf(facts->info.description, sizeof facts->info.description, "%.127s", name);
     snprintf(facts->info.driver, sizeof facts->info.driver, "%.63s %.63s", platform_name, version);
     /* Mesa's software renderer calls itself a GPU. */
@@ -99,7 +106,10 @@ isorand_status isorand_cl_require(cl_device_id device)
     TRY(ASK(CL_DEVICE_PROFILE, profile));
     TRY(ASK(CL_DEVICE_ENDIAN_LITTLE, little_endian));
     if (strcmp(profile, "FULL_PROFILE") != 0)
-        return fail(ISORAND_EUNSUPPORTED, "the device has OpenCL's %.40s, which may lack 64-bit integers and round toward zero; the full profile is needed", profile);
+        return fail(ISORAND_EUNSUPPORTED,
+                    "the device has OpenCL's %.40s, which may lack 64-bit integers and round toward zero; the full "
+                    "profile is needed",
+                    profile);
     if (!little_endian)
         return fail(ISORAND_EUNSUPPORTED, "the device is big-endian; a little-endian one is needed");
     return ISORAND_OK;

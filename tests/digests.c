@@ -44,7 +44,8 @@ int main(int argc, char **argv)
                 digest = isorand_splitmix64(&digest);
             }
         }
-        printf("%s %s %s %016" PRIx64 "\n", isorand_profile_name(row.profile), isorand_op_name(row.op), isorand_dtype_name(row.dtype), digest);
+        printf("%s %s %s %016" PRIx64 "\n", isorand_profile_name(row.profile), isorand_op_name(row.op),
+               isorand_dtype_name(row.dtype), digest);
     }
     if (status != ISORAND_OK)
         fprintf(stderr, "%s\n", isorand_last_error());

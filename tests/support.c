@@ -39,7 +39,9 @@ void expect_oracle(isorand_device *dev, const isorand_array *array, uint64_t fir
     OK(isorand_alloc(dev, count * isorand_dtype_size(row.dtype), &mem));
     OK(isorand_fill(dev, array, first, count, mem));
     OK(isorand_check(dev, array, first, count, mem, &diff));
-    CHECK(diff.mismatches == 0, "%s %s %s, seed %" PRIu64 ", %" PRIu64 " from %" PRIu64 ": differs at %" PRIu64, isorand_profile_name(row.profile), isorand_op_name(row.op), isorand_dtype_name(row.dtype), array->seed, count, first, diff.first_index);
+    CHECK(diff.mismatches == 0, "%s %s %s, seed %" PRIu64 ", %" PRIu64 " from %" PRIu64 ": differs at %" PRIu64,
+          isorand_profile_name(row.profile), isorand_op_name(row.op), isorand_dtype_name(row.dtype), array->seed, count,
+          first, diff.first_index);
     isorand_free(dev, mem);
 }
 
@@ -70,7 +72,9 @@ const outcome *shell(const char *format, ...)
     va_end(arguments);
     if (!folder[0])
         cr_assert(mkdtemp(strcpy(folder, "/tmp/isorand-test-XXXXXX")));
-    snprintf(line, sizeof line, "mkdir -p %s/here && cd %s/here && export PATH='" BUILD_DIR "/bin':\"$PATH\" && { %s\n} 2>../err", folder, folder, command);
+    snprintf(line, sizeof line,
+             "mkdir -p %s/here && cd %s/here && export PATH='" BUILD_DIR "/bin':\"$PATH\" && { %s\n} 2>../err", folder,
+             folder, command);
     FILE *file = popen(line, "r");
     result.out_bytes = fread(result.out, 1, sizeof result.out - 1, file);
     result.out[result.out_bytes] = '\0';

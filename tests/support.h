@@ -13,16 +13,16 @@
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
 /* Criterion reports even a passing assertion to its runner, which is too slow for a loop. */
-#define CHECK(condition, ...) \
-    do { \
-        if (!(condition)) \
-            cr_assert_fail(__VA_ARGS__); \
+#define CHECK(condition, ...)                                                                                          \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            cr_assert_fail(__VA_ARGS__);                                                                               \
     } while (0)
 #define OK(call) CHECK((call) == ISORAND_OK, "%s: %s", #call, isorand_last_error())
-#define REFUSED(call, status, words) \
-    do { \
-        cr_assert_eq(call, status, "%s: %s", #call, isorand_last_error()); \
-        cr_assert(strstr(isorand_last_error(), words), "no '%s' in: %s", words, isorand_last_error()); \
+#define REFUSED(call, status, words)                                                                                   \
+    do {                                                                                                               \
+        cr_assert_eq(call, status, "%s: %s", #call, isorand_last_error());                                             \
+        cr_assert(strstr(isorand_last_error(), words), "no '%s' in: %s", words, isorand_last_error());                 \
     } while (0)
 
 isorand_device *open_device(const char *name);

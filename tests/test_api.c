@@ -36,12 +36,18 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
         {{.op = ISORAND_NORMAL, .normal = {0, -1}}, 0, 1, "std -1"},
         {{.op = ISORAND_NORMAL, .normal = {INFINITY, 1}}, 0, 1, "mean inf"},
         {{.profile = ISORAND_JAX, .op = ISORAND_NORMAL, .normal = {0, 2}}, 0, 1, "no mean or std"},
-        {{.profile = ISORAND_MLX, .op = ISORAND_NORMAL, .dtype = ISORAND_F16, .normal = {0, 60000}}, 0, 1, "too large for mlx"},
+        {{.profile = ISORAND_MLX, .op = ISORAND_NORMAL, .dtype = ISORAND_F16, .normal = {0, 60000}},
+         0,
+         1,
+         "too large for mlx"},
         {{.op = ISORAND_INTEGER, .integer = {5, 5}}, 0, 1, "low 5 must be below high 5"},
         {{.op = ISORAND_INTEGER, .dtype = ISORAND_U32, .integer = {-1, 5}}, 0, 1, "do not fit u32"},
         {{.profile = ISORAND_PHILOX, .op = ISORAND_INTEGER, .integer = {0, 4294967297}}, 0, 1, "4294967296"},
         {{.profile = ISORAND_MLX, .op = ISORAND_INTEGER, .integer = {0, 1073741825}}, 0, 1, "1073741824"},
-        {{.profile = ISORAND_JAX, .op = ISORAND_INTEGER, .dtype = ISORAND_I32, .integer = {0, 2147483648}}, 0, 1, "does not fit i32"},
+        {{.profile = ISORAND_JAX, .op = ISORAND_INTEGER, .dtype = ISORAND_I32, .integer = {0, 2147483648}},
+         0,
+         1,
+         "does not fit i32"},
         {{.op = ISORAND_BERNOULLI, .bernoulli = {1.5}}, 0, 1, "p 1.5"},
         {{.op = ISORAND_BERNOULLI, .bernoulli = {NAN}}, 0, 1, "p nan"},
         {{.op = ISORAND_BITS}, top, 2, "pass the end"},
@@ -55,7 +61,10 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
         {{.op = ISORAND_BOOTSTRAP, .sample_size = 3}, top / 2 - 1, 1, "pass the end"},
         {{.op = ISORAND_PERMUTATION, .sample_size = 3}, 1, 3, "whole permutations"},
         {{.profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .sample_size = 3}, 3, 3, "no replicate but the first"},
-        {{.profile = ISORAND_CURAND, .op = ISORAND_UNIFORM, .dtype = ISORAND_F64, .position = 2}, 0, 1, "position 0 only"},
+        {{.profile = ISORAND_CURAND, .op = ISORAND_UNIFORM, .dtype = ISORAND_F64, .position = 2},
+         0,
+         1,
+         "position 0 only"},
         {{.profile = ISORAND_CURAND_DEVICE, .position = top}, 0, 2, "pass the end"},
         {{.profile = ISORAND_TORCH_CUDA, .op = ISORAND_NORMAL}, 0, 1, "needs the card"},
         {{.profile = ISORAND_TORCH_CUDA, .op = ISORAND_NORMAL, .card = 1000}, 0, 1, "multiple of 256"},
@@ -70,7 +79,8 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
     isorand_device *dev = open_device("cpu");
     uint64_t out[8] = {0};
     for (size_t j = 0; j < LENGTH(cases); j++)
-        REFUSED(isorand_fill(dev, &cases[j].array, cases[j].first, cases[j].count, isorand_host_mem(out, sizeof out)), ISORAND_EINVAL, cases[j].words);
+        REFUSED(isorand_fill(dev, &cases[j].array, cases[j].first, cases[j].count, isorand_host_mem(out, sizeof out)),
+                ISORAND_EINVAL, cases[j].words);
     const isorand_array bits = {.op = ISORAND_BITS};
     REFUSED(isorand_fill(dev, &bits, 0, 1, isorand_host_mem((char *)out + 1, 8)), ISORAND_EINVAL, "not aligned");
     REFUSED(isorand_fill(dev, &bits, 0, 1, isorand_host_mem(NULL, 8)), ISORAND_EINVAL, "NULL");
@@ -110,7 +120,8 @@ Test(api, check_finds_and_counts_wrong_elements)
     out[77] ^= 4;
     out[COUNT - 1] ^= 1;
     OK(isorand_check(dev, &a, 10, COUNT, isorand_host_mem(out, COUNT * sizeof *out), &diff));
-    cr_assert(diff.mismatches == 2 && diff.first_index == 87 && diff.expected_bits == right && diff.actual_bits == (right ^ 4));
+    cr_assert(diff.mismatches == 2 && diff.first_index == 87 && diff.expected_bits == right &&
+              diff.actual_bits == (right ^ 4));
     free(out);
     isorand_close(dev);
 }
@@ -130,7 +141,8 @@ Test(api, mlx_offers_both_half_normals_and_an_absent_loc)
     uint16_t *zeros = filled(dev, &a, 0, COUNT);
     unsigned differing = 0;
     for (size_t i = 0; i < COUNT; i++) {
-        CHECK(cast[i] == (single[i] + 0x7fff + (single[i] >> 16 & 1)) >> 16 && zeros[i] == (cast[i] & 0x8000), "element %zu", i);
+        CHECK(cast[i] == (single[i] + 0x7fff + (single[i] >> 16 & 1)) >> 16 && zeros[i] == (cast[i] & 0x8000),
+              "element %zu", i);
         differing += cast[i] != native[i];
     }
     cr_assert_gt(differing, COUNT / 5);

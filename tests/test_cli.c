@@ -50,16 +50,19 @@ Test(cli, bad_input_gets_a_sentence_a_status_and_no_file)
     };
     for (size_t j = 0; j < LENGTH(cases); j++) {
         const outcome *run = shell("isorand gen %s -o out.npy; status=$?; ls -A; exit $status", cases[j].arguments);
-        cr_expect(run->exit_status == cases[j].exit_status && strstr(run->err, cases[j].words) && run->out_bytes == 0, "%s: exit %d, %s%s", cases[j].arguments, run->exit_status, run->err, run->out);
+        cr_expect(run->exit_status == cases[j].exit_status && strstr(run->err, cases[j].words) && run->out_bytes == 0,
+                  "%s: exit %d, %s%s", cases[j].arguments, run->exit_status, run->err, run->out);
     }
 }
 
 Test(cli, an_old_file_survives_a_failed_write_and_an_interrupt)
 {
-    const outcome *run = shell("echo old >x.raw; (ulimit -f 8; isorand gen bits --seed 1 -n 1e6 -o x.raw); echo $?; cat x.raw; ls -A");
+    const outcome *run =
+        shell("echo old >x.raw; (ulimit -f 8; isorand gen bits --seed 1 -n 1e6 -o x.raw); echo $?; cat x.raw; ls -A");
     cr_assert_str_eq(run->out, "2\nold\nx.raw\n");
     cr_assert(strstr(run->err, "cannot write x.raw"));
-    run = shell("isorand gen normal --seed 1 -n 2e8 --device oracle -o x.raw & until ls .isorand-* >&2; do sleep 0.01; done; sleep 0.05; kill $!; wait; cat x.raw; ls -A");
+    run = shell("isorand gen normal --seed 1 -n 2e8 --device oracle -o x.raw & until ls .isorand-* >&2; do sleep 0.01; "
+                "done; sleep 0.05; kill $!; wait; cat x.raw; ls -A");
     cr_assert_str_eq(run->out, "old\nx.raw\n");
     cr_assert_eq(shell("isorand gen bits --seed 1 -n 4 >/dev/full")->exit_status, 2);
     cr_assert_eq(shell("isorand gen bits --seed 1 -n 4 -o missing/x.npy")->exit_status, 2);
@@ -67,7 +70,8 @@ Test(cli, an_old_file_survives_a_failed_write_and_an_interrupt)
 
 Test(cli, a_link_and_a_files_mode_are_kept)
 {
-    const outcome *run = shell("mkdir d; echo old >d/x; chmod 600 d/x; ln -s x d/link; isorand gen integer --seed 1 -n 1 --low 7 --high 8 -o d/link; cat d/x; stat -c '%%a %%F' d/x d/link");
+    const outcome *run = shell("mkdir d; echo old >d/x; chmod 600 d/x; ln -s x d/link; isorand gen integer --seed 1 -n "
+                               "1 --low 7 --high 8 -o d/link; cat d/x; stat -c '%%a %%F' d/x d/link");
     cr_assert_str_eq(run->out, "7\n600 regular file\n777 symbolic link\n");
 }
 
@@ -76,12 +80,20 @@ Test(cli, text_reads_back_as_the_same_values)
     isorand_device *dev = open_device("oracle");
     for (isorand_dtype t = ISORAND_I32; t <= ISORAND_F64; t++) {
         const bool real = t >= ISORAND_F16;
-        const isorand_array a = {.op = real ? ISORAND_NORMAL : ISORAND_INTEGER, .dtype = t, .seed = (uint64_t)-5, .normal = {0, real}, .integer = {real ? 0 : -99999, real ? 0 : 9999}};
+        const isorand_array a = {.op = real ? ISORAND_NORMAL : ISORAND_INTEGER,
+                                 .dtype = t,
+                                 .seed = (uint64_t)-5,
+                                 .normal = {0, real},
+                                 .integer = {real ? 0 : -99999, real ? 0 : 9999}};
         char *expected = filled(dev, &a, 0, 600), *end;
-        const char *text = shell("isorand gen %s --seed -5 --dtype %s --shape 2,100,3", real ? "normal" : "integer --low -99999 --high 9999", isorand_dtype_name(t))->out;
+        const char *text = shell("isorand gen %s --seed -5 --dtype %s --shape 2,100,3",
+                                 real ? "normal" : "integer --low -99999 --high 9999", isorand_dtype_name(t))
+                               ->out;
         for (size_t i = 0; i < 600; i++, text = end + 1) {
             const double value = t == ISORAND_F64 ? strtod(text, &end) : strtof(text, &end);
-            CHECK(value == isorand_element_value(t, expected + i * isorand_dtype_size(t)) && *end == (i % 3 == 2 ? '\n' : ' '), "element %zu of %s", i, isorand_dtype_name(t));
+            CHECK(value == isorand_element_value(t, expected + i * isorand_dtype_size(t)) &&
+                      *end == (i % 3 == 2 ? '\n' : ' '),
+                  "element %zu of %s", i, isorand_dtype_name(t));
         }
         cr_assert_str_empty(text);
         free(expected);
@@ -97,17 +109,33 @@ Test(cli, long_output_equals_one_call)
         isorand_array array;
         uint64_t first, count;
     } cases[] = {
-        {"normal --profile mlx -n 4200001", {.profile = ISORAND_MLX, .op = ISORAND_NORMAL, .normal = {-0.0, 1}}, 0, 4200001},
-        {"normal --profile torch-cpu -n 2097157", {.profile = ISORAND_TORCH_CPU, .op = ISORAND_NORMAL, .normal = {0, 1}}, 0, 2097157},
-        {"normal --profile xoshiro -n 4.2e6 --offset 3", {.profile = ISORAND_XOSHIRO, .op = ISORAND_NORMAL, .normal = {0, 1}}, 3, 4200000},
-        {"permutation -n 1001 --replicate 5 --replicates 2200", {.op = ISORAND_PERMUTATION, .sample_size = 1001}, 5005, 2202200},
-        {"bootstrap -n 1001 --replicate 5 --replicates 2200", {.op = ISORAND_BOOTSTRAP, .sample_size = 1001}, 5005, 2202200},
+        {"normal --profile mlx -n 4200001",
+         {.profile = ISORAND_MLX, .op = ISORAND_NORMAL, .normal = {-0.0, 1}},
+         0,
+         4200001},
+        {"normal --profile torch-cpu -n 2097157",
+         {.profile = ISORAND_TORCH_CPU, .op = ISORAND_NORMAL, .normal = {0, 1}},
+         0,
+         2097157},
+        {"normal --profile xoshiro -n 4.2e6 --offset 3",
+         {.profile = ISORAND_XOSHIRO, .op = ISORAND_NORMAL, .normal = {0, 1}},
+         3,
+         4200000},
+        {"permutation -n 1001 --replicate 5 --replicates 2200",
+         {.op = ISORAND_PERMUTATION, .sample_size = 1001},
+         5005,
+         2202200},
+        {"bootstrap -n 1001 --replicate 5 --replicates 2200",
+         {.op = ISORAND_BOOTSTRAP, .sample_size = 1001},
+         5005,
+         2202200},
     };
     isorand_device *dev = open_device("cpu");
     for (size_t j = 0; j < LENGTH(cases); j++) {
         void *whole = filled(dev, &cases[j].array, cases[j].first, cases[j].count);
         const char *digest = sha256_hex(whole, cases[j].count * (j < 2 ? 4 : 8));
-        cr_expect_arr_eq(shell("isorand gen %s --seed 0 --format raw | sha256sum", cases[j].arguments)->out, digest, 64, "%s", cases[j].arguments);
+        cr_expect_arr_eq(shell("isorand gen %s --seed 0 --format raw | sha256sum", cases[j].arguments)->out, digest, 64,
+                         "%s", cases[j].arguments);
         free(whole);
     }
     isorand_close(dev);
@@ -115,7 +143,8 @@ Test(cli, long_output_equals_one_call)
 
 Test(cli, every_command_has_help_and_valid_json)
 {
-    static const char *const commands[] = {"devices", "ops --profile philox", "audit --device cpu --profile numpy", "bench --device cpu --op dense -n 100", "gen"};
+    static const char *const commands[] = {"devices", "ops --profile philox", "audit --device cpu --profile numpy",
+                                           "bench --device cpu --op dense -n 100", "gen"};
     for (size_t j = 0; j < LENGTH(commands); j++) {
         const outcome *run = shell("isorand %s --help", commands[j]);
         cr_assert(run->exit_status == 0 && strncmp(run->out, "usage: isorand ", 15) == 0);
@@ -123,7 +152,8 @@ Test(cli, every_command_has_help_and_valid_json)
             break;
         run = shell("isorand %s --json", commands[j]);
         json_t *document = json_loads(run->out, 0, NULL);
-        cr_assert(run->exit_status == 0 && json_array_size(document) + json_object_size(document) >= 2, "%s: %s", commands[j], run->err);
+        cr_assert(run->exit_status == 0 && json_array_size(document) + json_object_size(document) >= 2, "%s: %s",
+                  commands[j], run->err);
         json_decref(document);
     }
     cr_assert_eq(shell("isorand")->exit_status, 2);
@@ -134,7 +164,8 @@ Test(cli, every_command_has_help_and_valid_json)
 Test(cli, an_audit_says_what_was_absent_and_fails_if_nothing_ran)
 {
     const outcome *run = shell("mkdir none; OCL_ICD_VENDORS=$PWD/none isorand audit --profile numpy");
-    cr_assert(run->exit_status == 0 && strstr(run->out, "opencl        absent") && strstr(run->out, "cpu:portable  ok"), "%s", run->out);
+    cr_assert(run->exit_status == 0 && strstr(run->out, "opencl        absent") && strstr(run->out, "cpu:portable  ok"),
+              "%s", run->out);
     run = shell("isorand audit --device opencl --profile torch-cpu --op integer");
     cr_assert(run->exit_status == 3 && strstr(run->out, "cases of serial rows"), "%s", run->out);
 }
@@ -142,8 +173,12 @@ Test(cli, an_audit_says_what_was_absent_and_fails_if_nothing_ran)
 /* Each of the audit's cases is named by gen's arguments, so they must give the digest beside them. */
 Test(cli, a_reports_cases_can_be_made_again)
 {
-    const outcome *run = shell("for row in 'mlx-global --op normal --dtype f16' 'v1 --op permutation --dtype u32' 'jax --op bernoulli' 'torch-cuda --op uniform --dtype f64'; do isorand audit --device cpu --profile $row --json; done |"
-        "awk -F'\"' '$2 ~ /--seed/ { print $4, $2 }' | while read -r digest arguments; do isorand gen $arguments --format raw | sha256sum | grep -c $digest; done | sort | uniq -c");
+    const outcome *run =
+        shell("for row in 'mlx-global --op normal --dtype f16' 'v1 --op permutation --dtype u32' 'jax --op bernoulli' "
+              "'torch-cuda --op uniform --dtype f64'; do isorand audit --device cpu --profile $row --json; done |"
+              "awk -F'\"' '$2 ~ /--seed/ { print $4, $2 }' | while read -r digest arguments; do isorand gen $arguments "
+              "--format raw | sha256sum | grep -c $digest; done | sort | uniq -c");
     unsigned count, matched;
-    cr_assert(sscanf(run->out, "%u %u", &count, &matched) == 2 && count > 100 && matched == 1, "%s%s", run->out, run->err);
+    cr_assert(sscanf(run->out, "%u %u", &count, &matched) == 2 && count > 100 && matched == 1, "%s%s", run->out,
+              run->err);
 }

@@ -41,7 +41,8 @@ Test(cuda, bad_pointers_are_refused_before_any_launch)
     uint32_t on_host[4];
     isorand_mem mem, huge;
     OK(isorand_alloc(dev, 64, &mem));
-    REFUSED(isorand_fill(dev, &bits, 0, 4, isorand_cuda_mem(on_host, sizeof on_host)), ISORAND_EINVAL, "not CUDA memory");
+    REFUSED(isorand_fill(dev, &bits, 0, 4, isorand_cuda_mem(on_host, sizeof on_host)), ISORAND_EINVAL,
+            "not CUDA memory");
     REFUSED(isorand_fill(dev, &bits, 0, 17, isorand_cuda_mem(mem.handle, 68)), ISORAND_EINVAL, "has 64 left");
     REFUSED(isorand_fill(dev, &bits, 0, 4, isorand_cl_mem(mem.handle, 64)), ISORAND_EINVAL, "cannot reach a cl_mem");
     REFUSED(isorand_alloc(dev, SIZE_MAX, &huge), ISORAND_ENOMEM, "could not allocate");
@@ -71,7 +72,10 @@ Test(cuda, the_audit_catches_a_flipped_bit_and_its_command_repeats_it)
     unsigned long index, oracle, device;
     char first_run[1024];
     cr_assert_eq(run->exit_status, 1);
-    cr_assert_eq(sscanf(strstr(run->out, "MISMATCH on"), "MISMATCH on cuda:0: 1 of 16 elements differ; first at index %lu: oracle %lx, device %lx", &index, &oracle, &device), 3, "%s", run->out);
+    cr_assert_eq(sscanf(strstr(run->out, "MISMATCH on"),
+                        "MISMATCH on cuda:0: 1 of 16 elements differ; first at index %lu: oracle %lx, device %lx",
+                        &index, &oracle, &device),
+                 3, "%s", run->out);
     cr_assert(index == 8 && (oracle ^ device) == 1 << 7);
     snprintf(first_run, sizeof first_run, "%.1000s", run->out);
     run = shell("export STAND_IN_FAULT=flip; " AUDIT " | sed -n 's/^  repeat: //p' | sed -n 5p | sh");
@@ -84,7 +88,9 @@ Test(cuda, the_audit_catches_an_overrun_and_an_unwritten_buffer)
     const outcome *run = shell("STAND_IN_FAULT=overrun " AUDIT " --case 4");
     cr_assert(run->exit_status == 1 && strstr(run->out, "overrun: guard byte 1 after the output"), "%s", run->out);
     run = shell("STAND_IN_FAULT=skip " AUDIT " --case 4");
-    cr_assert(run->exit_status == 1 && strstr(run->out, "16 of 16 elements differ") && strstr(run->out, "never written"), "%s", run->out);
+    cr_assert(run->exit_status == 1 && strstr(run->out, "16 of 16 elements differ") &&
+                  strstr(run->out, "never written"),
+              "%s", run->out);
 }
 
 Test(cuda, a_device_that_fails_its_known_answers_is_not_used)
@@ -99,7 +105,8 @@ Test(cuda, the_example_kernel_gives_the_oracles_values)
 {
     enum { COUNT = 1003 };
     isorand_device *dev = open_device("cuda");
-    void (*run_example)(float *, uint32_t) = (void (*)(float *, uint32_t))dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "stand_in_run_example");
+    void (*run_example)(float *, uint32_t) =
+        (void (*)(float *, uint32_t))dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), "stand_in_run_example");
     const isorand_array noise = {.op = ISORAND_NORMAL, .seed = 42, .substream = 7, .normal = {0, 0.5}};
     float x[COUNT] = {0};
     isorand_diff diff;

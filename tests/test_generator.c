@@ -26,7 +26,8 @@ Test(generator, the_cpu_and_the_oracle_stay_in_step_over_random_calls)
         isorand_generator *gens[2] = {opened(start), opened(start)};
         for (int turn = 0; turn < 3000; turn++) {
             isorand_row row;
-            if (!isorand_row_at(random_below(&random, 200), &row) || row.profile != p || (p == ISORAND_CURAND && row.dtype == ISORAND_F64))
+            if (!isorand_row_at(random_below(&random, 200), &row) || row.profile != p ||
+                (p == ISORAND_CURAND && row.dtype == ISORAND_F64))
                 continue;
             isorand_array call = {.profile = p, .op = row.op, .dtype = row.dtype};
             const uint64_t count = random_below(&random, turn % 2 ? 20 : 1500);
@@ -35,7 +36,8 @@ Test(generator, the_cpu_and_the_oracle_stay_in_step_over_random_calls)
             call.integer.high = call.op == ISORAND_INTEGER ? 1 << (turn % 31) : 0;
             for (int j = 0; j < 2; j++)
                 OK(isorand_generator_draw(gens[j], devices[j], &call, count, isorand_host_mem(out[j], sizeof out[j])));
-            CHECK(memcmp(out[0], out[1], count * isorand_dtype_size(row.dtype)) == 0, "%s, turn %d", isorand_profile_name(p), turn);
+            CHECK(memcmp(out[0], out[1], count * isorand_dtype_size(row.dtype)) == 0, "%s, turn %d",
+                  isorand_profile_name(p), turn);
             calls++;
         }
         isorand_generator_close(gens[0]);
@@ -58,7 +60,8 @@ Test(generator, calls_continue_one_sequence)
         isorand_generator *gen = opened(arrays[j]);
         float *whole = filled(dev, &arrays[j], 0, 45), part[9];
         for (size_t count = 0, done = 0; count <= 9; done += count++) {
-            OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = arrays[j].op}, count, isorand_host_mem(part, sizeof part)));
+            OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = arrays[j].op}, count,
+                                      isorand_host_mem(part, sizeof part)));
             cr_assert_arr_eq(part, whole + done, count * sizeof *part);
         }
         free(whole);
@@ -72,7 +75,8 @@ Test(generator, far_skips)
     /* Blackman and Vigna's published jump of 2^128, applied to the state 1, 2, 3, 4. */
     static const uint64_t jump[4] = {0x180ec6d33cfd0aba, 0xd5a61266f0c9392c, 0xa9582618e03fc9aa, 0x39abdc4529b1661c};
     const isorand_array start = {.profile = ISORAND_XOSHIRO, .flags = ISORAND_USE_STATE, .state = {1, 2, 3, 4}};
-    isorand_xoshiro expected = isorand_xoshiro_jump((isorand_xoshiro){{1, 2, 3, 4}}, (isorand_jump){{jump[0], jump[1], jump[2], jump[3]}});
+    isorand_xoshiro expected =
+        isorand_xoshiro_jump((isorand_xoshiro){{1, 2, 3, 4}}, (isorand_jump){{jump[0], jump[1], jump[2], jump[3]}});
     isorand_device *dev = open_device("cpu");
     isorand_generator *gen = opened(start), *copy;
     OK(isorand_generator_copy(&copy, gen));
@@ -119,16 +123,20 @@ Test(generator, refusals_leave_it_where_it_was)
     isorand_array now;
     double out[2];
     const isorand_mem mem = isorand_host_mem(out, sizeof out);
-    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_JAX}), ISORAND_EINVAL, "no generator that moves");
-    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_TORCH_CUDA}), ISORAND_EINVAL, "needs the card");
+    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_JAX}), ISORAND_EINVAL,
+            "no generator that moves");
+    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_TORCH_CUDA}), ISORAND_EINVAL,
+            "needs the card");
     gen = opened((isorand_array){.profile = ISORAND_CURAND});
     REFUSED(isorand_generator_draw(gen, dev, &(isorand_array){.seed = 1}, 1, mem), ISORAND_EINVAL, "its own");
-    REFUSED(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 5, mem), ISORAND_EINVAL, "too small");
+    REFUSED(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 5, mem), ISORAND_EINVAL,
+            "too small");
     REFUSED(isorand_generator_skip(gen, (uint64_t[]){0, 1, 0, 0}), ISORAND_EINVAL, "past its last position");
     isorand_generator_tell(gen, &now);
     cr_assert_eq(now.position, 0);
     OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_UNIFORM, .dtype = ISORAND_F64}, 2, mem));
-    REFUSED(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 1, mem), ISORAND_EINVAL, "last call");
+    REFUSED(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 1, mem), ISORAND_EINVAL,
+            "last call");
     isorand_generator_close(gen);
     isorand_close(dev);
 }

@@ -27,7 +27,8 @@ Test(math, f32_normal_on_every_input)
         const double z = size, p = (double)(float)(word | 1) * 0x1p-32;
         const double error = fabs((erfc(z * M_SQRT1_2) / 2 - p) * sqrt(2 * M_PI) * exp(z * z / 2));
         CHECK(size <= last && !signbit(size), "|z| rises or goes below 0 at word %#x", word);
-        CHECK(isorand_normal_f32(word | ISORAND_SIGN_BIT, &isorand_normal_coefficients) == -size, "asymmetric at %#x", word);
+        CHECK(isorand_normal_f32(word | ISORAND_SIGN_BIT, &isorand_normal_coefficients) == -size, "asymmetric at %#x",
+              word);
         worst_word = error > worst ? word : worst_word;
         worst = fmax(worst, error);
         last = size;
@@ -87,7 +88,8 @@ Test(math, f64_log_sine_and_cosine)
         isorand_sincos_radians(ISORAND_TWO_PI * u, &sine, &cosine);
         CHECK(fabsl(isorand_log_f64(x) / logl(x) - 1) < 1e-15L, "log(%a)", x);
         CHECK(fabsl(isorand_go_log(x) / logl(x) - 1) < 3e-16L, "Go's log(%a)", x);
-        CHECK(fabsl(sine - sinl(ISORAND_TWO_PI * u)) < 3e-16L && fabsl(cosine - cosl(ISORAND_TWO_PI * u)) < 3e-16L, "turn %a", u);
+        CHECK(fabsl(sine - sinl(ISORAND_TWO_PI * u)) < 3e-16L && fabsl(cosine - cosl(ISORAND_TWO_PI * u)) < 3e-16L,
+              "turn %a", u);
     }
 }
 
@@ -99,13 +101,16 @@ Test(math, narrowing_agrees_with_the_oracle_at_every_boundary)
         const uint32_t infinity = t == ISORAND_F16 ? 0x7c00 : 0x7f80;
         for (uint32_t h = 0; h < infinity; h++) {
             const float value = isorand_widen(precision, h);
-            const float step = h + 1 < infinity ? isorand_widen(precision, h + 1) - value : value - isorand_widen(precision, h - 1);
+            const float step =
+                h + 1 < infinity ? isorand_widen(precision, h + 1) - value : value - isorand_widen(precision, h - 1);
             CHECK(isorand_ref_bits(t, value) == h, "widening %#x", h);
             for (int k = 0; k < 12; k++) {
                 const float point = k % 2 ? value + step / 2 : value;
                 const float x = (k < 6 ? 1.0f : -1.0f) * (k % 3 ? nextafterf(point, k % 3 == 1 ? 0 : INFINITY) : point);
                 CHECK(isorand_narrow(precision, x) == isorand_ref_bits(t, isorand_ref_round(t, x)), "narrowing %a", x);
-                CHECK(h + 1 == infinity || isorand_narrow_down(precision, x) == isorand_ref_bits(t, isorand_ref_round_down(t, x)), "rounding %a down", x);
+                CHECK(h + 1 == infinity ||
+                          isorand_narrow_down(precision, x) == isorand_ref_bits(t, isorand_ref_round_down(t, x)),
+                      "rounding %a down", x);
             }
         }
     }
@@ -171,10 +176,12 @@ Test(math, dense_short_form_equals_the_general_one)
     uint64_t random = 4;
     for (int trial = 0; trial < 1000000; trial++) {
         const uint32_t format = trial % 2 ? ISORAND_DENSE_F32 : ISORAND_DENSE_F64;
-        const uint64_t field = (UINT64_C(1) << format) - 1, word = isorand_splitmix64(&random) & (~field | field >> trial / 2 % 24);
+        const uint64_t field = (UINT64_C(1) << format) - 1,
+                       word = isorand_splitmix64(&random) & (~field | field >> trial / 2 % 24);
         isorand_dense_state d = isorand_dense_start(format, true);
         if (isorand_dense_head(format, word) != 0)
-            CHECK(isorand_dense_feed(&d, word) && d.result == isorand_dense_short(format, word), "word %#" PRIx64, word);
+            CHECK(isorand_dense_feed(&d, word) && d.result == isorand_dense_short(format, word), "word %#" PRIx64,
+                  word);
     }
 }
 
@@ -182,7 +189,8 @@ Test(math, the_cards_sine_is_near_the_true_one_at_every_phase)
 {
     double worst = 0;
     for (uint32_t phase = 0; phase < 1 << 25; phase++)
-        worst = fmax(worst, fabs(isorand_nvidia_sine(phase, &isorand_sine_coefficients) - sin((phase + 0.5) * ISORAND_TWO_PI * 0x1p-25)));
+        worst = fmax(worst, fabs(isorand_nvidia_sine(phase, &isorand_sine_coefficients) -
+                                 sin((phase + 0.5) * ISORAND_TWO_PI * 0x1p-25)));
     cr_log_info("worst error %.4g", worst);
     cr_assert_lt(worst, 4e-7);
 }

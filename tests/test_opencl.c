@@ -19,7 +19,8 @@ Test(opencl, the_callers_buffer_on_the_callers_out_of_order_queue)
     OK(isorand_open_cl_queue(&dev, queue));
     cr_assert(!isorand_info(dev)->is_gpu);
 
-    REFUSED(isorand_fill(other, &order, 0, N, isorand_cl_mem(buffer, BYTES)), ISORAND_EINVAL, "not of this handle's context");
+    REFUSED(isorand_fill(other, &order, 0, N, isorand_cl_mem(buffer, BYTES)), ISORAND_EINVAL,
+            "not of this handle's context");
     REFUSED(isorand_fill(any, &order, 0, N, isorand_cl_mem(buffer, BYTES)), ISORAND_EINVAL, "isorand_open_cl_queue");
     REFUSED(isorand_fill(dev, &order, 0, N, isorand_cl_mem(constant, BYTES)), ISORAND_EINVAL, "READ_ONLY");
     REFUSED(isorand_fill(dev, &order, 0, N, isorand_cl_mem(buffer, BYTES + 8)), ISORAND_EINVAL, "do not fit a cl_mem");
@@ -30,7 +31,8 @@ Test(opencl, the_callers_buffer_on_the_callers_out_of_order_queue)
     isorand_close(dev);
     cr_assert(!clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, BYTES, actual, 0, NULL, NULL));
     cr_assert_arr_eq(actual, expected, BYTES);
-    cr_assert(!clReleaseMemObject(buffer) && !clReleaseMemObject(constant) && !clReleaseCommandQueue(queue) && !clReleaseContext(context));
+    cr_assert(!clReleaseMemObject(buffer) && !clReleaseMemObject(constant) && !clReleaseCommandQueue(queue) &&
+              !clReleaseContext(context));
     free(expected);
     free(actual);
     isorand_close(other);
@@ -72,8 +74,10 @@ Test(rusticl, refuses_what_it_could_not_reproduce)
     double out[4];
     const isorand_mem mem = isorand_host_mem(out, sizeof out);
     cr_assert(!isorand_info(dev)->is_gpu);
-    REFUSED(isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .dtype = ISORAND_F64}, 0, 4, mem), ISORAND_EUNSUPPORTED, "no f64");
-    REFUSED(isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .normal = {0, 1e-38}}, 0, 4, mem), ISORAND_EUNSUPPORTED, "subnormals");
+    REFUSED(isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .dtype = ISORAND_F64}, 0, 4, mem),
+            ISORAND_EUNSUPPORTED, "no f64");
+    REFUSED(isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .normal = {0, 1e-38}}, 0, 4, mem),
+            ISORAND_EUNSUPPORTED, "subnormals");
     expect_oracle(dev, &(isorand_array){.op = ISORAND_NORMAL, .normal = {-0x1p-40, 0x1p-40}}, 0, 100000);
     isorand_close(dev);
 }

@@ -41,11 +41,13 @@ Test(options, whatever_is_accepted_has_its_exact_value)
             continue;
         mpfr_strtofr(exact, text, &end, 0, MPFR_RNDN);
         const bool negative = mpfr_sgn(exact) < 0;
-        CHECK(!*end && (negative ? mpfr_cmp_si(exact, (long)value) : mpfr_cmp_ui(exact, value)) == 0, "'%s' became %" PRIu64, text, value);
+        CHECK(!*end && (negative ? mpfr_cmp_si(exact, (long)value) : mpfr_cmp_ui(exact, value)) == 0,
+              "'%s' became %" PRIu64, text, value);
         accepted++;
     }
     cr_assert_gt(accepted, 50000);
-    cr_assert(accepts("18446744073709551615", &value) && accepts("-9223372036854775808", &value) && accepts("2.5e3", &value));
+    cr_assert(accepts("18446744073709551615", &value) && accepts("-9223372036854775808", &value) &&
+              accepts("2.5e3", &value));
     cr_assert(!accepts("-9223372036854775809", &value) && !accepts("1e20", &value) && !accepts("0x", &value));
     mpfr_free_cache();
 }

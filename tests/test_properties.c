@@ -39,8 +39,11 @@ Test(properties, windows_threads_and_chunks_change_nothing)
         if (isorand_supports(dev, &a) == ISORAND_EUNSUPPORTED)
             continue;
         const uint64_t unit = a.op == ISORAND_PERMUTATION ? a.sample_size : 1, size = isorand_dtype_size(a.dtype);
-        const uint64_t units = a.op == ISORAND_PERMUTATION && !(row.options & ISORAND_HAS_REPLICATES) ? 1 : 1 + random_below(&random, 9000) / unit;
-        const uint64_t cuts[4] = {0, random_below(&random, units / 2 + 1), units - random_below(&random, units / 2 + 1), units};
+        const uint64_t units = a.op == ISORAND_PERMUTATION && !(row.options & ISORAND_HAS_REPLICATES)
+                                   ? 1
+                                   : 1 + random_below(&random, 9000) / unit;
+        const uint64_t cuts[4] = {0, random_below(&random, units / 2 + 1), units - random_below(&random, units / 2 + 1),
+                                  units};
         a.total = units * unit;
         char *whole = filled(oracle, &a, 0, a.total);
         for (uint64_t j = 0, turn = random_below(&random, 3); j < 3; j++) {
@@ -48,7 +51,8 @@ Test(properties, windows_threads_and_chunks_change_nothing)
             OK(isorand_set_chunk(dev, j ? 1024 + random_below(&random, 999) : 0));
             OK(isorand_set_threads(dev, 1 + (unsigned)random_below(&random, 5)));
             char *part = filled(dev, &a, first, count);
-            CHECK(memcmp(part, whole + first * size, count * size) == 0, "row %zu, %" PRIu64 " from %" PRIu64, r, count, first);
+            CHECK(memcmp(part, whole + first * size, count * size) == 0, "row %zu, %" PRIu64 " from %" PRIu64, r, count,
+                  first);
             free(part);
         }
         free(whole);

@@ -5,10 +5,12 @@
 
 static void expect_digest(const json_t *line, const void *bytes, size_t size_bytes)
 {
-    CHECK(strcmp(sha256_hex(bytes, size_bytes), text_of(line, "sha256")) == 0, "wrong bits for %s", json_dumps(line, JSON_COMPACT));
+    CHECK(strcmp(sha256_hex(bytes, size_bytes), text_of(line, "sha256")) == 0, "wrong bits for %s",
+          json_dumps(line, JSON_COMPACT));
 }
 
-static void *drawn(isorand_generator *gen, isorand_device *dev, isorand_profile profile, const json_t *call, const json_t *params)
+static void *drawn(isorand_generator *gen, isorand_device *dev, isorand_profile profile, const json_t *call,
+                   const json_t *params)
 {
     isorand_array array = {.profile = profile};
     cr_assert(add_call(&array, call, params));
@@ -36,7 +38,8 @@ static void replay_calls(isorand_device *dev, const json_t *line, size_t size_by
         cr_assert_eq(start.position, number_of(params, "position_after"));
     if (*text_of(params, "next")) {
         uint64_t word;
-        OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 1, isorand_host_mem(&word, sizeof word)));
+        OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_BITS}, 1,
+                                  isorand_host_mem(&word, sizeof word)));
         cr_assert_eq(word, strtoull(text_of(params, "next"), NULL, 16));
     }
     isorand_generator_close(gen);
@@ -60,7 +63,9 @@ static size_t replay(const char *pattern)
             continue;
         }
         const uint64_t count = number_of(line, "n"), size_bytes = count * isorand_dtype_size(a.dtype);
-        const uint64_t first = strcmp(text_of(line, "profile"), "curand") == 0 ? 0 : number_of(params, "offset") + number_of(params, "replicate") * count;
+        const uint64_t first = strcmp(text_of(line, "profile"), "curand") == 0
+                                   ? 0
+                                   : number_of(params, "offset") + number_of(params, "replicate") * count;
         if (!json_object_get(params, "before")) {
             void *out = filled(dev, &a, first, count);
             expect_digest(line, out, size_bytes);
@@ -81,13 +86,34 @@ static bool makes_serial_rows(void)
     return !name || strncmp(name, "cpu", 3) == 0 || strcmp(name, "oracle") == 0;
 }
 
-Test(vectors, v1_and_philox) { cr_assert_eq(replay("v1") + replay("philox"), 98 + 99); }
-Test(vectors, mlx) { cr_assert_eq(replay("mlx*"), 117 + 20); }
-Test(vectors, jax) { cr_assert_eq(replay("jax"), 110); }
-Test(vectors, numpy) { cr_assert_eq(replay("numpy*"), 72 + 27); }
-Test(vectors, xoshiro) { cr_assert_eq(replay("xoshiro"), makes_serial_rows() ? 99 : 48); }
-Test(vectors, curand) { cr_assert_eq(replay("curand*"), 46); }
-Test(vectors, torch_cpu) { cr_assert_eq(replay("torch-cpu*"), makes_serial_rows() ? 60 + 145 + 52 : 0); }
+Test(vectors, v1_and_philox)
+{
+    cr_assert_eq(replay("v1") + replay("philox"), 98 + 99);
+}
+Test(vectors, mlx)
+{
+    cr_assert_eq(replay("mlx*"), 117 + 20);
+}
+Test(vectors, jax)
+{
+    cr_assert_eq(replay("jax"), 110);
+}
+Test(vectors, numpy)
+{
+    cr_assert_eq(replay("numpy*"), 72 + 27);
+}
+Test(vectors, xoshiro)
+{
+    cr_assert_eq(replay("xoshiro"), makes_serial_rows() ? 99 : 48);
+}
+Test(vectors, curand)
+{
+    cr_assert_eq(replay("curand*"), 46);
+}
+Test(vectors, torch_cpu)
+{
+    cr_assert_eq(replay("torch-cpu*"), makes_serial_rows() ? 60 + 145 + 60 : 0);
+}
 
 /* The lines that are no array. */
 
@@ -156,7 +182,8 @@ static void check_conversion(const json_t *line, const json_t *params)
     isorand_dtype dtype;
     hex_words(text_of(params, "words"), words + number_of(params, "zeros"));
     OK(isorand_parse_dtype(text_of(line, "dtype"), &dtype));
-    OK(isorand_dense_convert(exact ? ISORAND_CONVERT_EXACT : ISORAND_CONVERT, dtype, next_listed, &next, number_of(line, "n"), out, &used));
+    OK(isorand_dense_convert(exact ? ISORAND_CONVERT_EXACT : ISORAND_CONVERT, dtype, next_listed, &next,
+                             number_of(line, "n"), out, &used));
     expect_digest(line, out, number_of(line, "n") * isorand_dtype_size(dtype));
     cr_assert(used == number_of(params, "used") && next == words + used);
 }
@@ -173,17 +200,34 @@ static void check_close(const json_t *line, const json_t *params)
     size_t i;
     json_array_foreach (json_object_get(line, "head"), i, bits) {
         const uint64_t want = strtoull(json_string_value(bits), NULL, 16);
-        cr_assert_float_eq(isorand_element_value(a.dtype, out + i * isorand_dtype_size(a.dtype)), isorand_element_value(a.dtype, &want), a.dtype == ISORAND_F64 ? 4e-15 : 2.5e-6);
+        cr_assert_float_eq(isorand_element_value(a.dtype, out + i * isorand_dtype_size(a.dtype)),
+                           isorand_element_value(a.dtype, &want), a.dtype == ISORAND_F64 ? 4e-15 : 2.5e-6);
     }
     free(out);
     isorand_close(dev);
 }
 
-Test(blocks, philox) { cr_assert_eq(each_line_of("block", check_block), 3); }
-Test(blocks, keys) { cr_assert_eq(each_line_of("key", check_keys) + each_line_of("split", check_keys) + each_line_of("fold_in", check_keys), 25); }
-Test(blocks, every_reachable_erfinv) { cr_assert_eq(each_line_of("normal_sweep", check_sweep), 2); }
-Test(blocks, dense_conversions) { cr_assert_eq(each_line_of("convert", check_conversion), 103); }
-Test(blocks, libm_lines_are_close) { cr_assert_gt(each_line_of("randn", check_close), 0); }
+Test(blocks, philox)
+{
+    cr_assert_eq(each_line_of("block", check_block), 3);
+}
+Test(blocks, keys)
+{
+    cr_assert_eq(
+        each_line_of("key", check_keys) + each_line_of("split", check_keys) + each_line_of("fold_in", check_keys), 25);
+}
+Test(blocks, every_reachable_erfinv)
+{
+    cr_assert_eq(each_line_of("normal_sweep", check_sweep), 2);
+}
+Test(blocks, dense_conversions)
+{
+    cr_assert_eq(each_line_of("convert", check_conversion), 103);
+}
+Test(blocks, libm_lines_are_close)
+{
+    cr_assert_gt(each_line_of("randn", check_close), 0);
+}
 
 Test(blocks, erfinv_at_and_past_the_ends)
 {
@@ -199,10 +243,12 @@ Test(blocks, torch_cuda_is_near_the_published_values)
     static const struct {
         uint64_t seed, position, index;
         uint32_t bits;
-    } normals[] = {{0, 0, 0, 0xbf6cb6ad}, {0, 0, 1, 0xbed9c6b8}, {0, 0, 2, 0xc02934c5}, {0, 0, 3, 0x3e14ab14},
-        {42, 0, 0, 0x3e46acdd}, {42, 0, 1, 0x400a53f2}, {42, 0, 2, 0xbe302def}, {42, 0, 3, 0x3f595c01},
-        {42, 0, T - 1, 0x3fa955ae}, {42, 0, T, 0xbf785e5b}, {42, 0, 2 * T, 0x3ff64339}, {42, 0, 3 * T, 0xbf9e28d4}, {42, 0, 4 * T, 0x3e0e7a13}, {42, 0, N - 1, 0x3f8ee870},
-        {42, 8, 0, 0xbf04ccb6}, {42, 8, 1, 0x3f9d0668}, {42, 8, 2, 0x3f201f7e}, {42, 8, 3, 0xbf69642c}};
+    } normals[] = {{0, 0, 0, 0xbf6cb6ad},      {0, 0, 1, 0xbed9c6b8},      {0, 0, 2, 0xc02934c5},
+                   {0, 0, 3, 0x3e14ab14},      {42, 0, 0, 0x3e46acdd},     {42, 0, 1, 0x400a53f2},
+                   {42, 0, 2, 0xbe302def},     {42, 0, 3, 0x3f595c01},     {42, 0, T - 1, 0x3fa955ae},
+                   {42, 0, T, 0xbf785e5b},     {42, 0, 2 * T, 0x3ff64339}, {42, 0, 3 * T, 0xbf9e28d4},
+                   {42, 0, 4 * T, 0x3e0e7a13}, {42, 0, N - 1, 0x3f8ee870}, {42, 8, 0, 0xbf04ccb6},
+                   {42, 8, 1, 0x3f9d0668},     {42, 8, 2, 0x3f201f7e},     {42, 8, 3, 0xbf69642c}};
     static const float uniforms[] = {0.3990f, 0.5167f, 0.0249f, 0.9401f, 0.9459f};
     static const float last_three[2][3] = {{-0.6970f, -0.7780f, 0.3267f}, {0.1549f, -0.6797f, -0.1656f}};
     isorand_device *dev = open_device("cpu");
@@ -221,7 +267,8 @@ Test(blocks, torch_cuda_is_near_the_published_values)
     isorand_generator *gen;
     a.position = 0;
     OK(isorand_generator_open(&gen, &a));
-    OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_NORMAL, .normal = {0, 1}}, N, isorand_host_mem(whole, N * sizeof *whole)));
+    OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_NORMAL, .normal = {0, 1}}, N,
+                              isorand_host_mem(whole, N * sizeof *whole)));
     isorand_generator_tell(gen, &a);
     cr_assert_eq(a.position, 8);
     isorand_generator_close(gen);
@@ -234,7 +281,9 @@ Test(blocks, torch_cuda_is_near_the_published_values)
         for (int i = 0; i < 3; i++)
             cr_assert_float_eq(x[i], last_three[card][i], 5.3e-5);
     }
-    OK(isorand_fill(dev, &(isorand_array){.profile = ISORAND_TORCH_CUDA, .op = ISORAND_UNIFORM, .card = T, .uniform = {0, 1}}, 0, 5, mem));
+    OK(isorand_fill(
+        dev, &(isorand_array){.profile = ISORAND_TORCH_CUDA, .op = ISORAND_UNIFORM, .card = T, .uniform = {0, 1}}, 0, 5,
+        mem));
     for (int i = 0; i < 5; i++)
         cr_assert_float_eq(x[i], uniforms[i], 5e-5);
     isorand_close(dev);

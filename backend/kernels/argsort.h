@@ -78,7 +78,9 @@ ISORAND_INLINE void add_item(ISORAND_LOCAL bucket_space *space, uint32_t slot, u
 
 /* Sorts the bucket's items and writes their indices from element `at`. An item's rank is the start of its bin
  * plus the number of smaller items there. `inverse` is 0 unless several replicates share the bucket. */
-ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_buffers buffers, ISORAND_LOCAL bucket_space *space, uint32_t size, uint64_t first_key, uint64_t at, uint32_t inverse)
+ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_buffers buffers,
+                                 ISORAND_LOCAL bucket_space *space, uint32_t size, uint64_t first_key, uint64_t at,
+                                 uint32_t inverse)
 {
     const uint32_t share = (BINS + group_size() - 1) / group_size();
     const uint32_t first_bin = smaller(local_id() * share, BINS), end_bin = smaller(first_bin + share, BINS);
@@ -100,7 +102,8 @@ ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_
         const uint32_t bin = bin_of(item), start = bin > 0 ? space->bins[bin - 1] : 0, end = space->bins[bin];
         uint32_t rank = start;
         for (uint32_t other = start; other < end; other++)
-            rank += isorand_sorts_before(layout, &sort->job, first_key, space->items[space->by_bin[other]], item) ? 1 : 0;
+            rank +=
+                isorand_sorts_before(layout, &sort->job, first_key, space->items[space->by_bin[other]], item) ? 1 : 0;
         uint32_t index = isorand_low(item) - isorand_short_quotient(isorand_low(item), inverse) * sort->sample_size;
         if (sort->has_source)
             index = buffers.source[index];
@@ -112,7 +115,8 @@ ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_
 }
 
 /* The keys of the j-th block from `first_key` on, and their places. A place that is not below the count is no key. */
-ISORAND_INLINE void keys_of_block(int layout, const isorand_job *job, uint64_t first_key, uint32_t j, uint64_t *keys, uint64_t *places)
+ISORAND_INLINE void keys_of_block(int layout, const isorand_job *job, uint64_t first_key, uint32_t j, uint64_t *keys,
+                                  uint64_t *places)
 {
     const isorand_block block = isorand_key_block(layout, job, layout == LAYOUT_PHILOX_WIDE ? first_key / 2 + j : j);
     keys[0] = isorand_key_in_block(layout, block, false);
@@ -121,11 +125,13 @@ ISORAND_INLINE void keys_of_block(int layout, const isorand_job *job, uint64_t f
     places[1] = layout == LAYOUT_JAX ? ~(uint64_t)0 : places[0] + (layout == LAYOUT_PAIRED ? job->stride : 1);
 }
 
-ISORAND_INLINE void sort_direct(int layout, const isorand_sort_job *sort, sort_buffers buffers, ISORAND_LOCAL bucket_space *space)
+ISORAND_INLINE void sort_direct(int layout, const isorand_sort_job *sort, sort_buffers buffers,
+                                ISORAND_LOCAL bucket_space *space)
 {
     const uint32_t task = sort->first_task + group_x(), bucket = task % sort->buckets;
     const uint32_t replicate = task / sort->buckets * sort->per_group;
-    const uint32_t sharing = smaller(sort->per_group, sort->replicates - replicate), count = sharing * sort->sample_size;
+    const uint32_t sharing = smaller(sort->per_group, sort->replicates - replicate),
+                   count = sharing * sort->sample_size;
     const uint32_t step = 0xffffffffu / sharing, inverse = sharing > 1 ? isorand_short_inverse(sort->sample_size) : 0;
     const uint64_t at = (uint64_t)replicate * sort->sample_size, first_key = sort->job.first + at;
     uint32_t earlier = 0;
@@ -140,7 +146,9 @@ ISORAND_INLINE void sort_direct(int layout, const isorand_sort_job *sort, sort_b
             if (places[k] >= count)
                 continue;
             if (sort->buckets == 1)
-                add_item(space, place, isorand_join(isorand_shared_order(keys[k], isorand_short_quotient(place, inverse), step), place));
+                add_item(
+                    space, place,
+                    isorand_join(isorand_shared_order(keys[k], isorand_short_quotient(place, inverse), step), place));
             else if (isorand_high(dealt) == bucket)
                 add_item(space, fetch_add(&space->size, 1u), isorand_join(isorand_low(dealt), place));
             earlier += isorand_high(dealt) < bucket ? 1 : 0;
@@ -152,7 +160,8 @@ ISORAND_INLINE void sort_direct(int layout, const isorand_sort_job *sort, sort_b
     close_bucket(layout, sort, buffers, space, size, first_key, at + space->start, inverse);
 }
 
-ISORAND_INLINE ISORAND_GLOBAL uint32_t *tallies_of(const isorand_sort_job *sort, sort_buffers buffers, uint32_t replicate)
+ISORAND_INLINE ISORAND_GLOBAL uint32_t *tallies_of(const isorand_sort_job *sort, sort_buffers buffers,
+                                                   uint32_t replicate)
 {
     return buffers.tallies + (uint64_t)replicate * (2 * sort->pass_buckets + 1);
 }
@@ -173,7 +182,8 @@ ISORAND_INLINE void sort_scatter(int layout, const isorand_sort_job *sort, sort_
     if (global_id() >= sort->tasks)
         return;
     uint64_t keys[2], places[2];
-    keys_of_block(layout, &sort->job, sort->job.first + (uint64_t)group_y() * sort->sample_size, sort->first_task + global_id(), keys, places);
+    keys_of_block(layout, &sort->job, sort->job.first + (uint64_t)group_y() * sort->sample_size,
+                  sort->first_task + global_id(), keys, places);
     ISORAND_UNROLL
     for (int k = 0; k < 2; k++) {
         const uint64_t dealt = isorand_deal(keys[k], sort->buckets);
@@ -190,7 +200,8 @@ ISORAND_INLINE void sort_offsets(const isorand_sort_job *sort, sort_buffers buff
 {
     ISORAND_GLOBAL uint32_t *sizes = tallies_of(sort, buffers, group_y()), *starts = sizes + sort->pass_buckets;
     const uint32_t share = (sort->pass_buckets + group_size() - 1) / group_size();
-    const uint32_t first = smaller(local_id() * share, sort->pass_buckets), end = smaller(first + share, sort->pass_buckets);
+    const uint32_t first = smaller(local_id() * share, sort->pass_buckets),
+                   end = smaller(first + share, sort->pass_buckets);
     const bool last = local_id() == group_size() - 1;
     /* Only the work-item that rewrites the pass's start reads it, and passes it on through local memory. */
     if (last)
@@ -208,7 +219,8 @@ ISORAND_INLINE void sort_offsets(const isorand_sort_job *sort, sort_buffers buff
         starts[sort->pass_buckets] = start;
 }
 
-ISORAND_INLINE void sort_buckets(int layout, const isorand_sort_job *sort, sort_buffers buffers, ISORAND_LOCAL bucket_space *space)
+ISORAND_INLINE void sort_buckets(int layout, const isorand_sort_job *sort, sort_buffers buffers,
+                                 ISORAND_LOCAL bucket_space *space)
 {
     const uint32_t bucket = sort->first_task + group_x();
     ISORAND_GLOBAL const uint32_t *tallies = tallies_of(sort, buffers, group_y());
@@ -218,20 +230,25 @@ ISORAND_INLINE void sort_buckets(int layout, const isorand_sort_job *sort, sort_
     for (uint32_t slot = local_id(); slot < size; slot += group_size())
         add_item(space, slot, items_of(sort, buffers, bucket)[slot]);
     group_barrier();
-    close_bucket(layout, sort, buffers, space, size, sort->job.first + at, at + tallies[sort->pass_buckets + bucket], 0);
+    close_bucket(layout, sort, buffers, space, size, sort->job.first + at, at + tallies[sort->pass_buckets + bucket],
+                 0);
 }
 
-#define SORT_KERNEL(name, body) \
-    ISORAND_KERNEL name(isorand_sort_job sort, ISORAND_GLOBAL uint8_t *out, ISORAND_GLOBAL const uint32_t *source, ISORAND_GLOBAL uint64_t *items, ISORAND_GLOBAL uint32_t *tallies) \
-    { \
-        const sort_buffers buffers = {out + sort.job.out_offset_bytes, source, items, tallies}; \
-        body; \
+#define SORT_KERNEL(name, body)                                                                                        \
+    ISORAND_KERNEL name(isorand_sort_job sort, ISORAND_GLOBAL uint8_t *out, ISORAND_GLOBAL const uint32_t *source,     \
+                        ISORAND_GLOBAL uint64_t *items, ISORAND_GLOBAL uint32_t *tallies)                              \
+    {                                                                                                                  \
+        const sort_buffers buffers = {out + sort.job.out_offset_bytes, source, items, tallies};                        \
+        body;                                                                                                          \
     }
 
-#define SORT_DIRECT(name, layout) SORT_KERNEL(name, ISORAND_SHARED bucket_space space; sort_direct(LAYOUT_##layout, &sort, buffers, &space))
+#define SORT_DIRECT(name, layout)                                                                                      \
+    SORT_KERNEL(name, ISORAND_SHARED bucket_space space; sort_direct(LAYOUT_##layout, &sort, buffers, &space))
 #define SORT_CLEAR(name, layout) SORT_KERNEL(name, sort_clear(&sort, buffers))
 #define SORT_SCATTER(name, layout) SORT_KERNEL(name, sort_scatter(LAYOUT_##layout, &sort, buffers))
-#define SORT_OFFSETS(name, layout) SORT_KERNEL(name, ISORAND_SHARED scan_space scan; sort_offsets(&sort, buffers, &scan))
-#define SORT_BUCKETS(name, layout) SORT_KERNEL(name, ISORAND_SHARED bucket_space space; sort_buckets(LAYOUT_##layout, &sort, buffers, &space))
+#define SORT_OFFSETS(name, layout)                                                                                     \
+    SORT_KERNEL(name, ISORAND_SHARED scan_space scan; sort_offsets(&sort, buffers, &scan))
+#define SORT_BUCKETS(name, layout)                                                                                     \
+    SORT_KERNEL(name, ISORAND_SHARED bucket_space space; sort_buckets(LAYOUT_##layout, &sort, buffers, &space))
 
 #endif

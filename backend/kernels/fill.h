@@ -9,7 +9,8 @@
 
 enum { MAX_ITEM_DRAWS = 16 };
 
-ISORAND_INLINE void words_of_block(int layout, const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t *words)
+ISORAND_INLINE void words_of_block(int layout, const isorand_job *job, uint64_t key, uint32_t row, uint32_t column,
+                                   uint32_t *words)
 {
     if (layout == LAYOUT_NUMPY) {
         uint64_t wides[4];
@@ -45,7 +46,8 @@ ISORAND_INLINE uint64_t cut_draw(isorand_recipe r, const uint32_t *words, uint32
 }
 
 /* The elements of one block, in the order of its draws. */
-ISORAND_INLINE void elements_of_block(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, uint32_t row, uint32_t column, uint64_t *elements)
+ISORAND_INLINE void elements_of_block(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables,
+                                      uint32_t row, uint32_t column, uint64_t *elements)
 {
     const uint32_t draws = isorand_block_draws(r);
     uint32_t words[8], twin_words[8];
@@ -84,7 +86,8 @@ ISORAND_INLINE void store_element(uint32_t bytes, ISORAND_GLOBAL uint8_t *out, u
 }
 
 /* Stores those of `n` neighbours that lie in the window. `at` has wrapped if the first lies before it. */
-ISORAND_INLINE void store_run(uint32_t bytes, ISORAND_GLOBAL uint8_t *out, uint32_t window, uint32_t at, const uint64_t *elements, uint32_t n, bool aligned)
+ISORAND_INLINE void store_run(uint32_t bytes, ISORAND_GLOBAL uint8_t *out, uint32_t window, uint32_t at,
+                              const uint64_t *elements, uint32_t n, bool aligned)
 {
     if (!aligned || at >= window || window - at < n) {
         ISORAND_UNROLL
@@ -106,9 +109,11 @@ ISORAND_INLINE void store_run(uint32_t bytes, ISORAND_GLOBAL uint8_t *out, uint3
         store_16_bytes(out + (uint64_t)at * bytes + 16 * j, packed + 4 * j);
 }
 
-ISORAND_INLINE void fill_consecutive(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, ISORAND_GLOBAL uint8_t *out)
+ISORAND_INLINE void fill_consecutive(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables,
+                                     ISORAND_GLOBAL uint8_t *out)
 {
-    const uint32_t bytes = isorand_type_bytes(r.type), per_block = isorand_block_draws(r), per_item = isorand_item_draws(r);
+    const uint32_t bytes = isorand_type_bytes(r.type), per_block = isorand_block_draws(r),
+                   per_item = isorand_item_draws(r);
     const uint32_t window = isorand_low(job->count), skip = isorand_low(job->first) % per_item;
     const uint64_t first_block = (job->first - skip) / per_block;
     const bool aligned = ((uint64_t)out - skip * bytes) % 16 == 0;
@@ -116,13 +121,15 @@ ISORAND_INLINE void fill_consecutive(isorand_recipe r, const isorand_job *job, I
         uint64_t elements[MAX_ITEM_DRAWS];
         ISORAND_UNROLL
         for (uint32_t b = 0; b < per_item / per_block; b++)
-            elements_of_block(r, job, tables, isorand_high(first_block), isorand_low(first_block) + item * (per_item / per_block) + b, elements + b * per_block);
+            elements_of_block(r, job, tables, isorand_high(first_block),
+                              isorand_low(first_block) + item * (per_item / per_block) + b, elements + b * per_block);
         store_run(bytes, out, window, item * per_item - skip, elements, per_item, aligned);
     }
 }
 
 /* Neighbouring work-items take neighbouring columns, so each of their stores is coalesced. */
-ISORAND_INLINE void fill_strided(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables, ISORAND_GLOBAL uint8_t *out)
+ISORAND_INLINE void fill_strided(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_tables *tables,
+                                 ISORAND_GLOBAL uint8_t *out)
 {
     const uint32_t per_unit = isorand_unit_draws(r), lanes = isorand_block_draws(r) / per_unit;
     const uint32_t window = isorand_low(job->count), skip = isorand_low(job->first) % per_unit;
@@ -137,14 +144,16 @@ ISORAND_INLINE void fill_strided(isorand_recipe r, const isorand_job *job, ISORA
             for (uint32_t lane = 0; lane < lanes; lane++) {
                 const uint32_t unit = (row * lanes + lane) * job->stride + column - first_unit;
                 if (unit < units)
-                    store_run(isorand_type_bytes(r.type), out, window, unit * per_unit - skip, elements + lane * per_unit, per_unit, false);
+                    store_run(isorand_type_bytes(r.type), out, window, unit * per_unit - skip,
+                              elements + lane * per_unit, per_unit, false);
             }
         }
     }
 }
 
 /* The job's counter is the generator at the window's start. Each work-item writes whole 32-byte sectors. */
-ISORAND_INLINE void fill_by_jumping(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_gpu_tables *tables, ISORAND_GLOBAL uint8_t *out)
+ISORAND_INLINE void fill_by_jumping(isorand_recipe r, const isorand_job *job, ISORAND_TABLE isorand_gpu_tables *tables,
+                                    ISORAND_GLOBAL uint8_t *out)
 {
     const uint32_t bytes = isorand_type_bytes(r.type), window = isorand_low(job->count), item = global_id();
     const uint32_t start = item * ISORAND_XOSHIRO_RUN;
@@ -163,16 +172,17 @@ ISORAND_INLINE void fill_by_jumping(isorand_recipe r, const isorand_job *job, IS
     }
 }
 
-#define FILL_KERNEL(name, layout, draw_bytes, stage, finish, type) \
-    ISORAND_KERNEL name(isorand_job job, ISORAND_TABLE isorand_gpu_tables *RESTRICT tables, ISORAND_GLOBAL uint8_t *RESTRICT out) \
-    { \
-        const isorand_recipe r = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish, TYPE_##type}; \
-        if (LAYOUT_##layout == LAYOUT_XOSHIRO) \
-            fill_by_jumping(r, &job, tables, out + job.out_offset_bytes); \
-        else if (isorand_is_strided(LAYOUT_##layout)) \
-            fill_strided(r, &job, &tables->math, out + job.out_offset_bytes); \
-        else \
-            fill_consecutive(r, &job, &tables->math, out + job.out_offset_bytes); \
+#define FILL_KERNEL(name, layout, draw_bytes, stage, finish, type)                                                     \
+    ISORAND_KERNEL name(isorand_job job, ISORAND_TABLE isorand_gpu_tables *RESTRICT tables,                            \
+                        ISORAND_GLOBAL uint8_t *RESTRICT out)                                                          \
+    {                                                                                                                  \
+        const isorand_recipe r = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish, TYPE_##type};           \
+        if (LAYOUT_##layout == LAYOUT_XOSHIRO)                                                                         \
+            fill_by_jumping(r, &job, tables, out + job.out_offset_bytes);                                              \
+        else if (isorand_is_strided(LAYOUT_##layout))                                                                  \
+            fill_strided(r, &job, &tables->math, out + job.out_offset_bytes);                                          \
+        else                                                                                                           \
+            fill_consecutive(r, &job, &tables->math, out + job.out_offset_bytes);                                      \
     }
 
 #endif

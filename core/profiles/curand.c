@@ -30,9 +30,14 @@ static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
 static isorand_status check(const isorand_array *a)
 {
     if (a->profile == ISORAND_CURAND && a->dtype == ISORAND_F64 && a->position)
-        return fail(ISORAND_EINVAL, "curand f64 is defined at position 0 only, not %" PRIu64 ": cuRAND's own offsets overlap that sequence; use a window's offset", a->position);
+        return fail(ISORAND_EINVAL,
+                    "curand f64 is defined at position 0 only, not %" PRIu64
+                    ": cuRAND's own offsets overlap that sequence; use a window's offset",
+                    a->position);
     if (words_in_pair(a) && UINT64_MAX - a->position < words_in_pair(a) - 1)
-        return fail(ISORAND_EINVAL, "position %" PRIu64 " leaves too few words for a pair of values; it must be at most %" PRIu64, a->position, UINT64_MAX - words_in_pair(a) + 1);
+        return fail(ISORAND_EINVAL,
+                    "position %" PRIu64 " leaves too few words for a pair of values; it must be at most %" PRIu64,
+                    a->position, UINT64_MAX - words_in_pair(a) + 1);
     return ISORAND_OK;
 }
 
@@ -52,10 +57,18 @@ static uint64_t distance(const isorand_request *request)
     return words_in_pair(a) ? isorand_div_up(request->count, 2) * words_in_pair(a) : request->count;
 }
 
-#define CURAND .last_position = UINT64_MAX, .oracle = isorand_oracle_curand, .last_index = last_index, .plan = plan_curand, .check = check, .distance = distance
+#define CURAND                                                                                                         \
+    .last_position = UINT64_MAX, .oracle = isorand_oracle_curand, .last_index = last_index, .plan = plan_curand,       \
+    .check = check, .distance = distance
 
-const isorand_profile_def isorand_profile_curand = {CURAND, .name = "curand", .reproduces = "cuRAND's Philox host API", .rows = &host_rows, .options = ISORAND_HAS_POSITION};
+const isorand_profile_def isorand_profile_curand = {CURAND, .name = "curand", .reproduces = "cuRAND's Philox host API",
+                                                    .rows = &host_rows, .options = ISORAND_HAS_POSITION};
 
 const isorand_profile_def isorand_profile_curand_device = {
-    CURAND, .name = "curand-device", .reproduces = "cuRAND's Philox device API", .rows = &device_rows, .options = ISORAND_HAS_POSITION | ISORAND_HAS_SUBSTREAM, .last_substream = UINT64_MAX,
+    CURAND,
+    .name = "curand-device",
+    .reproduces = "cuRAND's Philox device API",
+    .rows = &device_rows,
+    .options = ISORAND_HAS_POSITION | ISORAND_HAS_SUBSTREAM,
+    .last_substream = UINT64_MAX,
 };

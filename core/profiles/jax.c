@@ -42,8 +42,11 @@ static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
 
 static isorand_status check(const isorand_array *a)
 {
-    if (isorand_dtype_size(a->dtype) == 4 && a->integer.high > (a->dtype == ISORAND_I32 ? INT32_MAX : (int64_t)UINT32_MAX))
-        return fail(ISORAND_EINVAL, "jax computes in the type asked for, and high %" PRId64 " does not fit %s; use i64, as with x64 on", a->integer.high, isorand_dtype_name(a->dtype));
+    if (isorand_dtype_size(a->dtype) == 4 &&
+        a->integer.high > (a->dtype == ISORAND_I32 ? INT32_MAX : (int64_t)UINT32_MAX))
+        return fail(ISORAND_EINVAL,
+                    "jax computes in the type asked for, and high %" PRId64 " does not fit %s; use i64, as with x64 on",
+                    a->integer.high, isorand_dtype_name(a->dtype));
     return ISORAND_OK;
 }
 
@@ -90,8 +93,12 @@ static void plan_jax(const isorand_request *request, const isorand_row_def *row,
         isorand_plan_below(&plan->job, (uint64_t)ceilf((float)a->bernoulli.p * 0x1p23f), 23);
 }
 
-#define JAX .max_sample_size = INT32_MAX, .oracle = isorand_oracle_jax, .last_index = last_index, .plan = plan_jax, .check = check
+#define JAX                                                                                                            \
+    .max_sample_size = INT32_MAX, .oracle = isorand_oracle_jax, .last_index = last_index, .plan = plan_jax,            \
+    .check = check
 
 const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX, partitionable", .rows = &rows};
 
-const isorand_profile_def isorand_profile_jax_legacy = {JAX, .name = "jax-legacy", .reproduces = "JAX, not partitionable", .rows = &legacy_rows, .options = ISORAND_NEEDS_TOTAL};
+const isorand_profile_def isorand_profile_jax_legacy = {JAX, .name = "jax-legacy",
+                                                        .reproduces = "JAX, not partitionable", .rows = &legacy_rows,
+                                                        .options = ISORAND_NEEDS_TOTAL};

@@ -11,8 +11,10 @@ static const isorand_row_table rows = {
     ROW(ISORAND_BITS, ISORAND_U16, paired_bits_16, 0),
     ROW(ISORAND_BITS, ISORAND_U32, paired_bits_32, 0),
     FLOAT_ROWS(ISORAND_UNIFORM, mlx_uniform, ROW_BOUNDS),
-    [ISORAND_NORMAL][ISORAND_F16] = {KERNEL_mlx_normal_f16, ISORAND_HAS_MEAN_STD | ISORAND_HAS_VIA_F32, KERNEL_mlx_cast_normal_f16},
-    [ISORAND_NORMAL][ISORAND_BF16] = {KERNEL_mlx_normal_bf16, ISORAND_HAS_MEAN_STD | ISORAND_HAS_VIA_F32, KERNEL_mlx_cast_normal_bf16},
+    [ISORAND_NORMAL][ISORAND_F16] = {KERNEL_mlx_normal_f16, ISORAND_HAS_MEAN_STD | ISORAND_HAS_VIA_F32,
+                                     KERNEL_mlx_cast_normal_f16},
+    [ISORAND_NORMAL][ISORAND_BF16] = {KERNEL_mlx_normal_bf16, ISORAND_HAS_MEAN_STD | ISORAND_HAS_VIA_F32,
+                                      KERNEL_mlx_cast_normal_bf16},
     ROW(ISORAND_NORMAL, ISORAND_F32, mlx_normal_f32, ISORAND_HAS_MEAN_STD),
     INDEX_ROWS(ISORAND_INTEGER, mlx_integer_32, mlx_integer_64, ROW_BOUNDS, NONE, NONE),
     ROW(ISORAND_BERNOULLI, ISORAND_U8, paired_bernoulli, 0),
@@ -39,9 +41,11 @@ static double normal_scale(const isorand_array *a)
 static isorand_status check(const isorand_array *a)
 {
     if (a->integer.low < -INTEGER_BOUND || a->integer.high > INTEGER_BOUND)
-        return fail(ISORAND_EINVAL, "low %" PRId64 " and high %" PRId64 " must lie within +-%d for mlx; v1 takes any", a->integer.low, a->integer.high, INTEGER_BOUND);
+        return fail(ISORAND_EINVAL, "low %" PRId64 " and high %" PRId64 " must lie within +-%d for mlx; v1 takes any",
+                    a->integer.low, a->integer.high, INTEGER_BOUND);
     if (a->op == ISORAND_NORMAL && !isfinite(normal_scale(a)))
-        return fail(ISORAND_EINVAL, "std %s is too large for mlx: sqrt(2) times it must be finite in %s", isorand_show(a->normal.std).text, isorand_dtype_name(normal_type(a)));
+        return fail(ISORAND_EINVAL, "std %s is too large for mlx: sqrt(2) times it must be finite in %s",
+                    isorand_show(a->normal.std).text, isorand_dtype_name(normal_type(a)));
     return ISORAND_OK;
 }
 
@@ -95,11 +99,19 @@ static uint64_t one_call(const isorand_request *request)
     return 1;
 }
 
-#define MLX .rows = &rows, .max_sample_size = UINT32_MAX - 1, .oracle = isorand_oracle_mlx, .last_index = last_index, .plan = plan_mlx, .check = check
+#define MLX                                                                                                            \
+    .rows = &rows, .max_sample_size = UINT32_MAX - 1, .oracle = isorand_oracle_mlx, .last_index = last_index,          \
+    .plan = plan_mlx, .check = check
 
-const isorand_profile_def isorand_profile_mlx = {MLX, .name = "mlx", .reproduces = "MLX with an explicit key", .options = ISORAND_NEEDS_TOTAL};
+const isorand_profile_def isorand_profile_mlx = {MLX, .name = "mlx", .reproduces = "MLX with an explicit key",
+                                                 .options = ISORAND_NEEDS_TOTAL};
 
 const isorand_profile_def isorand_profile_mlx_global = {
-    MLX, .name = "mlx-global", .reproduces = "MLX after mx.random.seed", .options = ISORAND_NEEDS_TOTAL | ISORAND_HAS_POSITION,
-    .last_position = UINT64_C(1) << 30, .replays_position = true, .distance = one_call,
+    MLX,
+    .name = "mlx-global",
+    .reproduces = "MLX after mx.random.seed",
+    .options = ISORAND_NEEDS_TOTAL | ISORAND_HAS_POSITION,
+    .last_position = UINT64_C(1) << 30,
+    .replays_position = true,
+    .distance = one_call,
 };

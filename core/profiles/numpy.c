@@ -89,6 +89,14 @@ static uint64_t distance(const isorand_request *request)
 }
 
 const isorand_profile_def isorand_profile_numpy = {
-    .name = "numpy", .reproduces = "numpy.random.Philox", .rows = &rows, .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE,
-    .last_position = UINT64_MAX, .oracle = isorand_oracle_numpy, .last_index = last_index, .plan = plan_numpy, .distance = distance, .rebase = rebase,
+    .name = "numpy",
+    .reproduces = "numpy.random.Philox",
+    .rows = &rows,
+    .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE,
+    .last_position = UINT64_MAX,
+    .oracle = isorand_oracle_numpy,
+    .last_index = last_index,
+    .plan = plan_numpy,
+    .distance = distance,
+    .rebase = rebase,
 };

@@ -6,10 +6,10 @@
 #define WORDS (UINT64_C(1) << 32)
 #define FIRST_SORT_KEY (UINT64_C(1) << 62)
 
-#define SHARED_ROWS \
-    ROW(ISORAND_BITS, ISORAND_U32, v1_bits_32, 0), ROW(ISORAND_BITS, ISORAND_U64, v1_bits_64, 0), \
-    INDEX_ROWS(ISORAND_BOOTSTRAP, v1_integer_32, v1_integer_64, ISORAND_HAS_REPLICATES, NONE, NONE), \
-    PERMUTATION_ROWS(v1_bits_64, ISORAND_HAS_REPLICATES)
+#define SHARED_ROWS                                                                                                    \
+    ROW(ISORAND_BITS, ISORAND_U32, v1_bits_32, 0), ROW(ISORAND_BITS, ISORAND_U64, v1_bits_64, 0),                      \
+        INDEX_ROWS(ISORAND_BOOTSTRAP, v1_integer_32, v1_integer_64, ISORAND_HAS_REPLICATES, NONE, NONE),               \
+        PERMUTATION_ROWS(v1_bits_64, ISORAND_HAS_REPLICATES)
 
 static const isorand_row_table v1_rows = {
     SHARED_ROWS,
@@ -69,16 +69,30 @@ static void plan_v1(const isorand_request *request, const isorand_row_def *row, 
 static isorand_status check_philox(const isorand_array *a)
 {
     if (isorand_span(a) > WORDS)
-        return fail(ISORAND_EINVAL, "high %" PRId64 " is past philox's largest, 4294967296; v1 takes any", a->integer.high);
+        return fail(ISORAND_EINVAL, "high %" PRId64 " is past philox's largest, 4294967296; v1 takes any",
+                    a->integer.high);
     return ISORAND_OK;
 }
 
 const isorand_profile_def isorand_profile_v1 = {
-    .name = "v1", .reproduces = "itself", .rows = &v1_rows, .options = ISORAND_HAS_SUBSTREAM,
-    .last_substream = (UINT64_C(1) << 56) - 1, .max_sample_size = WORDS, .oracle = isorand_oracle_v1, .last_index = last_index, .plan = plan_v1,
+    .name = "v1",
+    .reproduces = "itself",
+    .rows = &v1_rows,
+    .options = ISORAND_HAS_SUBSTREAM,
+    .last_substream = (UINT64_C(1) << 56) - 1,
+    .max_sample_size = WORDS,
+    .oracle = isorand_oracle_v1,
+    .last_index = last_index,
+    .plan = plan_v1,
 };
 
 const isorand_profile_def isorand_profile_philox = {
-    .name = "philox", .reproduces = "plain Philox4x32-10", .rows = &philox_rows, .max_sample_size = WORDS,
-    .oracle = isorand_oracle_v1, .last_index = last_index, .plan = plan_v1, .check = check_philox,
+    .name = "philox",
+    .reproduces = "plain Philox4x32-10",
+    .rows = &philox_rows,
+    .max_sample_size = WORDS,
+    .oracle = isorand_oracle_v1,
+    .last_index = last_index,
+    .plan = plan_v1,
+    .check = check_philox,
 };

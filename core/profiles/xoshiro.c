@@ -24,7 +24,8 @@ static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
 
 static isorand_status check(const isorand_array *a)
 {
-    if (a->flags & ISORAND_USE_STATE && ((a->state[0] | a->state[1] | a->state[2] | a->state[3]) == 0 || a->state[4] || a->state[5]))
+    if (a->flags & ISORAND_USE_STATE &&
+        ((a->state[0] | a->state[1] | a->state[2] | a->state[3]) == 0 || a->state[4] || a->state[5]))
         return fail(ISORAND_EINVAL, "a xoshiro state is four words that are not all zero");
     return ISORAND_OK;
 }
@@ -33,7 +34,8 @@ static isorand_xoshiro origin(const isorand_array *a)
 {
     if (a->flags & ISORAND_USE_STATE)
         return isorand_xoshiro_from(a->state);
-    return a->profile == ISORAND_XOSHIRO ? isorand_xoshiro_seed(a->seed) : isorand_xoshiro_substream(a->seed, a->substream);
+    return a->profile == ISORAND_XOSHIRO ? isorand_xoshiro_seed(a->seed)
+                                         : isorand_xoshiro_substream(a->seed, a->substream);
 }
 
 static void plan_xoshiro(const isorand_request *request, const isorand_row_def *row, isorand_plan *plan)
@@ -46,7 +48,8 @@ static void plan_xoshiro(const isorand_request *request, const isorand_row_def *
         start = isorand_xoshiro_skip(isorand_xoshiro_skip(start, position), ahead);
         position = ahead = 0;
     }
-    memcpy(plan->job.counter, isorand_xoshiro_seek(request->cursor, start, position + ahead).s, sizeof plan->job.counter);
+    memcpy(plan->job.counter, isorand_xoshiro_seek(request->cursor, start, position + ahead).s,
+           sizeof plan->job.counter);
     plan->job.first = 0;
     isorand_plan_floats(&plan->job, a->dtype, 1, 0, 1);
 }
@@ -67,10 +70,19 @@ static void rebase(isorand_array *start, const uint64_t *words)
     start->seed = start->substream = start->position = 0;
 }
 
-#define XOSHIRO .rows = &rows, .last_position = UINT64_MAX, .max_sample_size = LAST_SERIAL_INDEX, .oracle = isorand_oracle_xoshiro, .last_index = last_index, .plan = plan_xoshiro, .check = check, .distance = distance, .rebase = rebase
+#define XOSHIRO                                                                                                        \
+    .rows = &rows, .last_position = UINT64_MAX, .max_sample_size = LAST_SERIAL_INDEX,                                  \
+    .oracle = isorand_oracle_xoshiro, .last_index = last_index, .plan = plan_xoshiro, .check = check,                  \
+    .distance = distance, .rebase = rebase
 
-const isorand_profile_def isorand_profile_xoshiro = {XOSHIRO, .name = "xoshiro", .reproduces = "xoshiro256++ seeded by SplitMix64", .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE};
+const isorand_profile_def isorand_profile_xoshiro = {XOSHIRO, .name = "xoshiro",
+                                                     .reproduces = "xoshiro256++ seeded by SplitMix64",
+                                                     .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE};
 
 const isorand_profile_def isorand_profile_xoshiro_substream = {
-    XOSHIRO, .name = "xoshiro-substream", .reproduces = "a xoshiro256++ substream of Go's tensor package", .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE | ISORAND_HAS_SUBSTREAM, .last_substream = INT64_MAX,
+    XOSHIRO,
+    .name = "xoshiro-substream",
+    .reproduces = "a xoshiro256++ substream of Go's tensor package",
+    .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE | ISORAND_HAS_SUBSTREAM,
+    .last_substream = INT64_MAX,
 };

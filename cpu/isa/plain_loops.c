@@ -5,7 +5,8 @@
 #include "backend/transform.h"
 #include "cpu/isa.h"
 
-static void numpy_source(const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile)
+static void numpy_source(const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
+                         uint32_t unit_bytes, void *tile)
 {
     const isorand_job job = *shared_job;
     (void)key, (void)unit_bytes;
@@ -18,7 +19,8 @@ static void numpy_source(const isorand_job *shared_job, uint64_t key, uint32_t r
 }
 
 /* Lists the draws that need spare words, from flags that are packed 64 to a word. Returns how many. */
-ISORAND_INLINE size_t find_retries(isorand_recipe r, const isorand_job *job, const void *restrict draws, size_t count, uint32_t *restrict places)
+ISORAND_INLINE size_t find_retries(isorand_recipe r, const isorand_job *job, const void *restrict draws, size_t count,
+                                   uint32_t *restrict places)
 {
     enum { RUN = 256 };
     size_t found = 0;
@@ -44,7 +46,8 @@ ISORAND_INLINE size_t find_retries(isorand_recipe r, const isorand_job *job, con
 }
 
 /* Does the common case for all, and then mends the few draws that need spare words. */
-ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void *restrict draws, uint32_t count, uint64_t index)
+ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void *restrict draws, uint32_t count,
+                                  uint64_t index)
 {
     uint32_t places[ISORAND_TILE_BYTES / 4];
     uint64_t words[ISORAND_TILE_BYTES / 4];
@@ -52,12 +55,14 @@ ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void
     for (size_t k = 0; k < found; k++)
         words[k] = isorand_restart_word(r, job, isorand_load(r.draw_bytes, draws, places[k]), index + places[k]);
     for (size_t i = 0; i < count; i++)
-        isorand_store(r.draw_bytes, draws, i, isorand_stage_one(r, job, &isorand_math_tables, isorand_load(r.draw_bytes, draws, i)));
+        isorand_store(r.draw_bytes, draws, i,
+                      isorand_stage_one(r, job, &isorand_math_tables, isorand_load(r.draw_bytes, draws, i)));
     for (size_t k = 0; k < found; k++)
         isorand_store(r.draw_bytes, draws, places[k], isorand_stage_with_spares(r, job, words[k], index + places[k]));
 }
 
-ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws, void *restrict others, uint32_t count, uint64_t index)
+ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws,
+                               void *restrict others, uint32_t count, uint64_t index)
 {
     const isorand_job job = *shared_job; /* so that stores cannot seem to change it */
     const uint32_t bytes = r.draw_bytes;
@@ -74,26 +79,31 @@ ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, 
         }
     } else if (r.stage != STAGE_NONE && r.stage != STAGE_INVERSE_CDF) {
         for (size_t i = 0; i < count; i++)
-            isorand_store(bytes, draws, i, isorand_stage_one(r, &job, &isorand_math_tables, isorand_load(bytes, draws, i)));
+            isorand_store(bytes, draws, i,
+                          isorand_stage_one(r, &job, &isorand_math_tables, isorand_load(bytes, draws, i)));
     }
 }
 
-ISORAND_INLINE void finish_loop(isorand_recipe r, const isorand_job *shared_job, const void *restrict draws, void *restrict out, size_t count)
+ISORAND_INLINE void finish_loop(isorand_recipe r, const isorand_job *shared_job, const void *restrict draws,
+                                void *restrict out, size_t count)
 {
     const isorand_job job = *shared_job;
     for (size_t i = 0; i < count; i++)
-        isorand_store(isorand_type_bytes(r.type), out, i, isorand_finish(r, &job, isorand_load(r.draw_bytes, draws, i)));
+        isorand_store(isorand_type_bytes(r.type), out, i,
+                      isorand_finish(r, &job, isorand_load(r.draw_bytes, draws, i)));
 }
 
-#define KERNEL(name, layout, draw_bytes, stage, finish, type) \
-    static const isorand_recipe recipe_##name = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish, TYPE_##type}; \
-    static void stage_##name(const isorand_job *job, void *restrict draws, void *restrict others, uint32_t count, uint64_t index) \
-    { \
-        stage_loop(recipe_##name, job, draws, others, count, index); \
-    } \
-    static void finish_##name(const isorand_job *job, const void *restrict draws, void *restrict out, size_t count) \
-    { \
-        finish_loop(recipe_##name, job, draws, out, count); \
+#define KERNEL(name, layout, draw_bytes, stage, finish, type)                                                          \
+    static const isorand_recipe recipe_##name = {LAYOUT_##layout, draw_bytes, STAGE_##stage, FINISH_##finish,          \
+                                                 TYPE_##type};                                                         \
+    static void stage_##name(const isorand_job *job, void *restrict draws, void *restrict others, uint32_t count,      \
+                             uint64_t index)                                                                           \
+    {                                                                                                                  \
+        stage_loop(recipe_##name, job, draws, others, count, index);                                                   \
+    }                                                                                                                  \
+    static void finish_##name(const isorand_job *job, const void *restrict draws, void *restrict out, size_t count)    \
+    {                                                                                                                  \
+        finish_loop(recipe_##name, job, draws, out, count);                                                            \
     }
 #define CPU_KERNEL KERNEL
 #include "backend/ops.def"

@@ -35,7 +35,8 @@ static void temper(const uint32_t *restrict state, uint32_t count, uint32_t *res
 /* The first and second halves of each group lie side by side here, so that a vector of any width can take them. */
 enum { HALF_GROUP = 8, MAX_PAIRS = ISORAND_TILE_BYTES / 8 };
 
-ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *array, const uint32_t *restrict words, uint32_t groups, void *restrict out)
+ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *array, const uint32_t *restrict words,
+                               uint32_t groups, void *restrict out)
 {
     const int parameters = legacy ? precision : ISORAND_PRECISION_F32;
     const float mean = isorand_round_to(parameters, (float)array->normal.mean);
@@ -51,10 +52,14 @@ ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *
         float radius, sine, cosine;
         if (legacy) {
             double wide_sine, wide_cosine;
-            isorand_sincos_radians((double)isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)v)), &wide_sine, &wide_cosine);
-            radius = isorand_round_to(precision, isorand_sqrt(-2.0f * isorand_round_to(precision, (float)isorand_log_f64((double)u))));
-            first[i] = isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_cosine), std, mean);
-            second[i] = isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_sine), std, mean);
+            isorand_sincos_radians((double)isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)v)), &wide_sine,
+                                   &wide_cosine);
+            radius = isorand_round_to(
+                precision, isorand_sqrt(-2.0f * isorand_round_to(precision, (float)isorand_log_f64((double)u))));
+            first[i] =
+                isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_cosine), std, mean);
+            second[i] =
+                isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_sine), std, mean);
         } else {
             isorand_torch_sincos((float)ISORAND_TWO_PI * v, &sine, &cosine);
             radius = isorand_sqrt(-2.0f * isorand_torch_log(u));
@@ -70,15 +75,18 @@ ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *
     }
 }
 
-static void normals_f64(const isorand_array *array, const uint32_t *restrict words, uint32_t groups, double *restrict out)
+static void normals_f64(const isorand_array *array, const uint32_t *restrict words, uint32_t groups,
+                        double *restrict out)
 {
     const double mean = array->normal.mean, std = array->normal.std;
     for (size_t g = 0; g < groups; g++, words += 32, out += 16) {
 #pragma GCC unroll 1
         for (size_t j = 0; j < HALF_GROUP; j++) {
-            const double radius = isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, j))));
+            const double radius =
+                isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, j))));
             double sine, cosine;
-            isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, HALF_GROUP + j)), &sine, &cosine);
+            isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, HALF_GROUP + j)),
+                                   &sine, &cosine);
             out[j] = isorand_fma_f64(radius * cosine, std, mean);
             out[HALF_GROUP + j] = isorand_fma_f64(radius * sine, std, mean);
         }
@@ -102,7 +110,8 @@ static void torch_normals(const isorand_array *array, const uint32_t *words, uin
         normals_as(ISORAND_PRECISION_BF16, false, array, words, groups, out);
 }
 
-static void polar_normals(const double *restrict u, const double *restrict s, uint32_t count, double mean, double std, double *restrict out)
+static void polar_normals(const double *restrict u, const double *restrict s, uint32_t count, double mean, double std,
+                          double *restrict out)
 {
     for (size_t i = 0; i < count; i++)
         out[i] = mean + std * (u[i] * isorand_sqrt_f64(-2 * isorand_go_log(s[i]) / s[i]));

@@ -13,7 +13,8 @@ static void shared_items(const uint64_t *restrict keys, uint32_t n, uint32_t rep
 {
     const uint32_t step = UINT32_MAX / replicates, inverse = isorand_short_inverse(n), count = n * replicates;
     for (uint32_t place = 0; place < count; place++)
-        items[place] = isorand_join(isorand_shared_order(keys[place], isorand_short_quotient(place, inverse), step), place);
+        items[place] =
+            isorand_join(isorand_shared_order(keys[place], isorand_short_quotient(place, inverse), step), place);
 }
 
 static void deal(uint64_t *keys, uint32_t count, uint32_t buckets)
@@ -71,7 +72,8 @@ ISORAND_INLINE void finish_bins(uint32_t *codes, uint32_t count, uint32_t larges
 }
 
 /* Codes that agree above their slot bits stand in slot order; insertion puts them in the order of their keys. */
-static void settle_ties(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t *codes, size_t count, uint32_t slot_mask)
+static void settle_ties(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t *codes,
+                        size_t count, uint32_t slot_mask)
 {
     enum { RUN = 64 };
     for (size_t start = 1; start < count; start += RUN) {
@@ -82,7 +84,8 @@ static void settle_ties(int layout, const isorand_job *job, uint64_t first_key, 
         for (size_t i = start; closest <= slot_mask && i < end; i++) {
             for (size_t j = i; j > 0 && (codes[j] ^ codes[j - 1]) <= slot_mask; j--) {
                 const uint32_t code = codes[j];
-                if (!isorand_sorts_before(layout, job, first_key, items[code & slot_mask], items[codes[j - 1] & slot_mask]))
+                if (!isorand_sorts_before(layout, job, first_key, items[code & slot_mask],
+                                          items[codes[j - 1] & slot_mask]))
                     break;
                 codes[j] = codes[j - 1];
                 codes[j - 1] = code;
@@ -91,10 +94,12 @@ static void settle_ties(int layout, const isorand_job *job, uint64_t first_key, 
     }
 }
 
-static void sort_leaf(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *restrict items, uint32_t count, uint32_t *restrict places)
+static void sort_leaf(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *restrict items,
+                      uint32_t count, uint32_t *restrict places)
 {
     _Alignas(64) uint32_t unsorted[ISORAND_LEAF], codes[ISORAND_LEAF + 2 * PAD], ends[ISORAND_LEAF >> BIN_LOAD_BITS];
-    const uint32_t slot_bits = isorand_top_bit(isorand_max(count, 2 << BIN_LOAD_BITS) - 1) + 1, slot_mask = (1u << slot_bits) - 1;
+    const uint32_t slot_bits = isorand_top_bit(isorand_max(count, 2 << BIN_LOAD_BITS) - 1) + 1,
+                   slot_mask = (1u << slot_bits) - 1;
     const uint32_t bins = 1u << (slot_bits - BIN_LOAD_BITS), shift = 32 - slot_bits + BIN_LOAD_BITS;
     for (uint32_t slot = 0; slot < count; slot++)
         unsorted[slot] = (isorand_high(items[slot]) & ~slot_mask) | slot;
@@ -118,7 +123,8 @@ static void sort_leaf(int layout, const isorand_job *job, uint64_t first_key, co
         places[i] = isorand_low(items[codes[i] & slot_mask]);
 }
 
-ISORAND_INLINE void store_as(uint32_t bytes, const uint32_t *restrict places, uint32_t n, uint32_t replicates, void *restrict out)
+ISORAND_INLINE void store_as(uint32_t bytes, const uint32_t *restrict places, uint32_t n, uint32_t replicates,
+                             void *restrict out)
 {
     const uint32_t inverse = replicates > 1 ? isorand_short_inverse(n) : 0;
     for (size_t i = 0; i < (size_t)n * replicates; i++)

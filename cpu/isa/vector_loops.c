@@ -42,7 +42,8 @@ ISORAND_INLINE void store_zipped(unsigned char *to, const isorand_words *w, uint
 }
 
 /* Makes `vectors` vectors of blocks from the tile's block `at`. `unit_words` of a block's words stay together. */
-ISORAND_INLINE void make_blocks(int layout, const isorand_job *job, uint64_t key, uint32_t row, isorand_words columns, uint32_t at, int vectors, uint32_t unit_words, unsigned char *tile)
+ISORAND_INLINE void make_blocks(int layout, const isorand_job *job, uint64_t key, uint32_t row, isorand_words columns,
+                                uint32_t at, int vectors, uint32_t unit_words, unsigned char *tile)
 {
     isorand_block blocks[2 * ISORAND_IN_FLIGHT];
     ISORAND_UNROLL
@@ -53,11 +54,13 @@ ISORAND_INLINE void make_blocks(int layout, const isorand_job *job, uint64_t key
     for (int v = 0; v < vectors; v++) {
         ISORAND_UNROLL
         for (size_t word = 0; word < isorand_block_words(layout); word += unit_words)
-            store_zipped(tile + 4 * (word * ISORAND_PLANE_BLOCKS + ((size_t)at + (size_t)v * LANES) * unit_words), &blocks[v].word[word], unit_words);
+            store_zipped(tile + 4 * (word * ISORAND_PLANE_BLOCKS + ((size_t)at + (size_t)v * LANES) * unit_words),
+                         &blocks[v].word[word], unit_words);
     }
 }
 
-ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_words, void *tile)
+ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t key, uint32_t row, uint32_t column,
+                           uint32_t blocks, uint32_t unit_words, void *tile)
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
@@ -70,15 +73,18 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
         make_blocks(layout, &job, key, row, columns, at, 1, unit_words, tile);
 }
 
-#define SOURCE(layout) \
-    static void source_##layout(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks, uint32_t unit_bytes, void *tile) \
-    { \
-        if (LAYOUT_##layout == LAYOUT_TORCH && unit_bytes == 8) \
-            source(LAYOUT_##layout, job, key, row, column, blocks, 2, tile); \
-        else \
-            source(LAYOUT_##layout, job, key, row, column, blocks, isorand_is_strided(LAYOUT_##layout) ? 1 : isorand_block_words(LAYOUT_##layout), tile); \
+#define SOURCE(layout)                                                                                                 \
+    static void source_##layout(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,  \
+                                uint32_t unit_bytes, void *tile)                                                       \
+    {                                                                                                                  \
+        if (LAYOUT_##layout == LAYOUT_TORCH && unit_bytes == 8)                                                        \
+            source(LAYOUT_##layout, job, key, row, column, blocks, 2, tile);                                           \
+        else                                                                                                           \
+            source(LAYOUT_##layout, job, key, row, column, blocks,                                                     \
+                   isorand_is_strided(LAYOUT_##layout) ? 1 : isorand_block_words(LAYOUT_##layout), tile);              \
     }
-#define SOURCES(X) X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(PAIRED) X(TORCH)
+#define SOURCES(X)                                                                                                     \
+    X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(PAIRED) X(TORCH)
 SOURCES(SOURCE)
 
 static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)

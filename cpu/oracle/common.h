@@ -55,7 +55,8 @@ double isorand_ref_mul(isorand_dtype dtype, double a, double b);
 uint64_t isorand_ref_bits(isorand_dtype dtype, double x);
 void isorand_ref_store(isorand_dtype dtype, void *out, uint64_t i, uint64_t bits);
 /* Stores element(request, i) for every i of the window. */
-isorand_status isorand_ref_each(const isorand_request *request, uint64_t (*element)(const isorand_array *, uint64_t), void *out);
+isorand_status isorand_ref_each(const isorand_request *request, uint64_t (*element)(const isorand_array *, uint64_t),
+                                void *out);
 
 static inline uint64_t span_of(const isorand_array *a)
 {

@@ -59,7 +59,8 @@ static double torch_uniform(const isorand_array *a, const uint32_t *w)
     const isorand_dtype t = a->dtype;
     const double low = isorand_ref_round(t, a->uniform.low), high = isorand_ref_round(t, a->uniform.high);
     const double width = isorand_ref_add(t, high, -low);
-    const double x = t == ISORAND_F64 ? fma(D(w[0], w[1]), width, low) : isorand_ref_round(t, (double)fmaf(U(w[0]), (float)width, (float)low));
+    const double x = t == ISORAND_F64 ? fma(D(w[0], w[1]), width, low)
+                                      : isorand_ref_round(t, (double)fmaf(U(w[0]), (float)width, (float)low));
     return x == high ? low : x;
 }
 
@@ -74,7 +75,8 @@ static uint64_t torch_element(const isorand_array *a, uint64_t i)
     if (a->op == ISORAND_INTEGER)
         return (uint64_t)a->integer.low + (wide ? join(w[0], w[1]) : w[0]) % span_of(a);
     const float z = box_muller(b.w[lane / 2 * 2], b.w[lane / 2 * 2 + 1], lane % 2);
-    return isorand_ref_bits(a->dtype, isorand_ref_round(a->dtype, (double)fmaf(z, (float)a->normal.std, (float)a->normal.mean)));
+    return isorand_ref_bits(a->dtype,
+                            isorand_ref_round(a->dtype, (double)fmaf(z, (float)a->normal.std, (float)a->normal.mean)));
 }
 
 isorand_status isorand_oracle_torch_cuda(const isorand_request *request, void *out)

@@ -57,7 +57,8 @@ static double uniform(const isorand_request *request, uint64_t i)
     const isorand_dtype t = working_type(a);
     const double low = isorand_ref_round(t, a->uniform.low), high = isorand_ref_round(t, a->uniform.high);
     const double u = unit(request, t, i), width = isorand_ref_add(t, high, -low);
-    const double x = t == ISORAND_F64 ? fma(u, width, low) : isorand_ref_round(a->dtype, (double)fmaf((float)u, (float)width, (float)low));
+    const double x = t == ISORAND_F64 ? fma(u, width, low)
+                                      : isorand_ref_round(a->dtype, (double)fmaf((float)u, (float)width, (float)low));
     if (t == ISORAND_F16 || t == ISORAND_BF16)
         return x;
     return x == isorand_ref_round(a->dtype, high) ? isorand_ref_round(a->dtype, low) : x;
@@ -79,7 +80,9 @@ static void few_normals(const isorand_request *request, void *out)
         }
         c->holds_normal = !c->holds_normal;
         if (i >= request->first)
-            isorand_ref_store(a->dtype, out, i - request->first, isorand_ref_bits(a->dtype, isorand_ref_round(a->dtype, fma(z, a->normal.std, a->normal.mean))));
+            isorand_ref_store(
+                a->dtype, out, i - request->first,
+                isorand_ref_bits(a->dtype, isorand_ref_round(a->dtype, fma(z, a->normal.std, a->normal.mean))));
     }
     c->end_position = a->position + 2 * draws;
 }
@@ -116,7 +119,8 @@ static void many_normals(const isorand_request *request, void *out)
         for (uint64_t j = 0; group != loaded && j < 16; j++)
             x[j] = unit(request, working_type(a), group + j);
         loaded = group;
-        isorand_ref_store(a->dtype, out, i - request->first, isorand_ref_bits(a->dtype, grouped_normal(a, x, overwritten ? i - (n - 16) : i % 16)));
+        isorand_ref_store(a->dtype, out, i - request->first,
+                          isorand_ref_bits(a->dtype, grouped_normal(a, x, overwritten ? i - (n - 16) : i % 16)));
     }
     request->cursor->end_position = a->position + (drawn + extra) * (a->dtype == ISORAND_F64 ? 2 : 1);
 }
@@ -130,7 +134,9 @@ isorand_status isorand_oracle_torch_cpu(const isorand_request *request, void *ou
     }
     const bool wide = a->op == ISORAND_INTEGER ? span_of(a) >= 1u << 28 : a->dtype == ISORAND_F64;
     for (uint64_t k = 0, i = request->first; k < request->count; k++, i++)
-        isorand_ref_store(a->dtype, out, k, a->op == ISORAND_UNIFORM ? isorand_ref_bits(a->dtype, uniform(request, i)) : (uint64_t)a->integer.low + draw(request, i, wide) % span_of(a));
+        isorand_ref_store(a->dtype, out, k,
+                          a->op == ISORAND_UNIFORM ? isorand_ref_bits(a->dtype, uniform(request, i))
+                                                   : (uint64_t)a->integer.low + draw(request, i, wide) % span_of(a));
     request->cursor->end_position = a->position + (request->first + request->count) * (wide ? 2 : 1);
     return ISORAND_OK;
 }

@@ -52,7 +52,8 @@ static uint64_t take(bit_string *s, int bits)
     uint64_t value = 0;
     for (int j = 0; j < bits; j++, s->bits_taken++) {
         if (s->bits_taken % 64 == 0)
-            s->current = s->bits_taken == 0 ? wide(s->array, s->element) : spare(s->array, s->element, s->bits_taken / 64);
+            s->current =
+                s->bits_taken == 0 ? wide(s->array, s->element) : spare(s->array, s->element, s->bits_taken / 64);
         value |= (s->current >> s->bits_taken % 64 & 1) << j;
     }
     return value;

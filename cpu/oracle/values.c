@@ -60,7 +60,8 @@ void isorand_ref_store(isorand_dtype dtype, void *out, uint64_t i, uint64_t bits
         ((unsigned char *)out)[i * size + byte] = (unsigned char)(bits >> 8 * byte);
 }
 
-isorand_status isorand_ref_each(const isorand_request *request, uint64_t (*element)(const isorand_array *, uint64_t), void *out)
+isorand_status isorand_ref_each(const isorand_request *request, uint64_t (*element)(const isorand_array *, uint64_t),
+                                void *out)
 {
     for (uint64_t i = 0; i < request->count; i++)
         isorand_ref_store(request->array.dtype, out, i, element(&request->array, request->first + i));

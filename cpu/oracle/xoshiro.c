@@ -54,7 +54,8 @@ static polynomial plus(polynomial p, polynomial q)
 /* p * x, modulo the characteristic polynomial. */
 static polynomial times_x(polynomial p)
 {
-    const polynomial x256 = {(u128)0x0003c03c3f3ecb19 << 64 | 0x04b4edcf26259f85, (u128)0x0280002bcefd1a5e << 64 | 0x9d116f2bb0f0f001};
+    const polynomial x256 = {(u128)0x0003c03c3f3ecb19 << 64 | 0x04b4edcf26259f85,
+                             (u128)0x0280002bcefd1a5e << 64 | 0x9d116f2bb0f0f001};
     const polynomial shifted = {p.high << 1 | p.low >> 127, p.low << 1};
     return coefficient(p, 255) ? plus(shifted, x256) : shifted;
 }
@@ -110,7 +111,8 @@ static uint64_t next_element(generator *g, const isorand_array *a)
 {
     switch (a->op) {
     case ISORAND_BITS: return next(g);
-    case ISORAND_UNIFORM: return isorand_ref_bits(a->dtype, a->dtype == ISORAND_F64 ? uniform(g) : (double)(next(g) >> 40) * 0x1p-24);
+    case ISORAND_UNIFORM:
+        return isorand_ref_bits(a->dtype, a->dtype == ISORAND_F64 ? uniform(g) : (double)(next(g) >> 40) * 0x1p-24);
     case ISORAND_INTEGER: return (uint64_t)a->integer.low + below(g, span_of(a));
     default: return isorand_ref_bits(a->dtype, normal(g, a->normal.mean, a->normal.std));
     }

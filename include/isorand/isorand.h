@@ -101,10 +101,10 @@ typedef struct {
     isorand_op op;
     isorand_dtype dtype;
     uint32_t flags;
-    uint64_t seed;      /* for mlx and jax this is the key, first word high */
-    uint64_t substream; /* an independent sequence under the same seed */
-    uint64_t position;  /* where a stateful library's generator stands before the call */
-    uint64_t total;     /* the array's length; 0 leaves it open, or on a row that needs it, means `count` from 0 */
+    uint64_t seed;        /* for mlx and jax this is the key, first word high */
+    uint64_t substream;   /* an independent sequence under the same seed */
+    uint64_t position;    /* where a stateful library's generator stands before the call */
+    uint64_t total;       /* the array's length; 0 leaves it open, or on a row that needs it, means `count` from 0 */
     uint64_t sample_size; /* bootstrap and permutation: replicate r is elements r * sample_size and on */
     uint64_t card;        /* torch-cuda: the card's thread count T (isorand_card_threads) */
     struct {
@@ -231,7 +231,8 @@ ISORAND_API isorand_status isorand_write(isorand_device *dev, const void *from, 
 
 /* Writes elements [first, first + count) to the start of `mem`, which is aligned for the type. A permutation's window
  * is whole replicates. Any device fills host memory and is done on return; device memory is filled by queued work. */
-ISORAND_API isorand_status isorand_fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem);
+ISORAND_API isorand_status isorand_fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count,
+                                        isorand_mem mem);
 
 typedef struct {
     uint64_t mismatches;
@@ -240,7 +241,8 @@ typedef struct {
 } isorand_diff;
 
 /* Compares `mem`, which `dev` can read, with the oracle's window, and waits. A mismatch is a result, not a failure. */
-ISORAND_API isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count, isorand_mem mem, isorand_diff *diff);
+ISORAND_API isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first,
+                                         uint64_t count, isorand_mem mem, isorand_diff *diff);
 
 /* ---- Successive calls on a stateful library's generator (the profiles with ISORAND_HAS_POSITION) ---- */
 
@@ -252,9 +254,11 @@ ISORAND_API isorand_status isorand_generator_copy(isorand_generator **copy, cons
 ISORAND_API void isorand_generator_close(isorand_generator *gen);
 /* One call of the library, for `count` elements, written as by isorand_fill. `call` gives op, dtype, flags and
  * parameters, and leaves the generator's fields zero. A call that fails does not move the generator. */
-ISORAND_API isorand_status isorand_generator_draw(isorand_generator *gen, isorand_device *dev, const isorand_array *call, uint64_t count, isorand_mem mem);
+ISORAND_API isorand_status isorand_generator_draw(isorand_generator *gen, isorand_device *dev,
+                                                  const isorand_array *call, uint64_t count, isorand_mem mem);
 /* Copies `count` host items to `to` in the order of the generator's next permutation. The two must not overlap. */
-ISORAND_API isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from, void *to, uint64_t count, size_t item_bytes);
+ISORAND_API isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from,
+                                                     void *to, uint64_t count, size_t item_bytes);
 /* Moves ahead by a 256-bit distance, low word first, in units of `position`. Past 2^64 only xoshiro and numpy can. */
 ISORAND_API isorand_status isorand_generator_skip(isorand_generator *gen, const uint64_t distance[4]);
 /* The array fields that name where the generator stands. They leave out a value held over for the next call:
@@ -278,11 +282,16 @@ ISORAND_API isorand_status isorand_split(isorand_profile profile, uint64_t key, 
 /* The f32 erfinv behind the normals of ISORAND_MLX or ISORAND_JAX: infinite at -1 and 1, NaN beyond. */
 ISORAND_API isorand_status isorand_erfinv(isorand_profile profile, const float *x, size_t count, float *y);
 
-typedef enum { ISORAND_CONVERT_EXACT, ISORAND_CONVERT /* as rand_float, inexact below the normals */ } isorand_dense_form;
+typedef enum {
+    ISORAND_CONVERT_EXACT,
+    ISORAND_CONVERT /* as rand_float, inexact below the normals */
+} isorand_dense_form;
 
 /* Writes `count` dense uniforms of type f32 or f64, calling next_word(context) for each word that it needs:
  * at most 3 for an f32 and 18 for an f64. `words_used` may be NULL. */
-ISORAND_API isorand_status isorand_dense_convert(isorand_dense_form form, isorand_dtype dtype, uint64_t (*next_word)(void *), void *context, size_t count, void *out, uint64_t *words_used);
+ISORAND_API isorand_status isorand_dense_convert(isorand_dense_form form, isorand_dtype dtype,
+                                                 uint64_t (*next_word)(void *), void *context, size_t count, void *out,
+                                                 uint64_t *words_used);
 
 #ifdef __cplusplus
 }

@@ -1,14 +1,15 @@
-/* What only a real card can show: order on a caller's stream, graph capture, refused pointers, and the largest sizes. */
+/* What only a real card can show: order on a caller's stream, graph capture, refused pointers, and the largest sizes.
+ */
 #include <initializer_list>
 #include <isorand/isorand.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPECT(condition) \
-    if (!(condition)) { \
-        printf("line %d: %s is false; %s\n", __LINE__, #condition, isorand_last_error()); \
-        exit(1); \
+#define EXPECT(condition)                                                                                              \
+    if (!(condition)) {                                                                                                \
+        printf("line %d: %s is false; %s\n", __LINE__, #condition, isorand_last_error());                              \
+        exit(1);                                                                                                       \
     }
 
 static __global__ void spoil_slowly(unsigned *x)
@@ -49,7 +50,8 @@ static void long_permutation(isorand_device *dev, isorand_array array, isorand_m
     array.sample_size = 100000000;
     mem.size_bytes = 8 * array.sample_size;
     char *expected = (char *)malloc(2 * mem.size_bytes), *actual = expected + mem.size_bytes;
-    EXPECT(!isorand_open(&cpu, "cpu") && !isorand_fill(cpu, &array, 0, array.sample_size, isorand_host_mem(expected, mem.size_bytes)));
+    EXPECT(!isorand_open(&cpu, "cpu") &&
+           !isorand_fill(cpu, &array, 0, array.sample_size, isorand_host_mem(expected, mem.size_bytes)));
     EXPECT(!isorand_fill(dev, &array, 0, array.sample_size, mem) && !isorand_read(dev, mem, actual));
     EXPECT(memcmp(expected, actual, mem.size_bytes) == 0);
     isorand_close(cpu);

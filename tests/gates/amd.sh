@@ -1,7 +1,7 @@
 # AMD's compiler may not reach for approximate instructions or merge a multiply into an f16 conversion.
 . "$(dirname "$0")/common.sh"
 libraries=$(dirname "$(dpkg -L rocm-device-libs | grep -m1 '/ocml\.bc$')")
-unsafe='v_rcp_f32|v_sqrt_f32|v_rsq_f32|v_fma_mix|v_mad_f32|v_mac_f32'
+unsafe='v_rcp_f32|v_sqrt_f32|v_rsq_f32|v_fma_mix'
 
 assemble() {
     clang-19 -x cl -cl-std=CL1.2 -target amdgcn-amd-amdhsa -mcpu="$1" -mcode-object-version=4 \

@@ -4,10 +4,10 @@ strict=(-Iinclude -Wall -Wextra -Wconversion -Werror -fsyntax-only)
 for header in include/isorand/isorand.h include/isorand/element/*.h; do
     text="#include <${header#include/}>"$'\n'"extern int unused;"
     cc -std=c99 -pedantic "${strict[@]}" -x c - <<<"$text"
-    c++ -std=c++11 "${strict[@]}" -DISORAND_STRICT_FLOAT -x c++ - <<<"$text"
+    c++ -std=c++17 "${strict[@]}" -DISORAND_STRICT_FLOAT -x c++ - <<<"$text"
     [ "$header" = include/isorand/isorand.h ] || clang-19 -cl-std=CL1.2 "${strict[@]}" -Wno-unused -x cl - <<<"#include <${header#include/}>"
 done
-forbid 'long long|[0-9a-fA-F][uU]?(LL|ll)\b' "$build/generated/kernels.cl"
+forbid 'long long|\b(0x[0-9a-fA-F]+|[0-9]+)[uU]?(LL|ll)\b' "$build/generated/kernels.cl"
 
 # Host code gets no float function unless it promises the flags.
 if cc "${strict[@]}" -x c - 2>/dev/null <<<'#include <isorand/element/v1.h>

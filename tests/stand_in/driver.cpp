@@ -50,7 +50,8 @@ bool starts_with(const std::string &text, const char *prefix)
 
 template <class Parameters, class... Pointers> void call(Pointers... pointers)
 {
-    reinterpret_cast<void (*)(Parameters, Pointers...)>(running->entry)(*static_cast<Parameters *>(arguments[0]), pointers...);
+    reinterpret_cast<void (*)(Parameters, Pointers...)>(running->entry)(*static_cast<Parameters *>(arguments[0]),
+                                                                        pointers...);
 }
 
 void *pointer(int argument)
@@ -144,15 +145,39 @@ void yield_at_barrier()
 
 extern "C" {
 /* For tests: the stream last used, and how many contexts and allocations are still held. */
-void *stand_in_last_stream() { return last_stream; }
-size_t stand_in_held() { return allocations.size() + (size_t)retained + (size_t)context_depth; }
+void *stand_in_last_stream()
+{
+    return last_stream;
+}
+size_t stand_in_held()
+{
+    return allocations.size() + (size_t)retained + (size_t)context_depth;
+}
 
-CUresult cuInit(unsigned) { return CUDA_SUCCESS; }
-CUresult cuDriverGetVersion(int *version) { return ANSWER(version, 0); }
-CUresult cuGetErrorString(CUresult, const char **text) { return ANSWER(text, "refused by the stand-in"); }
-CUresult cuDeviceGetCount(int *count) { return ANSWER(count, 1); }
-CUresult cuDeviceGet(CUdevice *device, int ordinal) { return ANSWER(device, ordinal); }
-CUresult cuDeviceTotalMem(size_t *bytes, CUdevice) { return ANSWER(bytes, size_t{1} << 30); }
+CUresult cuInit(unsigned)
+{
+    return CUDA_SUCCESS;
+}
+CUresult cuDriverGetVersion(int *version)
+{
+    return ANSWER(version, 0);
+}
+CUresult cuGetErrorString(CUresult, const char **text)
+{
+    return ANSWER(text, "refused by the stand-in");
+}
+CUresult cuDeviceGetCount(int *count)
+{
+    return ANSWER(count, 1);
+}
+CUresult cuDeviceGet(CUdevice *device, int ordinal)
+{
+    return ANSWER(device, ordinal);
+}
+CUresult cuDeviceTotalMem(size_t *bytes, CUdevice)
+{
+    return ANSWER(bytes, size_t{1} << 30);
+}
 CUresult cuDeviceGetName(char *name, int length, CUdevice)
 {
     std::snprintf(name, (size_t)length, "test stand-in, not a GPU");
@@ -160,12 +185,25 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice)
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice)
 {
-    return ANSWER(value, attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT || attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+    return ANSWER(value, attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ||
+                             attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
 }
-CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice) { return ANSWER(context, (retained++, reinterpret_cast<CUcontext>(&retained))); }
-CUresult cuDevicePrimaryCtxRelease(CUdevice) { return ANSWER(&retained, retained - 1); }
-CUresult cuCtxPushCurrent(CUcontext) { return ANSWER(&context_depth, context_depth + 1); }
-CUresult cuCtxPopCurrent(CUcontext *) { return IN_CONTEXT(ANSWER(&context_depth, context_depth - 1)); }
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice)
+{
+    return ANSWER(context, (retained++, reinterpret_cast<CUcontext>(&retained)));
+}
+CUresult cuDevicePrimaryCtxRelease(CUdevice)
+{
+    return ANSWER(&retained, retained - 1);
+}
+CUresult cuCtxPushCurrent(CUcontext)
+{
+    return ANSWER(&context_depth, context_depth + 1);
+}
+CUresult cuCtxPopCurrent(CUcontext *)
+{
+    return IN_CONTEXT(ANSWER(&context_depth, context_depth - 1));
+}
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     const uint32_t fatbin_magic = 0xba55ed50;
@@ -173,12 +211,16 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
         return CUDA_ERROR_INVALID_IMAGE;
     return IN_CONTEXT(ANSWER(module, reinterpret_cast<CUmodule>(&kernels)));
 }
-CUresult cuModuleUnload(CUmodule) { return IN_CONTEXT(CUDA_SUCCESS); }
+CUresult cuModuleUnload(CUmodule)
+{
+    return IN_CONTEXT(CUDA_SUCCESS);
+}
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name)
 {
     static void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
     kernels[name] = {name, dlsym(self, name)};
-    return kernels[name].entry ? IN_CONTEXT(ANSWER(function, reinterpret_cast<CUfunction>(&kernels[name]))) : CUDA_ERROR_NOT_FOUND;
+    return kernels[name].entry ? IN_CONTEXT(ANSWER(function, reinterpret_cast<CUfunction>(&kernels[name])))
+                               : CUDA_ERROR_NOT_FOUND;
 }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size_bytes)
 {
@@ -197,14 +239,38 @@ CUresult cuMemFree(CUdeviceptr address)
     std::free(reinterpret_cast<void *>(address));
     return CUDA_SUCCESS;
 }
-CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *) { return ANSWER(pool, reinterpret_cast<CUmemoryPool>(&allocations)); }
-CUresult cuMemPoolDestroy(CUmemoryPool) { return CUDA_SUCCESS; }
-CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *) { return CUDA_SUCCESS; }
-CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size_bytes, CUmemoryPool, CUstream) { return cuMemAlloc(address, size_bytes); }
-CUresult cuMemFreeAsync(CUdeviceptr address, CUstream) { return cuMemFree(address); }
-CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size_bytes, CUstream stream) { return copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream); }
-CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size_bytes, CUstream stream) { return copy(reinterpret_cast<void *>(to), from, to, size_bytes, stream); }
-CUresult cuStreamSynchronize(CUstream stream) { return IN_CONTEXT(ANSWER(&last_stream, stream)); }
+CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *)
+{
+    return ANSWER(pool, reinterpret_cast<CUmemoryPool>(&allocations));
+}
+CUresult cuMemPoolDestroy(CUmemoryPool)
+{
+    return CUDA_SUCCESS;
+}
+CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *)
+{
+    return CUDA_SUCCESS;
+}
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size_bytes, CUmemoryPool, CUstream)
+{
+    return cuMemAlloc(address, size_bytes);
+}
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream)
+{
+    return cuMemFree(address);
+}
+CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size_bytes, CUstream stream)
+{
+    return copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream);
+}
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size_bytes, CUstream stream)
+{
+    return copy(reinterpret_cast<void *>(to), from, to, size_bytes, stream);
+}
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    return IN_CONTEXT(ANSWER(&last_stream, stream));
+}
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers, CUdeviceptr address)
 {
     const auto found = allocation_of(address);
@@ -218,7 +284,8 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes,
     }
     return CUDA_SUCCESS;
 }
-CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x, unsigned size_y, unsigned size_z, unsigned, CUstream stream, void **parameters, void **)
+CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,
+                        unsigned size_y, unsigned size_z, unsigned, CUstream stream, void **parameters, void **)
 {
     if (groups_x - 1 >= 1u << 31 || groups_y - 1 >= 65535 || size_x - 1 >= max_group || groups_z * size_y * size_z != 1)
         return CUDA_ERROR_INVALID_VALUE;

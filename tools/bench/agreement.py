@@ -46,7 +46,9 @@ def main() -> None:
     compare("isorand v1, CPU and GPU", ours("cpu"), ours("cuda"))
     compare(f"PyTorch {torch.__version__}, CPU and GPU", of_torch("cpu"), of_torch("cuda"))
     compare(f"JAX {jax.__version__}, CPU and GPU", of_jax("cpu"), of_jax("gpu"))
-    compare("torch-cuda on the CPU, and PyTorch on the GPU", ours("cpu", "--profile=torch-cuda", card), of_torch("cuda"))
+    compare(
+        "torch-cuda on the CPU, and PyTorch on the GPU", ours("cpu", "--profile=torch-cuda", card), of_torch("cuda")
+    )
     compare("torch-cpu, and PyTorch on the CPU", ours("cpu", "--profile=torch-cpu"), of_torch("cpu"))
     compare("jax on the GPU, and JAX on the CPU", ours("cuda", "--profile=jax"), of_jax("cpu"))
 

@@ -70,7 +70,9 @@ def mkl_peer(path: str) -> Peer:
         f64 = task.dtype == "f64"
         function, real = (mkl.vdRngGaussian, ctypes.c_double) if f64 else (mkl.vsRngGaussian, ctypes.c_float)
         rest = (task.count, ctypes.c_void_p(out), real(0), real(1))
-        return {f"MKL/{n} {method}": partial(function, method, s, *rest) for n, s in streams.items() for method in (1, 2)}
+        return {
+            f"MKL/{n} {method}": partial(function, method, s, *rest) for n, s in streams.items() for method in (1, 2)
+        }
 
     return calls
 
@@ -132,7 +134,9 @@ def time_threads(library: Library, device: str) -> None:
     for count in (262144, 777777, 1 << 24):
         task = Task("v1", "normal", "f32", count)
         with library.contestant(task, device, None, 2) as two, library.contestant(task, device, None) as one:
-            report(task, race({"isorand": (two, host_clock), "one thread": (one, host_clock)}), 1e9 / count, "ns on two")
+            report(
+                task, race({"isorand": (two, host_clock), "one thread": (one, host_clock)}), 1e9 / count, "ns on two"
+            )
 
 
 def main() -> None:

@@ -84,7 +84,9 @@ def main() -> None:
     parser.add_argument("--opencl", help="the same card as an OpenCL device, such as opencl:0")
     args = parser.parse_args()
     library, generator = Library(args.build), curand.createGenerator(curand.CURAND_RNG_PSEUDO_PHILOX4_32_10)
-    print(f"{torch.cuda.get_device_name()}; PyTorch {torch.__version__}, JAX {jax.__version__}, cuRAND {curand.getVersion()}")
+    print(
+        f"{torch.cuda.get_device_name()}; PyTorch {torch.__version__}, JAX {jax.__version__}, cuRAND {curand.getVersion()}"
+    )
     for task in tasks():
         out = torch.empty(task.count, dtype=getattr(torch, TYPES[task.dtype]), device="cuda")
         with ExitStack() as stack:
@@ -94,7 +96,10 @@ def main() -> None:
             if task.dtype in ("u32", "f32", "bf16"):
                 contestants["JAX"] = (jax_run(task), host_clock)
             if args.opencl:
-                contestants["our OpenCL"] = (stack.enter_context(library.contestant(task, args.opencl, None)), host_clock)
+                contestants["our OpenCL"] = (
+                    stack.enter_context(library.contestant(task, args.opencl, None)),
+                    host_clock,
+                )
             report(task, race(contestants, turns=5), 1e3, "ms")
 
 

@@ -17,7 +17,8 @@ void philox_words(uint32_t *out, size_t count, uint32_t seed)
 void threefry_words(uint32_t *out, size_t count, uint32_t seed)
 {
     for (size_t b = 0; b < count / 2; b++) {
-        const threefry2x32_ctr_t block = threefry2x32((threefry2x32_ctr_t){{(uint32_t)b}}, (threefry2x32_key_t){{seed}});
+        const threefry2x32_ctr_t block =
+            threefry2x32((threefry2x32_ctr_t){{(uint32_t)b}}, (threefry2x32_key_t){{seed}});
         out[2 * b] = block.v[0];
         out[2 * b + 1] = block.v[1];
     }

@@ -20,13 +20,16 @@ void ours_close(contestant *c)
 
 /* `size` is an integer's bound or a replicate's sample size. `out` is host or CUDA memory, to suit the device;
  * without it the device's own is used. Returns NULL on failure. */
-contestant *ours_open(const char *device, unsigned threads, const char *profile, const char *op, const char *dtype, uint64_t size, uint64_t count, void *out)
+contestant *ours_open(const char *device, unsigned threads, const char *profile, const char *op, const char *dtype,
+                      uint64_t size, uint64_t count, void *out)
 {
     contestant *c = calloc(1, sizeof *c);
     if (!c)
         return NULL;
     isorand_array *a = &c->array;
-    if (isorand_open(&c->dev, device) || isorand_set_threads(c->dev, threads) || isorand_parse_profile(profile, &a->profile) || isorand_parse_op(op, &a->op) || isorand_parse_dtype(dtype, &a->dtype) || isorand_set_defaults(a)) {
+    if (isorand_open(&c->dev, device) || isorand_set_threads(c->dev, threads) ||
+        isorand_parse_profile(profile, &a->profile) || isorand_parse_op(op, &a->op) ||
+        isorand_parse_dtype(dtype, &a->dtype) || isorand_set_defaults(a)) {
         ours_close(c);
         return NULL;
     }
@@ -36,7 +39,8 @@ contestant *ours_open(const char *device, unsigned threads, const char *profile,
     if (a->profile == ISORAND_TORCH_CUDA)
         isorand_card_threads("H100 SXM", &a->card);
     c->count = count;
-    c->mem = isorand_mem_in(isorand_info(c->dev)->is_gpu ? ISORAND_CUDA : ISORAND_HOST, out, count * isorand_dtype_size(a->dtype));
+    c->mem = isorand_mem_in(isorand_info(c->dev)->is_gpu ? ISORAND_CUDA : ISORAND_HOST, out,
+                            count * isorand_dtype_size(a->dtype));
     c->owns_mem = !out;
     if (c->owns_mem && isorand_alloc(c->dev, c->mem.size_bytes, &c->mem)) {
         ours_close(c);

@@ -77,7 +77,8 @@ int main(int argc, char **argv)
         what++;
     if (what == KINDS || argc != (what == NORMAL ? 6 : 2)) {
         fputs("usage: card quadrant|phases|sines|cosines|radii\n"
-              "       card normal SEED SUBSEQUENCE OFFSET COUNT\n", stderr);
+              "       card normal SEED SUBSEQUENCE OFFSET COUNT\n",
+              stderr);
         return 2;
     }
     const uint32_t count = what == NORMAL ? (uint32_t)strtoul(argv[5], NULL, 10) : what == QUADRANT ? PHASES : INPUTS;
@@ -85,7 +86,8 @@ int main(int argc, char **argv)
     check(cudaMalloc(&device, count * sizeof *device));
     check(cudaMallocHost(&host, count * sizeof *host));
     if (what == NORMAL)
-        normals<<<1, 1>>>(strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10), count, device);
+        normals<<<1, 1>>>(strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10), count,
+                          device);
     else
         sweep<<<(count + GROUP - 1) / GROUP, GROUP>>>(what, count, device);
     check(cudaGetLastError());

@@ -115,7 +115,15 @@ def record_curand(card_program: str) -> None:
     for seed, subsequence, offset in zip(SEEDS, (0, 1, 2**32, 2**64 - 1, 7), (0, 1, 6, 262143, 2**50 + 3), strict=True):
         command = [card_program, "normal", str(seed), str(subsequence), str(offset), "10001"]
         values = np.frombuffer(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout, dtype="u4")
-        emit("curand", source, seed, [call("curand_normal", "f32", 10001)], values, subsequence=subsequence, offset=offset)
+        emit(
+            "curand",
+            source,
+            seed,
+            [call("curand_normal", "f32", 10001)],
+            values,
+            subsequence=subsequence,
+            offset=offset,
+        )
 
 
 def record_mlx() -> None:

@@ -29,7 +29,8 @@ typedef struct {
 
 static void give_up_on(subject *s, const char *arguments)
 {
-    snprintf(s->failure, sizeof s->failure, "%s%s%s", isorand_last_error(), arguments ? ", in: isorand gen " : "", arguments ? arguments : "");
+    snprintf(s->failure, sizeof s->failure, "%s%s%s", isorand_last_error(), arguments ? ", in: isorand gen " : "",
+             arguments ? arguments : "");
     isorand_close(s->dev);
     s->dev = NULL;
 }
@@ -41,7 +42,8 @@ static void enlist(audit *a, const char *name, const char *threads)
         require(isorand_open(&a->subjects[0].dev, name));
         a->subjects[a->count++].info = *isorand_info(a->subjects[0].dev);
     }
-    for (size_t j = 1; !name && a->count < MAX_DEVICES && isorand_device_at(j, &a->subjects[a->count].info) == ISORAND_OK; j++) {
+    for (size_t j = 1;
+         !name && a->count < MAX_DEVICES && isorand_device_at(j, &a->subjects[a->count].info) == ISORAND_OK; j++) {
         subject *s = &a->subjects[a->count++];
         if (isorand_open(&s->dev, s->info.name) != ISORAND_OK)
             give_up_on(s, NULL);
@@ -54,10 +56,14 @@ static void enlist(audit *a, const char *name, const char *threads)
     }
 }
 
-static json_t *json_of_mismatch(const audit *a, const subject *s, const audit_case *c, size_t number, const char *arguments, const trial_result *result)
+static json_t *json_of_mismatch(const audit *a, const subject *s, const audit_case *c, size_t number,
+                                const char *arguments, const trial_result *result)
 {
-    json_t *repeat = json_sprintf("isorand audit --device %s --profile %s --op %s --dtype %s%s --case %zu", s->info.name, isorand_profile_name(c->array.profile), isorand_op_name(c->array.op), isorand_dtype_name(c->array.dtype), a->full ? " --full" : "", number);
-    json_t *mismatch = must_have(json_pack("{ss ss so}", "case", arguments, "problem", result->problem, "repeat", repeat));
+    json_t *repeat = json_sprintf("isorand audit --device %s --profile %s --op %s --dtype %s%s --case %zu",
+                                  s->info.name, isorand_profile_name(c->array.profile), isorand_op_name(c->array.op),
+                                  isorand_dtype_name(c->array.dtype), a->full ? " --full" : "", number);
+    json_t *mismatch =
+        must_have(json_pack("{ss ss so}", "case", arguments, "problem", result->problem, "repeat", repeat));
     if (result->diff.mismatches) {
         json_put(mismatch, "first_index", json_sprintf("%" PRIu64, result->diff.first_index));
         json_put(mismatch, "expected_bits", json_sprintf("0x%" PRIx64, result->diff.expected_bits));
@@ -67,12 +73,15 @@ static json_t *json_of_mismatch(const audit *a, const subject *s, const audit_ca
 }
 
 /* Returns whether the case ran. */
-static bool try_case(const audit *a, subject *s, const isorand_row *row, const audit_case *c, size_t number, const unsigned char *expected)
+static bool try_case(const audit *a, subject *s, const isorand_row *row, const audit_case *c, size_t number,
+                     const unsigned char *expected)
 {
     char arguments[COMMAND_BYTES];
     trial_result result;
     if (isorand_supports(s->dev, &c->array) == ISORAND_EUNSUPPORTED) {
-        s->unsupported[row->access == ISORAND_SERIAL ? BECAUSE_SERIAL : row->dtype == ISORAND_F64 ? BECAUSE_F64 : BECAUSE_SUBNORMALS]++;
+        s->unsupported[row->access == ISORAND_SERIAL ? BECAUSE_SERIAL
+                       : row->dtype == ISORAND_F64   ? BECAUSE_F64
+                                                     : BECAUSE_SUBNORMALS]++;
         return false;
     }
     window_arguments(&c->array, c->first, c->count, arguments);
@@ -92,7 +101,8 @@ static void audit_row(audit *a, const isorand_row *row)
 {
     audit_case cases[MAX_CASES];
     bool ran[MAX_DEVICES] = {false};
-    const size_t count = list_cases(row, a->full, cases), only = a->only_case ? parse_unsigned("--case", a->only_case) : 0;
+    const size_t count = list_cases(row, a->full, cases),
+                 only = a->only_case ? parse_unsigned("--case", a->only_case) : 0;
     if (only >= count)
         die(EXIT_USAGE, "--case %zu is past this row's last, %zu", only, count - 1);
     for (size_t number = only; number < (a->only_case ? only + 1 : count); number++) {
@@ -118,8 +128,10 @@ static void print_findings(const subject *s)
     const size_t count = json_array_size(s->mismatches);
     for (size_t j = 0; j < count && j < SHOWN_MISMATCHES; j++) {
         const char *arguments, *problem, *repeat;
-        json_unpack(json_array_get(s->mismatches, j), "{ss ss ss}", "case", &arguments, "problem", &problem, "repeat", &repeat);
-        printf("\nMISMATCH on %s: %s\n  repeat: %s\n  values: isorand gen %s --device=%s\n", s->info.name, problem, repeat, arguments, s->info.name);
+        json_unpack(json_array_get(s->mismatches, j), "{ss ss ss}", "case", &arguments, "problem", &problem, "repeat",
+                    &repeat);
+        printf("\nMISMATCH on %s: %s\n  repeat: %s\n  values: isorand gen %s --device=%s\n", s->info.name, problem,
+               repeat, arguments, s->info.name);
     }
     if (count > SHOWN_MISMATCHES)
         printf("\n%zu more cases differ on %s; --json lists them all.\n", count - SHOWN_MISMATCHES, s->info.name);
@@ -133,10 +145,12 @@ static void print_table(const audit *a, json_t *absent, size_t mismatches)
     json_t *reason;
     printf("%-13s %-11s %5s %6s %11s  %s\n", "device", "result", "rows", "cases", "elements", "hardware");
     for (const subject *s = a->subjects; s < a->subjects + a->count; s++) {
-        printf("%-13s %-11s %5" PRIu64 " %6" PRIu64 " %11" PRIu64 "  %s (%s)\n", s->info.name, verdict(s), s->rows, s->cases, s->elements, s->info.description, s->info.driver);
+        printf("%-13s %-11s %5" PRIu64 " %6" PRIu64 " %11" PRIu64 "  %s (%s)\n", s->info.name, verdict(s), s->rows,
+               s->cases, s->elements, s->info.description, s->info.driver);
         for (int r = 0; r < REASONS; r++)
             if (s->unsupported[r])
-                printf("%-13s %-11s %5s %6" PRIu64 " %11s  cases %s\n", "", "unsupported", "", s->unsupported[r], "", reasons[r]);
+                printf("%-13s %-11s %5s %6" PRIu64 " %11s  cases %s\n", "", "unsupported", "", s->unsupported[r], "",
+                       reasons[r]);
     }
     json_object_foreach (absent, api, reason)
         printf("%-13s %-11s %s\n", api, "absent", json_string_value(reason));
@@ -154,11 +168,17 @@ static json_t *report(const audit *a, json_t *absent, size_t mismatches)
     json_t *devices = must_have(json_array());
     for (const subject *s = a->subjects; s < a->subjects + a->count; s++) {
         json_t *device = json_of_device(&s->info);
-        json_t *findings = json_pack("{ss ss? sI s{sI sI sI} sO sO}", "result", verdict(s), "failure", s->failure[0] ? s->failure : NULL, "rows", (json_int_t)s->rows, "unsupported_cases", "serial", (json_int_t)s->unsupported[BECAUSE_SERIAL], "f64", (json_int_t)s->unsupported[BECAUSE_F64], "subnormals", (json_int_t)s->unsupported[BECAUSE_SUBNORMALS], "mismatches", s->mismatches, "cases", s->digests);
+        json_t *findings = json_pack(
+            "{ss ss? sI s{sI sI sI} sO sO}", "result", verdict(s), "failure", s->failure[0] ? s->failure : NULL, "rows",
+            (json_int_t)s->rows, "unsupported_cases", "serial", (json_int_t)s->unsupported[BECAUSE_SERIAL], "f64",
+            (json_int_t)s->unsupported[BECAUSE_F64], "subnormals", (json_int_t)s->unsupported[BECAUSE_SUBNORMALS],
+            "mismatches", s->mismatches, "cases", s->digests);
         json_object_update_new(device, must_have(findings));
         json_put(devices, NULL, device);
     }
-    return json_pack("{ss si ss ss sb sI sO so}", "format", "isorand-audit", "version", REPORT_VERSION, "library", isorand_version(), "compiler", isorand_info(a->oracle)->driver, "full", a->full, "mismatches", (json_int_t)mismatches, "absent", absent, "devices", devices);
+    return json_pack("{ss si ss ss sb sI sO so}", "format", "isorand-audit", "version", REPORT_VERSION, "library",
+                     isorand_version(), "compiler", isorand_info(a->oracle)->driver, "full", a->full, "mismatches",
+                     (json_int_t)mismatches, "absent", absent, "devices", devices);
 }
 
 int run_audit(int argc, char **argv)
@@ -175,7 +195,8 @@ int run_audit(int argc, char **argv)
         {"json", NULL, "print the report, with a SHA-256 for each case, in place of the table", &as_json, 0},
         {"output", "FILE", "also write the report to a file", &path, 'o'},
     };
-    const cli_command command = {"audit [OPTIONS]",
+    const cli_command command = {
+        "audit [OPTIONS]",
         "Runs every row on every device, and compares each buffer with the oracle, bit for bit. The cases lie around\n"
         "vector, work-group and chunk boundaries, at unaligned windows and where counters carry; the buffers are\n"
         "poisoned and guarded. OpenCL compiles its kernels on the first run, which can take a minute or two.\n"
@@ -193,7 +214,8 @@ int run_audit(int argc, char **argv)
     enlist(&a, all ? NULL : device, threads);
     for (; more; more = next_row(&filter, &index, &row)) {
         if (isatty(STDERR_FILENO))
-            fprintf(stderr, "\r\033[K%s %s %s", isorand_profile_name(row.profile), isorand_op_name(row.op), isorand_dtype_name(row.dtype));
+            fprintf(stderr, "\r\033[K%s %s %s", isorand_profile_name(row.profile), isorand_op_name(row.op),
+                    isorand_dtype_name(row.dtype));
         audit_row(&a, &row);
     }
     if (isatty(STDERR_FILENO))

@@ -12,7 +12,19 @@ typedef struct {
 /* Spans that are never, rarely and often refused, on both sides of each profile's change to wide draws. */
 static void vary_integer(isorand_array *a, size_t turn)
 {
-    static const int64_t bounds[][2] = {{0, 1000}, {-7, 1}, {5, 6}, {0, 268435455}, {0, 268435456}, {-1073741824, 1073741824}, {0, 1500000001}, {0, 3000000000}, {0, 4294967296}, {-1, 4294967296}, {3, INT64_MAX / 4 * 3}, {INT64_MIN, INT64_MAX / 2}, {INT64_MIN, INT64_MAX}};
+    static const int64_t bounds[][2] = {{0, 1000},
+                                        {-7, 1},
+                                        {5, 6},
+                                        {0, 268435455},
+                                        {0, 268435456},
+                                        {-1073741824, 1073741824},
+                                        {0, 1500000001},
+                                        {0, 3000000000},
+                                        {0, 4294967296},
+                                        {-1, 4294967296},
+                                        {3, INT64_MAX / 4 * 3},
+                                        {INT64_MIN, INT64_MAX / 2},
+                                        {INT64_MIN, INT64_MAX}};
     size_t valid[LENGTH(bounds)], count = 0;
     for (size_t j = 0; j < LENGTH(bounds); j++) {
         a->integer.low = bounds[j][0];
@@ -32,7 +44,9 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
     static const double odds[] = {0.5, 0.1, 0.999, 0.3, 1, 0.7, 0};
     const uint32_t options = list->row->options;
     const size_t turn = list->count;
-    const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 ? 1 : list->row->dtype == ISORAND_F64 ? 0x1p-1026 : 0x1p-126;
+    const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 ? 1
+                        : list->row->dtype == ISORAND_F64                 ? 0x1p-1026
+                                                                          : 0x1p-126;
     isorand_array a = typical_array(list->row, sample_size);
     a.seed = isorand_splitmix64(&list->random);
     if (options & ISORAND_HAS_SUBSTREAM)
@@ -40,7 +54,8 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
     if (options & ISORAND_HAS_CARD)
         a.card = SMALL_CARD;
     if (turn % 2 == 1)
-        a.flags = (options & ISORAND_HAS_VIA_F32 ? ISORAND_VIA_F32 : 0u) | (options & ISORAND_HAS_P_F64 ? ISORAND_P_F64 : 0u);
+        a.flags =
+            (options & ISORAND_HAS_VIA_F32 ? ISORAND_VIA_F32 : 0u) | (options & ISORAND_HAS_P_F64 ? ISORAND_P_F64 : 0u);
     if (a.op == ISORAND_UNIFORM && options & ISORAND_HAS_HIGH) {
         a.uniform.low = bounds[tiny < 1 ? 1 : turn % LENGTH(bounds)][0] * tiny;
         a.uniform.high = bounds[tiny < 1 ? 1 : turn % LENGTH(bounds)][1] * tiny;
@@ -97,9 +112,12 @@ static void add_carries(case_list *list)
 
 static void add_positions(case_list *list, uint64_t sample_size)
 {
-    static const uint64_t positions[] = {1, 2, 3, 620, (UINT64_C(1) << 34) - 4, (UINT64_C(1) << 34) - 101, UINT64_C(1) << 62};
+    static const uint64_t positions[] = {
+        1, 2, 3, 620, (UINT64_C(1) << 34) - 4, (UINT64_C(1) << 34) - 101, UINT64_C(1) << 62};
     for (size_t j = 0; j < LENGTH(positions) && list->row->options & ISORAND_HAS_POSITION; j++) {
-        audit_case c = {.array = next_array(list, sample_size), .first = sample_size ? 0 : j % 3, .count = sample_size ? sample_size : 4 * SMALL_CARD + 5};
+        audit_case c = {.array = next_array(list, sample_size),
+                        .first = sample_size ? 0 : j % 3,
+                        .count = sample_size ? sample_size : 4 * SMALL_CARD + 5};
         c.array.position = positions[j];
         add(list, c);
     }
@@ -116,12 +134,16 @@ static void add_element_cases(case_list *list, bool full)
         add_window(list, j < 5 ? j : 1023, 1000 + 3 * j, (audit_case){.misalign = j % 4 == 1 ? 1 : j % 3});
     for (uint64_t j = 0; j < 3; j++)
         add_window(list, 7 * j, 2 * (uint64_t)SMALL_CHUNK + j - 1, (audit_case){.chunk = SMALL_CHUNK});
-    add_window(list, 5, 4 * (uint64_t)SMALL_CHUNK + 1, (audit_case){.chunk = SMALL_CHUNK, .misalign = 1, .in_host_memory = true});
+    add_window(list, 5, 4 * (uint64_t)SMALL_CHUNK + 1,
+               (audit_case){.chunk = SMALL_CHUNK, .misalign = 1, .in_host_memory = true});
     add_carries(list);
     add_positions(list, 0);
     /* Long enough for threads, for xoshiro's second jump, and to pass the first stride of the smallest real card. */
     for (int j = 0; j <= full; j++) {
-        audit_case c = {.array = next_array(list, 0), .count = j ? (1 << 22) + 3 : list->row->access == ISORAND_JUMP ? 140001 : 65537};
+        audit_case c = {.array = next_array(list, 0),
+                        .count = j                                   ? (1 << 22) + 3
+                                 : list->row->access == ISORAND_JUMP ? 140001
+                                                                     : 65537};
         if (c.array.card)
             require(isorand_card_threads(j ? "H100 SXM" : "T4", &c.array.card));
         add(list, c);

@@ -15,7 +15,8 @@ static void poison(unsigned char *buffer, size_t start, const unsigned char *exp
     memset(buffer + start + size_bytes, GUARD, GUARD_BYTES);
 }
 
-static isorand_status fill_inside(isorand_device *dev, const audit_case *c, isorand_mem whole, size_t start, unsigned char *buffer)
+static isorand_status fill_inside(isorand_device *dev, const audit_case *c, isorand_mem whole, size_t start,
+                                  unsigned char *buffer)
 {
     isorand_mem inside = whole;
     inside.offset_bytes = start;
@@ -28,15 +29,21 @@ static isorand_status fill_inside(isorand_device *dev, const audit_case *c, isor
     return status == ISORAND_OK ? isorand_read(dev, whole, buffer) : status;
 }
 
-static isorand_status judge_elements(isorand_device *dev, const audit_case *c, const unsigned char *expected, unsigned char *actual, trial_result *result)
+static isorand_status judge_elements(isorand_device *dev, const audit_case *c, const unsigned char *expected,
+                                     unsigned char *actual, trial_result *result)
 {
     const size_t size = isorand_dtype_size(c->array.dtype);
     isorand_diff *diff = &result->diff;
     if (memcmp(actual, expected, c->count * size) == 0)
         return ISORAND_OK;
-    const isorand_status status = isorand_check(dev, &c->array, c->first, c->count, isorand_host_mem(actual, c->count * size), diff);
+    const isorand_status status =
+        isorand_check(dev, &c->array, c->first, c->count, isorand_host_mem(actual, c->count * size), diff);
     const bool unwritten = (diff->expected_bits ^ diff->actual_bits) == UINT64_MAX >> (64 - 8 * size);
-    snprintf(result->problem, sizeof result->problem, "%" PRIu64 " of %" PRIu64 " elements differ; first at index %" PRIu64 ": oracle 0x%0*" PRIx64 ", device 0x%0*" PRIx64 "%s", diff->mismatches, c->count, diff->first_index, 2 * (int)size, diff->expected_bits, 2 * (int)size, diff->actual_bits, unwritten ? " (never written)" : "");
+    snprintf(result->problem, sizeof result->problem,
+             "%" PRIu64 " of %" PRIu64 " elements differ; first at index %" PRIu64 ": oracle 0x%0*" PRIx64
+             ", device 0x%0*" PRIx64 "%s",
+             diff->mismatches, c->count, diff->first_index, 2 * (int)size, diff->expected_bits, 2 * (int)size,
+             diff->actual_bits, unwritten ? " (never written)" : "");
     return status;
 }
 
@@ -44,7 +51,9 @@ static void judge_guards(const unsigned char *buffer, size_t start, size_t end, 
 {
     for (size_t j = 0; j < end + GUARD_BYTES && !result->problem[0]; j = j + 1 == start ? end : j + 1)
         if (buffer[j] != GUARD)
-            snprintf(result->problem, sizeof result->problem, "overrun: guard byte %zu %s the output went from 0x%02x to 0x%02x", j < start ? start - j : j - end + 1, j < start ? "before" : "after", GUARD, buffer[j]);
+            snprintf(result->problem, sizeof result->problem,
+                     "overrun: guard byte %zu %s the output went from 0x%02x to 0x%02x",
+                     j < start ? start - j : j - end + 1, j < start ? "before" : "after", GUARD, buffer[j]);
 }
 
 isorand_status run_trial(isorand_device *dev, const audit_case *c, const unsigned char *expected, trial_result *result)

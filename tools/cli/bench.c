@@ -18,7 +18,8 @@ static double now(void)
     return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
 }
 
-static double seconds_per_call(isorand_device *dev, const isorand_array *array, uint64_t count, isorand_mem mem, uint64_t calls)
+static double seconds_per_call(isorand_device *dev, const isorand_array *array, uint64_t count, isorand_mem mem,
+                               uint64_t calls)
 {
     const double start = now();
     for (uint64_t call = 0; call < calls; call++)
@@ -46,21 +47,31 @@ static void time_row(const bench *b, isorand_device *dev, const isorand_row *row
 {
     const isorand_device_info *info = isorand_info(dev);
     const uint64_t wanted = b->count ? parse_unsigned("-n", b->count) : info->is_gpu ? GPU_ELEMENTS : CPU_ELEMENTS;
-    const uint64_t n = b->sample_size && row->options & ISORAND_HAS_REPLICATES ? parse_unsigned("--sample-size", b->sample_size) : wanted;
+    const uint64_t n = b->sample_size && row->options & ISORAND_HAS_REPLICATES
+                           ? parse_unsigned("--sample-size", b->sample_size)
+                           : wanted;
     if (n == 0 || n > wanted)
-        die(EXIT_USAGE, "cannot time %" PRIu64 " elements with a sample size of %" PRIu64 "; the size must be from 1 to -n", wanted, n);
+        die(EXIT_USAGE,
+            "cannot time %" PRIu64 " elements with a sample size of %" PRIu64 "; the size must be from 1 to -n", wanted,
+            n);
     const isorand_array array = typical_array(row, n);
     if (isorand_supports(dev, &array) == ISORAND_EUNSUPPORTED)
         return;
     const uint64_t count = wanted / n * n;
     const double seconds = best_seconds(dev, &array, count), nanoseconds = 1e9 * seconds / (double)count;
     const double gigabytes = (double)isorand_dtype_size(row->dtype) / nanoseconds;
-    const char *profile = isorand_profile_name(row->profile), *op = isorand_op_name(row->op), *dtype = isorand_dtype_name(row->dtype);
+    const char *profile = isorand_profile_name(row->profile), *op = isorand_op_name(row->op),
+               *dtype = isorand_dtype_name(row->dtype);
     if (!b->as_json && json_array_size(b->results) == 0)
-        printf("%-13s %-18s %-12s %-5s %10s %11s %10s %8s\n", "device", "profile", "operation", "type", "elements", "ns/element", "G/s", "GB/s");
+        printf("%-13s %-18s %-12s %-5s %10s %11s %10s %8s\n", "device", "profile", "operation", "type", "elements",
+               "ns/element", "G/s", "GB/s");
     if (!b->as_json)
-        printf("%-13s %-18s %-12s %-5s %10" PRIu64 " %11.4g %10.4g %8.4g\n", info->name, profile, op, dtype, count, nanoseconds, 1 / nanoseconds, gigabytes);
-    json_put(b->results, NULL, json_pack("{ss ss ss ss ss sI sf sf sf}", "device", info->name, "hardware", info->description, "profile", profile, "op", op, "dtype", dtype, "elements", (json_int_t)count, "seconds", seconds, "ns_per_element", nanoseconds, "gb_per_second", gigabytes));
+        printf("%-13s %-18s %-12s %-5s %10" PRIu64 " %11.4g %10.4g %8.4g\n", info->name, profile, op, dtype, count,
+               nanoseconds, 1 / nanoseconds, gigabytes);
+    json_put(b->results, NULL,
+             json_pack("{ss ss ss ss ss sI sf sf sf}", "device", info->name, "hardware", info->description, "profile",
+                       profile, "op", op, "dtype", dtype, "elements", (json_int_t)count, "seconds", seconds,
+                       "ns_per_element", nanoseconds, "gb_per_second", gigabytes));
 }
 
 static void time_device(const bench *b, const char *name)
@@ -88,7 +99,10 @@ int run_bench(int argc, char **argv)
         {"threads", "K", "the most CPU threads (default all)", &b.threads, 0},
         {"json", NULL, "print an array of objects", &b.as_json, 0},
     };
-    const cli_command command = {"bench [OPTIONS]", "Times fills of the device's own memory: the best of five batches, on the host's clock.\nWith no row chosen it times all of v1 and each profile's f32 normal.", options, LENGTH(options), NULL};
+    const cli_command command = {"bench [OPTIONS]",
+                                 "Times fills of the device's own memory: the best of five batches, on the host's "
+                                 "clock.\nWith no row chosen it times all of v1 and each profile's f32 normal.",
+                                 options, LENGTH(options), NULL};
     parse_options(&command, argc, argv);
 
     isorand_device_info info;

@@ -71,9 +71,11 @@ typedef struct {
     const char *profile, *op, *dtype;
 } row_filter;
 
-#define ROW_FILTER_OPTIONS(filter) \
+#define ROW_FILTER_OPTIONS(filter)                                                                                     \
     {"profile", "P", "only this profile", &(filter).profile, 0}, {"op", "OP", "only this operation", &(filter).op, 0}, \
-    {"dtype", "T", "only this type", &(filter).dtype, 0}
+    {                                                                                                                  \
+        "dtype", "T", "only this type", &(filter).dtype, 0                                                             \
+    }
 
 /* Gives the next selected row from number `*index` on. Ends the process if the filter selects none at all. */
 bool next_row(const row_filter *filter, size_t *index, isorand_row *row);

@@ -43,7 +43,9 @@ void json_print(json_t *document, FILE *file)
 
 json_t *json_of_device(const isorand_device_info *info)
 {
-    return must_have(json_pack("{ss ss ss sb sb sb sI}", "name", info->name, "description", info->description, "driver", info->driver, "gpu", info->is_gpu, "f64", info->has_f64, "subnormals", info->has_subnormals, "memory_bytes", (json_int_t)info->memory_bytes));
+    return must_have(json_pack("{ss ss ss sb sb sb sI}", "name", info->name, "description", info->description, "driver",
+                               info->driver, "gpu", info->is_gpu, "f64", info->has_f64, "subnormals",
+                               info->has_subnormals, "memory_bytes", (json_int_t)info->memory_bytes));
 }
 
 json_t *absent_devices(void)

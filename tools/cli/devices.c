@@ -4,7 +4,11 @@ int run_devices(int argc, char **argv)
 {
     const char *as_json = NULL, *api;
     const cli_option options[] = {{"json", NULL, "print an array of objects", &as_json, 0}};
-    const cli_command command = {"devices [--json]", "Lists the devices here by the names that --device takes. 'cuda' and 'opencl' mean the first of their kind,\nand 'auto' means the fastest for each request. Why a kind is absent goes to standard error.", options, LENGTH(options), NULL};
+    const cli_command command = {
+        "devices [--json]",
+        "Lists the devices here by the names that --device takes. 'cuda' and 'opencl' mean the first of their "
+        "kind,\nand 'auto' means the fastest for each request. Why a kind is absent goes to standard error.",
+        options, LENGTH(options), NULL};
     parse_options(&command, argc, argv);
 
     isorand_device_info info;
@@ -12,7 +16,8 @@ int run_devices(int argc, char **argv)
     for (size_t j = 0; isorand_device_at(j, &info) == ISORAND_OK; j++) {
         json_put(list, NULL, json_of_device(&info));
         if (!as_json)
-            printf("%-13s %s (%s)%s%s\n", info.name, info.description, info.driver, info.has_f64 ? "" : ", no f64", info.has_subnormals ? "" : ", flushes subnormals");
+            printf("%-13s %s (%s)%s%s\n", info.name, info.description, info.driver, info.has_f64 ? "" : ", no f64",
+                   info.has_subnormals ? "" : ", flushes subnormals");
     }
     if (as_json)
         json_print(json_incref(list), stdout);

@@ -9,8 +9,10 @@
 static const struct {
     const char *npy, *safetensors;
 } type_names[] = {
-    [ISORAND_U8] = {"|u1", "U8"}, [ISORAND_U16] = {"<u2", "U16"}, [ISORAND_U32] = {"<u4", "U32"}, [ISORAND_U64] = {"<u8", "U64"}, [ISORAND_I32] = {"<i4", "I32"},
-    [ISORAND_I64] = {"<i8", "I64"}, [ISORAND_F16] = {"<f2", "F16"}, [ISORAND_BF16] = {NULL, "BF16"}, [ISORAND_F32] = {"<f4", "F32"}, [ISORAND_F64] = {"<f8", "F64"},
+    [ISORAND_U8] = {"|u1", "U8"},   [ISORAND_U16] = {"<u2", "U16"},  [ISORAND_U32] = {"<u4", "U32"},
+    [ISORAND_U64] = {"<u8", "U64"}, [ISORAND_I32] = {"<i4", "I32"},  [ISORAND_I64] = {"<i8", "I64"},
+    [ISORAND_F16] = {"<f2", "F16"}, [ISORAND_BF16] = {NULL, "BF16"}, [ISORAND_F32] = {"<f4", "F32"},
+    [ISORAND_F64] = {"<f8", "F64"},
 };
 
 array_format choose_format(const char *format, const char *path, isorand_dtype dtype)
@@ -18,7 +20,8 @@ array_format choose_format(const char *format, const char *path, isorand_dtype d
     static const struct {
         const char *name;
         array_format format;
-    } names[] = {{"text", FORMAT_TEXT}, {"txt", FORMAT_TEXT}, {"raw", FORMAT_RAW}, {"bin", FORMAT_RAW}, {"npy", FORMAT_NPY}, {"safetensors", FORMAT_SAFETENSORS}};
+    } names[] = {{"text", FORMAT_TEXT}, {"txt", FORMAT_TEXT}, {"raw", FORMAT_RAW},
+                 {"bin", FORMAT_RAW},   {"npy", FORMAT_NPY},  {"safetensors", FORMAT_SAFETENSORS}};
     const char *dot = path ? strrchr(basename(path), '.') : NULL, *name = format ? format : dot ? dot + 1 : "text";
     for (size_t j = 0; j < LENGTH(names); j++) {
         if (strcasecmp(name, names[j].name) != 0)
@@ -27,7 +30,8 @@ array_format choose_format(const char *format, const char *path, isorand_dtype d
             die(EXIT_USAGE, "npy has no type for %s; use safetensors, raw or text", isorand_dtype_name(dtype));
         return names[j].format;
     }
-    die(EXIT_USAGE, "unknown format '%s'%s; --format takes text, raw, npy or safetensors", name, format ? "" : " in the file's name");
+    die(EXIT_USAGE, "unknown format '%s'%s; --format takes text, raw, npy or safetensors", name,
+        format ? "" : " in the file's name");
 }
 
 /* Version 1.0: magic, a 16-bit length, and a Python literal padded so that the data starts at a multiple of 64. */
@@ -35,7 +39,8 @@ static void write_npy_header(const window *w)
 {
     enum { PREFIX = 10 };
     char header[1024] = "\x93NUMPY\x01";
-    int length = PREFIX + sprintf(header + PREFIX, "{'descr': '%s', 'fortran_order': False, 'shape': (", type_names[w->array.dtype].npy);
+    int length = PREFIX + sprintf(header + PREFIX, "{'descr': '%s', 'fortran_order': False, 'shape': (",
+                                  type_names[w->array.dtype].npy);
     for (size_t axis = 0; axis < w->rank; axis++)
         length += sprintf(header + length, "%s%" PRIu64, axis ? ", " : "", w->shape[axis]);
     length += sprintf(header + length, "%s), }", w->rank == 1 ? "," : "");
@@ -52,7 +57,9 @@ static void write_safetensors_header(const window *w)
     for (size_t axis = 0; axis < w->rank; axis++)
         json_put(shape, NULL, json_integer((json_int_t)w->shape[axis]));
     json_put(metadata, "isorand", json_string("1"));
-    json_t *header = json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype", type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0, (json_int_t)(w->count * isorand_dtype_size(w->array.dtype)));
+    json_t *header = json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype",
+                               type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0,
+                               (json_int_t)(w->count * isorand_dtype_size(w->array.dtype)));
     char *text = must_have(json_dumps(header, JSON_COMPACT));
     const uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
     write_output(&padded, sizeof padded);

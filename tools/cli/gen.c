@@ -9,12 +9,16 @@ enum { PIECE = 1 << 21 };
 /* Elements made at a time. A permutation has to be whole, and so has to fit in memory. */
 static uint64_t piece_of(const window *w)
 {
-    const uint64_t n = w->array.sample_size, memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t n = w->array.sample_size,
+                   memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
     if (w->array.op != ISORAND_PERMUTATION || w->count == 0)
         return min_u64(w->count, PIECE);
     const uint64_t bytes_each = isorand_dtype_size(w->array.dtype) == 8 ? 8 : 12;
     if (n > memory_bytes / bytes_each)
-        die(EXIT_DEVICE, "a permutation of %" PRIu64 " needs %" PRIu64 " bytes for each element, and this machine's memory holds at most %" PRIu64 " of them", n, bytes_each, memory_bytes / bytes_each);
+        die(EXIT_DEVICE,
+            "a permutation of %" PRIu64 " needs %" PRIu64
+            " bytes for each element, and this machine's memory holds at most %" PRIu64 " of them",
+            n, bytes_each, memory_bytes / bytes_each);
     return min_u64(w->count, n < PIECE ? PIECE / n * n : n);
 }
 
@@ -27,9 +31,11 @@ int run_gen(int argc, char **argv)
         {"device", "D", "auto (default), oracle, cpu, cuda, opencl, or a name from 'isorand devices'", &device, 0},
         {"threads", "K", "the most CPU threads (default all)", &threads, 0},
         {"output", "FILE", "write a file, which appears only when it is complete", &path, 'o'},
-        {"format", "F", "text, raw (packed little-endian), npy or safetensors (default: FILE's extension, or text)", &format_name, 0},
+        {"format", "F", "text, raw (packed little-endian), npy or safetensors (default: FILE's extension, or text)",
+         &format_name, 0},
     };
-    const cli_command command = {"gen OP --seed S (-n N | --shape A,B,...) [OPTIONS]",
+    const cli_command command = {
+        "gen OP --seed S (-n N | --shape A,B,...) [OPTIONS]",
         "Makes an array, or any window of one. The device and the threads never change a value.\n"
         "OP is bits, uniform, dense, normal, integer, bernoulli, bootstrap or permutation.\n\n"
         "  isorand gen normal --seed 42 --shape 1,4,128,128 --dtype bf16 -o noise.safetensors\n"
@@ -42,7 +48,9 @@ int run_gen(int argc, char **argv)
     const size_t size = isorand_dtype_size(w.array.dtype), least_each = format == FORMAT_TEXT ? 2 : size;
     const uint64_t piece = piece_of(&w), least_bytes = min_u64(w.count, UINT64_MAX / least_each) * least_each;
     if (format >= FORMAT_NPY && least_bytes > INT64_MAX)
-        die(EXIT_USAGE, "%" PRIu64 " elements are more than one file can describe; make smaller windows, or use --format raw", w.count);
+        die(EXIT_USAGE,
+            "%" PRIu64 " elements are more than one file can describe; make smaller windows, or use --format raw",
+            w.count);
     isorand_device *dev;
     require(isorand_open(&dev, device ? device : "auto"));
     set_threads(dev, threads);

@@ -17,11 +17,13 @@ static const struct {
 
 static void print_usage(FILE *file)
 {
-    fputs("usage: isorand COMMAND [OPTIONS]\n\nOne seed, the same bits on every device. Not for cryptography.\n\n", file);
+    fputs("usage: isorand COMMAND [OPTIONS]\n\nOne seed, the same bits on every device. Not for cryptography.\n\n",
+          file);
     for (size_t j = 0; j < LENGTH(commands); j++)
         fprintf(file, "  %-9s %s\n", commands[j].name, commands[j].about);
     fputs("\n'isorand COMMAND --help' gives a command's options, and 'isorand --version' the version.\n"
-          "Exit status: 0 success, 1 mismatch, 2 bad usage or input, 3 device missing or unable.\n", file);
+          "Exit status: 0 success, 1 mismatch, 2 bad usage or input, 3 device missing or unable.\n",
+          file);
 }
 
 static int dispatch(int argc, char **argv)

@@ -5,7 +5,11 @@
 static const struct {
     uint32_t bit;
     const char *name;
-} option_names[] = {{ISORAND_HAS_SUBSTREAM, "substream"}, {ISORAND_HAS_POSITION, "position"}, {ISORAND_HAS_CARD, "card"}, {ISORAND_NEEDS_TOTAL, "total"}, {ISORAND_HAS_LOW, "low"}, {ISORAND_HAS_HIGH, "high"}, {ISORAND_HAS_MEAN_STD, "mean"}, {ISORAND_HAS_MEAN_STD, "std"}, {ISORAND_HAS_REPLICATES, "replicate"}, {ISORAND_HAS_VIA_F32, "via-f32"}, {ISORAND_HAS_P_F64, "p-f64"}};
+} option_names[] = {
+    {ISORAND_HAS_SUBSTREAM, "substream"}, {ISORAND_HAS_POSITION, "position"}, {ISORAND_HAS_CARD, "card"},
+    {ISORAND_NEEDS_TOTAL, "total"},       {ISORAND_HAS_LOW, "low"},           {ISORAND_HAS_HIGH, "high"},
+    {ISORAND_HAS_MEAN_STD, "mean"},       {ISORAND_HAS_MEAN_STD, "std"},      {ISORAND_HAS_REPLICATES, "replicate"},
+    {ISORAND_HAS_VIA_F32, "via-f32"},     {ISORAND_HAS_P_F64, "p-f64"}};
 
 static const char *const access_names[] = {"direct", "jump", "serial"}, *const fidelity_names[] = {"exact", "close"};
 
@@ -15,8 +19,12 @@ static json_t *json_of_row(const isorand_row *row)
     for (size_t j = 0; j < LENGTH(option_names); j++)
         if (row->options & option_names[j].bit)
             json_put(options, NULL, json_string(option_names[j].name));
-    json_t *devices = row->access == ISORAND_SERIAL ? json_pack("[ss]", "oracle", "cpu") : json_pack("[ssss]", "oracle", "cpu", "cuda", "opencl");
-    return json_pack("{ss ss ss ss ss ss so so}", "profile", isorand_profile_name(row->profile), "op", isorand_op_name(row->op), "dtype", isorand_dtype_name(row->dtype), "access", access_names[row->access], "fidelity", fidelity_names[row->fidelity], "reproduces", row->reproduces, "devices", devices, "options", options);
+    json_t *devices = row->access == ISORAND_SERIAL ? json_pack("[ss]", "oracle", "cpu")
+                                                    : json_pack("[ssss]", "oracle", "cpu", "cuda", "opencl");
+    return json_pack("{ss ss ss ss ss ss so so}", "profile", isorand_profile_name(row->profile), "op",
+                     isorand_op_name(row->op), "dtype", isorand_dtype_name(row->dtype), "access",
+                     access_names[row->access], "fidelity", fidelity_names[row->fidelity], "reproduces",
+                     row->reproduces, "devices", devices, "options", options);
 }
 
 static bool share_a_line(const isorand_row *a, const isorand_row *b)
@@ -26,7 +34,8 @@ static bool share_a_line(const isorand_row *a, const isorand_row *b)
 
 static void print_line(const isorand_row *row, const char *types)
 {
-    printf("%-18s %-12s %-17s %-8s %-8s", isorand_profile_name(row->profile), isorand_op_name(row->op), types, row->access == ISORAND_SERIAL ? "cpu" : "all", fidelity_names[row->fidelity]);
+    printf("%-18s %-12s %-17s %-8s %-8s", isorand_profile_name(row->profile), isorand_op_name(row->op), types,
+           row->access == ISORAND_SERIAL ? "cpu" : "all", fidelity_names[row->fidelity]);
     for (size_t j = 0; j < LENGTH(option_names); j++)
         if (row->options & option_names[j].bit)
             printf(" %s", option_names[j].name);
@@ -37,8 +46,14 @@ int run_ops(int argc, char **argv)
 {
     const char *as_json = NULL;
     row_filter filter = {NULL};
-    const cli_option options[] = {ROW_FILTER_OPTIONS(filter), {"json", NULL, "print an array with an object for each row", &as_json, 0}};
-    const cli_command command = {"ops [OPTIONS]", "Lists the rows: each profile's operations and types, the devices that make them, and gen's options for them.\nAn exact row has the bits of the library that it reproduces; a close one may differ in the last bits.\nAll devices agree with each other either way. A row with 'total' needs it for a window.", options, LENGTH(options), NULL};
+    const cli_option options[] = {ROW_FILTER_OPTIONS(filter),
+                                  {"json", NULL, "print an array with an object for each row", &as_json, 0}};
+    const cli_command command = {
+        "ops [OPTIONS]",
+        "Lists the rows: each profile's operations and types, the devices that make them, and gen's options for "
+        "them.\nAn exact row has the bits of the library that it reproduces; a close one may differ in the last "
+        "bits.\nAll devices agree with each other either way. A row with 'total' needs it for a window.",
+        options, LENGTH(options), NULL};
     parse_options(&command, argc, argv);
 
     size_t index = 0;

@@ -16,7 +16,8 @@ static _Noreturn void print_help(const cli_command *command)
     for (const cli_option *o = command->options; o < command->options + command->option_count; o++) {
         char spelling[64];
         const char short_form[] = {'-', o->letter, ',', ' ', '\0'};
-        snprintf(spelling, sizeof spelling, "%s--%s %s", o->letter ? short_form : "", o->name, o->argument ? o->argument : "");
+        snprintf(spelling, sizeof spelling, "%s--%s %s", o->letter ? short_form : "", o->name,
+                 o->argument ? o->argument : "");
         printf("  %-20s %s\n", spelling, o->help);
     }
     exit(0);
@@ -28,12 +29,14 @@ const char *parse_options(const cli_command *command, int argc, char **argv)
     char shorts[2 * MAX_OPTIONS + 4] = "-:h", *end = shorts + 3;
     for (size_t j = 0; j < command->option_count; j++) {
         const cli_option *o = &command->options[j];
-        longs[j + 1] = (struct option){o->name, o->argument ? required_argument : no_argument, NULL, o->letter ? o->letter : FIRST_LONG + (int)j};
+        longs[j + 1] = (struct option){o->name, o->argument ? required_argument : no_argument, NULL,
+                                       o->letter ? o->letter : FIRST_LONG + (int)j};
         if (o->letter)
             end += sprintf(end, "%c%s", o->letter, o->argument ? ":" : "");
     }
     const char *operand = NULL;
-    for (int code, at = optind; (code = getopt_long(argc, argv, shorts, longs, NULL)) != -1 || optind < argc; at = optind) {
+    for (int code, at = optind; (code = getopt_long(argc, argv, shorts, longs, NULL)) != -1 || optind < argc;
+         at = optind) {
         if (code == 'h')
             print_help(command);
         if (code == ':')
@@ -76,7 +79,9 @@ static bool read_decimal(const char *text, uint64_t *value)
     *value = 0;
     for (size_t place = 0; place < whole + (exponent > fraction ? exponent : fraction); place++) {
         const unsigned digit = place < whole + fraction ? (unsigned)(text[place + (place >= whole)] - '0') : 0;
-        if (place >= whole + exponent ? digit != 0 : __builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, digit, value))
+        if (place >= whole + exponent
+                ? digit != 0
+                : __builtin_mul_overflow(*value, 10, value) || __builtin_add_overflow(*value, digit, value))
             return false;
     }
     return whole > 0 && *rest == '\0';
@@ -100,7 +105,8 @@ static uint64_t parse_whole(const char *option, const char *text, uint64_t below
     bool negative;
     uint64_t size;
     if (!read_whole(text, &negative, &size) || size > (negative ? below_zero : largest))
-        die(EXIT_USAGE, "%s '%s' must be a whole number from %s%" PRIu64 " to %" PRIu64, option, text, below_zero ? "-" : "", below_zero, largest);
+        die(EXIT_USAGE, "%s '%s' must be a whole number from %s%" PRIu64 " to %" PRIu64, option, text,
+            below_zero ? "-" : "", below_zero, largest);
     return negative ? 0 - size : size;
 }
 
@@ -145,9 +151,12 @@ bool next_row(const row_filter *filter, size_t *index, isorand_row *row)
         require(isorand_parse_dtype(filter->dtype, &wanted.dtype));
     const bool first = *index == 0;
     while (isorand_row_at((*index)++, row))
-        if ((!filter->profile || row->profile == wanted.profile) && (!filter->op || row->op == wanted.op) && (!filter->dtype || row->dtype == wanted.dtype))
+        if ((!filter->profile || row->profile == wanted.profile) && (!filter->op || row->op == wanted.op) &&
+            (!filter->dtype || row->dtype == wanted.dtype))
             return true;
     if (first)
-        die(EXIT_USAGE, "no row has profile %s, operation %s and type %s; 'isorand ops' lists the rows", filter->profile ? filter->profile : "any", filter->op ? filter->op : "any", filter->dtype ? filter->dtype : "any");
+        die(EXIT_USAGE, "no row has profile %s, operation %s and type %s; 'isorand ops' lists the rows",
+            filter->profile ? filter->profile : "any", filter->op ? filter->op : "any",
+            filter->dtype ? filter->dtype : "any");
     return false;
 }

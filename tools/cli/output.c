@@ -38,7 +38,8 @@ static void resolve(const char *path)
     char target[PATH_MAX];
     size_t folder = 0;
     for (int links = 0; links < 40; links++, path = target) {
-        if (snprintf(final_path + folder, sizeof final_path - folder, "%s", path) >= (int)(sizeof final_path - folder)) {
+        if (snprintf(final_path + folder, sizeof final_path - folder, "%s", path) >=
+            (int)(sizeof final_path - folder)) {
             errno = ENAMETOOLONG;
             cannot_write();
         }
@@ -54,7 +55,8 @@ static FILE *open_draft(const char *path, mode_t mode, uint64_t least_bytes)
 {
     static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
     resolve(path);
-    snprintf(draft_path, sizeof draft_path, "%.*s.isorand-XXXXXX", (int)(basename(final_path) - final_path), final_path);
+    snprintf(draft_path, sizeof draft_path, "%.*s.isorand-XXXXXX", (int)(basename(final_path) - final_path),
+             final_path);
     atexit(discard_draft);
     for (size_t j = 0; j < LENGTH(stops); j++)
         if (signal(stops[j], discard_and_stop) == SIG_IGN)
@@ -66,7 +68,8 @@ static FILE *open_draft(const char *path, mode_t mode, uint64_t least_bytes)
     fchmod(descriptor, mode); /* not every file system has modes */
     struct statvfs disk;
     if (fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0 && least_bytes / disk.f_frsize > disk.f_bfree)
-        die(EXIT_USAGE, "cannot write %s: it needs at least %" PRIu64 " bytes, and its disk has %" PRIu64 " free", name, least_bytes, (uint64_t)disk.f_bfree * disk.f_frsize);
+        die(EXIT_USAGE, "cannot write %s: it needs at least %" PRIu64 " bytes, and its disk has %" PRIu64 " free", name,
+            least_bytes, (uint64_t)disk.f_bfree * disk.f_frsize);
     return fdopen(descriptor, "wb");
 }
 
@@ -85,7 +88,8 @@ FILE *open_output(const char *path, uint64_t least_bytes)
     const mode_t mask = umask(0);
     umask(mask);
     /* A device or a pipe cannot be replaced, and has nothing to lose. */
-    file = exists && !S_ISREG(old.st_mode) ? fopen(path, "wb") : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes);
+    file = exists && !S_ISREG(old.st_mode) ? fopen(path, "wb")
+                                           : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes);
     if (!file)
         cannot_write();
     return file;
@@ -99,7 +103,8 @@ void write_output(const void *bytes, size_t size_bytes)
 
 void finish_output(void)
 {
-    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0) || (has_draft && rename(draft_path, final_path) != 0))
+    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0) ||
+        (has_draft && rename(draft_path, final_path) != 0))
         cannot_write();
     has_draft = 0;
 }

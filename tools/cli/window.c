@@ -12,8 +12,10 @@ static void refuse_foreign_options(const window_text *t, const isorand_row *row)
         bool allowed;
         const char *advice;
     } rules[] = {
-        {t->substream, "--substream", row->options & ISORAND_HAS_SUBSTREAM, "v1, xoshiro-substream and curand-device have it"},
-        {t->position, "--position", row->options & ISORAND_HAS_POSITION, "that is for a stateful library's generator, and --offset selects a window"},
+        {t->substream, "--substream", row->options & ISORAND_HAS_SUBSTREAM,
+         "v1, xoshiro-substream and curand-device have it"},
+        {t->position, "--position", row->options & ISORAND_HAS_POSITION,
+         "that is for a stateful library's generator, and --offset selects a window"},
         {t->card, "--card", row->options & ISORAND_HAS_CARD, "only torch-cuda depends on the card"},
         {t->low, "--low", bounded, "uniform and integer have it"},
         {t->high, "--high", bounded, "uniform and integer have it"},
@@ -27,7 +29,8 @@ static void refuse_foreign_options(const window_text *t, const isorand_row *row)
     };
     for (size_t j = 0; j < LENGTH(rules); j++)
         if (rules[j].given && !rules[j].allowed)
-            die(EXIT_USAGE, "%s %s has no %s (given as '%s'); %s", isorand_profile_name(row->profile), isorand_op_name(row->op), rules[j].name, rules[j].given, rules[j].advice);
+            die(EXIT_USAGE, "%s %s has no %s (given as '%s'); %s", isorand_profile_name(row->profile),
+                isorand_op_name(row->op), rules[j].name, rules[j].given, rules[j].advice);
 }
 
 static uint64_t unsigned_or(const char *option, const char *text, uint64_t absent)
@@ -57,8 +60,10 @@ static void read_parameters(const window_text *t, const isorand_row *row, isoran
         a->integer.high = parse_signed("--high", t->high);
     }
     /* The library would take these zeros for parameters left out. */
-    if (!(row->options & (ISORAND_HAS_HIGH | ISORAND_HAS_MEAN_STD)) && ((t->high && a->uniform.high == 0) || (t->std && a->normal.std == 0)))
-        die(EXIT_USAGE, "%s %s has no --%s 0; leave it out, or use v1", isorand_profile_name(a->profile), isorand_op_name(a->op), t->high ? "high" : "std");
+    if (!(row->options & (ISORAND_HAS_HIGH | ISORAND_HAS_MEAN_STD)) &&
+        ((t->high && a->uniform.high == 0) || (t->std && a->normal.std == 0)))
+        die(EXIT_USAGE, "%s %s has no --%s 0; leave it out, or use v1", isorand_profile_name(a->profile),
+            isorand_op_name(a->op), t->high ? "high" : "std");
 }
 
 static void read_shape(const window_text *t, window *w)
@@ -71,7 +76,8 @@ static void read_shape(const window_text *t, window *w)
     w->count = 1;
     for (char *item; (item = strsep(&rest, t->n ? "" : ","));) {
         if (!fits || w->rank == MAX_RANK)
-            die(EXIT_USAGE, "the size '%.40s...' is too long; a shape has at most %d axes", t->n ? t->n : t->shape, MAX_RANK);
+            die(EXIT_USAGE, "the size '%.40s...' is too long; a shape has at most %d axes", t->n ? t->n : t->shape,
+                MAX_RANK);
         const uint64_t length = parse_unsigned(t->n ? "-n" : "an axis of --shape", item + strspn(item, " "));
         if (length > 0 && __builtin_mul_overflow(product, length, &product))
             die(EXIT_USAGE, "--shape %s has 2^64 elements or more; make it in smaller windows", t->shape);
@@ -86,13 +92,18 @@ static void read_replicates(const window_text *t, window *w)
     const uint64_t count = unsigned_or("--replicates", t->replicates, 1);
     isorand_row row;
     if (w->rank > 1)
-        die(EXIT_USAGE, "%s has no --shape %s; give the sample size as -n and the rows as --replicates", t->op, t->shape);
+        die(EXIT_USAGE, "%s has no --shape %s; give the sample size as -n and the rows as --replicates", t->op,
+            t->shape);
     w->array.sample_size = n;
     require(isorand_validate(&w->array, 0, 0));
     require(isorand_row_of(&w->array, &row));
     const uint64_t last = n > 0 ? row.last_index / n : row.last_index;
     if (first > last || count > last - first + 1)
-        die(EXIT_USAGE, "--replicate %" PRIu64 " with --replicates %" PRIu64 " passes the last replicate of %s %s at this size, which is %" PRIu64 "%s", first, count, isorand_profile_name(row.profile), t->op, last, last ? "" : "; give each one a seed or substream of its own, or use v1");
+        die(EXIT_USAGE,
+            "--replicate %" PRIu64 " with --replicates %" PRIu64
+            " passes the last replicate of %s %s at this size, which is %" PRIu64 "%s",
+            first, count, isorand_profile_name(row.profile), t->op, last,
+            last ? "" : "; give each one a seed or substream of its own, or use v1");
     w->first = first * n;
     w->count = count * n;
     if (t->replicates) {
@@ -150,13 +161,18 @@ static void put_real(json_t *options, const char *name, double value)
 
 json_t *window_options(const isorand_array *a, uint64_t first, uint64_t count)
 {
-    json_t *options = must_have(json_pack("{ss ss ss}", "op", isorand_op_name(a->op), "profile", isorand_profile_name(a->profile), "dtype", isorand_dtype_name(a->dtype)));
+    json_t *options = must_have(json_pack("{ss ss ss}", "op", isorand_op_name(a->op), "profile",
+                                          isorand_profile_name(a->profile), "dtype", isorand_dtype_name(a->dtype)));
     const bool indices = has_replicates(a->op);
     const uint64_t n = a->sample_size ? a->sample_size : 1;
     const struct {
         const char *name;
         uint64_t value;
-    } unless_zero[] = {{"substream", a->substream}, {"position", a->position}, {"card", a->card}, {"total", a->total}, {indices ? "replicate" : "offset", first / n}};
+    } unless_zero[] = {{"substream", a->substream},
+                       {"position", a->position},
+                       {"card", a->card},
+                       {"total", a->total},
+                       {indices ? "replicate" : "offset", first / n}};
     put_unsigned(options, "seed", a->seed);
     put_unsigned(options, "count", indices ? a->sample_size : count);
     if (indices)
@@ -189,7 +205,8 @@ void window_arguments(const isorand_array *array, uint64_t first, uint64_t count
     json_object_del(options, "op");
     json_object_foreach (options, name, value) {
         const bool flag = strcmp(json_string_value(value), "true") == 0;
-        length += snprintf(text + length, COMMAND_BYTES - (size_t)length, " --%s%s%s", name, flag ? "" : "=", flag ? "" : json_string_value(value));
+        length += snprintf(text + length, COMMAND_BYTES - (size_t)length, " --%s%s%s", name, flag ? "" : "=",
+                           flag ? "" : json_string_value(value));
     }
     json_decref(options);
 }

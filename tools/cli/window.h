@@ -14,29 +14,32 @@ typedef struct {
 } window;
 
 typedef struct {
-    const char *op, *seed, *n, *shape, *profile, *dtype, *substream, *offset, *total, *position, *card, *low, *high, *mean, *std, *p, *replicate, *replicates, *via_f32, *p_f64;
+    const char *op, *seed, *n, *shape, *profile, *dtype, *substream, *offset, *total, *position, *card, *low, *high,
+        *mean, *std, *p, *replicate, *replicates, *via_f32, *p_f64;
 } window_text;
 
-#define WINDOW_OPTIONS(t) \
-    {"seed", "S", "64 bits; a negative one is two's complement", &(t).seed, 0}, \
-    {"count", "N", "elements; for bootstrap and permutation, the sample size", &(t).n, 'n'}, \
-    {"shape", "A,B,...", "the same, as a shape", &(t).shape, 0}, \
-    {"profile", "P", "whose numbers to make (default v1); see 'isorand ops'", &(t).profile, 0}, \
-    {"dtype", "T", "u8 u16 u32 u64 i32 i64 f16 bf16 f32 f64 (default f32, u32 for bits, i64 for integers)", &(t).dtype, 0}, \
-    {"substream", "K", "an independent sequence under the same seed", &(t).substream, 0}, \
-    {"offset", "I", "the first element wanted", &(t).offset, 0}, \
-    {"total", "N", "the whole array's length, where every element depends on it", &(t).total, 0}, \
-    {"position", "K", "where the library's generator stands before the call", &(t).position, 0}, \
-    {"card", "NAME", "torch-cuda: a card such as 'RTX 4090', or its thread count T", &(t).card, 0}, \
-    {"low", "A", "uniform and integer: the lower bound (default 0)", &(t).low, 0}, \
-    {"high", "B", "the upper bound (default 1 for uniform); an integer is always below it", &(t).high, 0}, \
-    {"mean", "M", "normal (default 0)", &(t).mean, 0}, \
-    {"std", "S", "normal (default 1)", &(t).std, 0}, \
-    {"p", "P", "bernoulli: the probability of 1 (default 0.5)", &(t).p, 0}, \
-    {"replicate", "R", "bootstrap and permutation: the first replicate wanted", &(t).replicate, 0}, \
-    {"replicates", "B", "how many, as rows of the result", &(t).replicates, 0}, \
-    {"via-f32", NULL, "mlx: an f16 or bf16 normal is the f32 normal cast down", &(t).via_f32, 0}, \
-    {"p-f64", NULL, "jax: p is an f64, as with x64 on", &(t).p_f64, 0}
+#define WINDOW_OPTIONS(t)                                                                                              \
+    {"seed", "S", "64 bits; a negative one is two's complement", &(t).seed, 0},                                        \
+        {"count", "N", "elements; for bootstrap and permutation, the sample size", &(t).n, 'n'},                       \
+        {"shape", "A,B,...", "the same, as a shape", &(t).shape, 0},                                                   \
+        {"profile", "P", "whose numbers to make (default v1); see 'isorand ops'", &(t).profile, 0},                    \
+        {"dtype", "T", "u8 u16 u32 u64 i32 i64 f16 bf16 f32 f64 (default f32, u32 for bits, i64 for integers)",        \
+         &(t).dtype, 0},                                                                                               \
+        {"substream", "K", "an independent sequence under the same seed", &(t).substream, 0},                          \
+        {"offset", "I", "the first element wanted", &(t).offset, 0},                                                   \
+        {"total", "N", "the whole array's length, where every element depends on it", &(t).total, 0},                  \
+        {"position", "K", "where the library's generator stands before the call", &(t).position, 0},                   \
+        {"card", "NAME", "torch-cuda: a card such as 'RTX 4090', or its thread count T", &(t).card, 0},                \
+        {"low", "A", "uniform and integer: the lower bound (default 0)", &(t).low, 0},                                 \
+        {"high", "B", "the upper bound (default 1 for uniform); an integer is always below it", &(t).high, 0},         \
+        {"mean", "M", "normal (default 0)", &(t).mean, 0}, {"std", "S", "normal (default 1)", &(t).std, 0},            \
+        {"p", "P", "bernoulli: the probability of 1 (default 0.5)", &(t).p, 0},                                        \
+        {"replicate", "R", "bootstrap and permutation: the first replicate wanted", &(t).replicate, 0},                \
+        {"replicates", "B", "how many, as rows of the result", &(t).replicates, 0},                                    \
+        {"via-f32", NULL, "mlx: an f16 or bf16 normal is the f32 normal cast down", &(t).via_f32, 0},                  \
+    {                                                                                                                  \
+        "p-f64", NULL, "jax: p is an f64, as with x64 on", &(t).p_f64, 0                                               \
+    }
 
 /* A valid window, with any total that it needs; anything else ends the process. */
 window read_window(const window_text *text);

@@ -86,7 +86,9 @@ def main() -> None:
 
     table = inverse_cdf_table()
     series = {
-        "LOG_SERIES": fit_series(lambda k: Fraction((-1) ** (k + 1), k + 2), 19, Fraction(-75, 256), Fraction(107, 256)),
+        "LOG_SERIES": fit_series(
+            lambda k: Fraction((-1) ** (k + 1), k + 2), 19, Fraction(-75, 256), Fraction(107, 256)
+        ),
         "SINE_SERIES": fit_series(trig(1), 7, Fraction(0), Fraction(1, 4)),
         "COSINE_SERIES": fit_series(trig(0), 8, Fraction(0), Fraction(1, 4)),
     }

@@ -2,7 +2,7 @@
 """Recover the table behind an NVIDIA card's sine and cosine from the card's own output.
 
 usage: sine_table.py CARD_PROGRAM    measure (tools/capture/card.cu), fit, check every input
-       sine_table.py --simulate      rehearse the fit on a made-up table, with no card
+       sine_table.py --simulate      rehearse on the table that is nearest to the true sine
 
 Prints JSON: the 64 rows (C0, C1, C2), the mismatch counts and the SHA-256 of each sweep.
 The arithmetic is the table-plus-quadratic unit of Oberman and Siu (2005), with the truncated
@@ -33,17 +33,22 @@ def quadrant_of(table: Ints) -> Words:
     return bits
 
 
+def slopes(values: NDArray[np.float64]) -> tuple[int, int]:
+    terms = np.stack([np.ones_like(STEP), STEP, SQUARE], axis=1).astype(np.float64)
+    _, c1, c2 = np.linalg.lstsq(terms, values, rcond=None)[0]
+    return round(c1), round(c2)
+
+
 def fit_row(sines: Words) -> list[int]:
     """The one row whose truncated results are these 2^17 values."""
     low = np.ceil(sines.view(np.float32).astype(np.float64) * 2.0**37)
     high = np.ceil((sines + 1).view(np.float32).astype(np.float64) * 2.0**37) - 1
-    terms = np.stack([np.ones_like(STEP), STEP, SQUARE], axis=1).astype(np.float64)
-    _, c1, c2 = np.rint(np.linalg.lstsq(terms, (low + high) / 2, rcond=None)[0])
+    c1, c2 = slopes((low + high) / 2)
     rest = c1 * STEP + c2 * SQUARE
     first, last = np.ceil((low - rest).max() / 2048), np.floor((high - rest).min() / 2048)
     if first != last:
         raise ValueError(f"no single C0 fits: it must lie in [{first}, {last}]")
-    return [int(first), int(c1), int(c2)]
+    return [int(first), c1, c2]
 
 
 def fit(quadrant: Words) -> Ints:
@@ -78,13 +83,20 @@ def measure(program: str) -> dict[str, object]:
     }
 
 
+def nominal_row(row: int) -> list[int]:
+    """The row of the same form that comes nearest to the true sine."""
+    sines = np.sin(((row << 17) + STEP + 0.5) * np.pi * 2.0**-24) * 2.0**37
+    c1, c2 = slopes(sines)
+    _, c1, c2 = min(
+        (np.ptp(sines - a * STEP - b * SQUARE), a, b) for a in (c1 - 1, c1, c1 + 1) for b in range(c2 - 3, c2 + 4)
+    )
+    rest = sines - c1 * STEP - c2 * SQUARE
+    return [max(round((rest.min() + rest.max()) / 4096), 0), c1, c2]
+
+
 def simulate() -> dict[str, object]:
-    """Fits the output of a Taylor table, which is not any card's."""
-    width = np.pi / 2 / ROWS
-    start = np.arange(ROWS) * width
-    columns = [np.sin(start) * 2**26 + 9, np.cos(start) * width * 2**20, -np.sin(start + width / 2) * width**2 * 2**21]
-    table = np.rint(np.stack(columns, axis=1)).astype(np.int64)
-    return {"mismatches": {"table": int((fit(quadrant_of(table)) != table).sum())}}
+    table = np.array([nominal_row(row) for row in range(ROWS)], dtype=np.int64)
+    return {"mismatches": {"table": int((fit(quadrant_of(table)) != table).sum())}, "table": table.tolist()}
 
 
 def main() -> int:

@@ -38,7 +38,9 @@ ISORAND_INLINE float isorand_sqrt_by_fma(float x)
     root = isorand_fma(isorand_fma(-root, root, x), isorand_mul(0.5f, inverse), root);
     const float below = isorand_f32_from_bits(isorand_f32_bits(root) - 1);
     const float above = isorand_f32_from_bits(isorand_f32_bits(root) + 1);
-    const float nearest = isorand_fma(-below, root, x) <= 0.0f ? below : isorand_fma(-above, root, x) > 0.0f ? above : root;
+    const float nearest = isorand_fma(-below, root, x) <= 0.0f  ? below
+                          : isorand_fma(-above, root, x) > 0.0f ? above
+                                                                : root;
     return x == 0.0f ? x : nearest;
 }
 

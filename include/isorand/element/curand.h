@@ -24,7 +24,8 @@ ISORAND_INLINE float isorand_curand_angle(uint32_t word)
 }
 
 /* Two standard normals, as an NVIDIA card computes them; `table` is &isorand_sine_coefficients or a copy of it. */
-ISORAND_INLINE void isorand_curand_normal(uint32_t x, uint32_t y, ISORAND_TABLE isorand_sine_table *table, float *first, float *second)
+ISORAND_INLINE void isorand_curand_normal(uint32_t x, uint32_t y, ISORAND_TABLE isorand_sine_table *table, float *first,
+                                          float *second)
 {
     const float radius = isorand_curand_radius(x);
     const uint32_t phase = isorand_nvidia_phase(isorand_curand_angle(y));

@@ -17,7 +17,8 @@ typedef struct {
 
 ISORAND_INLINE isorand_dense_state isorand_dense_start(uint32_t format, bool exact)
 {
-    const isorand_dense_state d = {0, 0, format, format == ISORAND_DENSE_F64 ? 1023u : 127u, 0, format, 0, exact, false};
+    const isorand_dense_state d = {0, 0,     format, format == ISORAND_DENSE_F64 ? 1023u : 127u, 0, format,
+                                   0, exact, false};
     return d;
 }
 

@@ -25,7 +25,8 @@ ISORAND_INLINE uint32_t isorand_jax_normal(int precision, uint32_t bits)
 {
     /* On (-1, 1) the width rounds to 2 and no other step rounds. */
     const float low = isorand_f32_from_bits(0xbf800000u - (1u << (24 - precision)));
-    const float e = isorand_round_to(precision, isorand_jax_erfinv_f32(isorand_jax_uniform(precision, bits, low, 2.0f)));
+    const float e =
+        isorand_round_to(precision, isorand_jax_erfinv_f32(isorand_jax_uniform(precision, bits, low, 2.0f)));
     return isorand_narrow(precision, isorand_mul(e, isorand_round_to(precision, 0x1.6a09e6p+0f)));
 }
 #endif
@@ -40,13 +41,15 @@ ISORAND_INLINE double isorand_jax_uniform_f64(uint64_t bits, double low, double 
 
 /* randint's offset from two draws; `multiplier` is the wrapped square that docs/streams.md defines,
  * and `inverse` is as for isorand_mod_u32. */
-ISORAND_INLINE uint32_t isorand_jax_integer_u32(uint32_t a, uint32_t b, uint32_t span, uint32_t inverse, uint32_t multiplier)
+ISORAND_INLINE uint32_t isorand_jax_integer_u32(uint32_t a, uint32_t b, uint32_t span, uint32_t inverse,
+                                                uint32_t multiplier)
 {
     const uint32_t sum = isorand_mod_u32(a, span, inverse) * multiplier + isorand_mod_u32(b, span, inverse);
     return isorand_mod_u32(sum, span, inverse);
 }
 
-ISORAND_INLINE uint64_t isorand_jax_integer_u64(uint64_t a, uint64_t b, uint64_t span, uint64_t inverse, uint64_t multiplier)
+ISORAND_INLINE uint64_t isorand_jax_integer_u64(uint64_t a, uint64_t b, uint64_t span, uint64_t inverse,
+                                                uint64_t multiplier)
 {
     const uint64_t sum = isorand_mod_u64(a, span, inverse) * multiplier + isorand_mod_u64(b, span, inverse);
     return isorand_mod_u64(sum, span, inverse);

@@ -9,7 +9,11 @@
 #define ISORAND_LN2_HIGH 0x1.63p-1f
 #define ISORAND_LN2_LOW (-0x1.bd0106p-13f)
 
-#define ISORAND_CEPHES_LOG {0x1.204376p-4f, -0x1.d7a37p-4f, 0x1.de4a34p-4f, -0x1.fcba9ep-4f, 0x1.23d37ep-3f, -0x1.555cap-3f, 0x1.999d58p-3f, -0x1.fffff8p-3f, 0x1.555554p-2f}
+#define ISORAND_CEPHES_LOG                                                                                             \
+    {                                                                                                                  \
+        0x1.204376p-4f, -0x1.d7a37p-4f, 0x1.de4a34p-4f, -0x1.fcba9ep-4f, 0x1.23d37ep-3f, -0x1.555cap-3f,               \
+            0x1.999d58p-3f, -0x1.fffff8p-3f, 0x1.555554p-2f                                                            \
+    }
 
 /* Writes a positive normal x as 2^exponent * (1 + result), with 1 + result in [sqrt(1/2), sqrt(2)). Exact. */
 ISORAND_INLINE float isorand_cephes_reduce(float x, float *exponent)
@@ -22,8 +26,10 @@ ISORAND_INLINE float isorand_cephes_reduce(float x, float *exponent)
 /* For -1 < x <= 0. */
 ISORAND_INLINE float isorand_xla_log1p(float x)
 {
-    const float numerator[7] = {0x1.7bc096p-15f, 0x1.fe818ap-2f, 0x1.a509f4p+2f, 0x1.de9738p+4f, 0x1.e798ecp+5f, 0x1.c8e75ap+5f, 0x1.40a202p+4f};
-    const float denominator[7] = {0x1p+0f, 0x1.e2035ap+3f, 0x1.4c30b6p+6f, 0x1.bb865ap+7f, 0x1.351946p+8f, 0x1.b0db14p+7f, 0x1.e0f304p+5f};
+    const float numerator[7] = {0x1.7bc096p-15f, 0x1.fe818ap-2f, 0x1.a509f4p+2f, 0x1.de9738p+4f,
+                                0x1.e798ecp+5f,  0x1.c8e75ap+5f, 0x1.40a202p+4f};
+    const float denominator[7] = {0x1p+0f,        0x1.e2035ap+3f, 0x1.4c30b6p+6f, 0x1.bb865ap+7f,
+                                  0x1.351946p+8f, 0x1.b0db14p+7f, 0x1.e0f304p+5f};
     const float series[9] = ISORAND_CEPHES_LOG;
     if (x > -0x1.a8279ap-2f) {
         const float square = isorand_mul(x, x);
@@ -32,7 +38,8 @@ ISORAND_INLINE float isorand_xla_log1p(float x)
     }
     float e;
     const float f = isorand_cephes_reduce(isorand_add(x, 1.0f), &e), f2 = isorand_mul(f, f), f3 = isorand_mul(f2, f);
-    const float thirds[3] = {isorand_horner(series, 3, f), isorand_horner(series + 3, 3, f), isorand_horner(series + 6, 3, f)};
+    const float thirds[3] = {isorand_horner(series, 3, f), isorand_horner(series + 3, 3, f),
+                             isorand_horner(series + 6, 3, f)};
     const float small = isorand_fma(isorand_horner(thirds, 3, f3), f3, isorand_mul(e, ISORAND_LN2_LOW));
     return isorand_fma(e, ISORAND_LN2_HIGH, isorand_add(isorand_fma(-0.5f, f2, f), small));
 }
@@ -40,10 +47,13 @@ ISORAND_INLINE float isorand_xla_log1p(float x)
 /* For |a| < 1. */
 ISORAND_INLINE float isorand_jax_erfinv_f32(float a)
 {
-    const float core[9] = {0x1.e2cb1p-26f, 0x1.70966cp-22f, -0x1.d8e6aep-19f, -0x1.26b582p-18f, 0x1.ca65b6p-13f, -0x1.48a81p-10f, -0x1.11c9dep-8f, 0x1.f91ec6p-3f, 0x1.805c5ep+0f};
-    const float tail[9] = {-0x1.a3e136p-13f, 0x1.a76ad6p-14f, 0x1.61b8e4p-10f, -0x1.e17bcep-9f, 0x1.7824f6p-8f, -0x1.f38baep-8f, 0x1.354afcp-7f, 0x1.006db6p+0f, 0x1.6a9efcp+1f};
+    const float core[9] = {0x1.e2cb1p-26f,  0x1.70966cp-22f, -0x1.d8e6aep-19f, -0x1.26b582p-18f, 0x1.ca65b6p-13f,
+                           -0x1.48a81p-10f, -0x1.11c9dep-8f, 0x1.f91ec6p-3f,   0x1.805c5ep+0f};
+    const float tail[9] = {-0x1.a3e136p-13f, 0x1.a76ad6p-14f, 0x1.61b8e4p-10f, -0x1.e17bcep-9f, 0x1.7824f6p-8f,
+                           -0x1.f38baep-8f,  0x1.354afcp-7f,  0x1.006db6p+0f,  0x1.6a9efcp+1f};
     const float w = -isorand_xla_log1p(isorand_mul(a, -a));
-    return isorand_mul(a, w < 5.0f ? isorand_horner(core, 9, isorand_sub(w, 2.5f)) : isorand_horner(tail, 9, isorand_sub(isorand_sqrt(w), 3.0f)));
+    return isorand_mul(a, w < 5.0f ? isorand_horner(core, 9, isorand_sub(w, 2.5f))
+                                   : isorand_horner(tail, 9, isorand_sub(isorand_sqrt(w), 3.0f)));
 }
 #endif
 

@@ -12,7 +12,8 @@ ISORAND_INLINE double isorand_log_f64(double x)
     const double series[19] = ISORAND_LOG_SERIES;
     /* x = 2^k * (1 + f), with 1 + f in [181/256, 181/128) */
     const uint64_t bits = isorand_f64_bits(x), biased = (bits + ISORAND_U64(0x0009600000000000)) >> 52;
-    const double k = isorand_add_f64(isorand_f64_from_bits(biased | ISORAND_U64(0x4330000000000000)), -0x1.00000000003ffp52);
+    const double k =
+        isorand_add_f64(isorand_f64_from_bits(biased | ISORAND_U64(0x4330000000000000)), -0x1.00000000003ffp52);
     const double f = isorand_add_f64(isorand_f64_from_bits(bits - ((biased - 1023) << 52)), -1.0);
     const double log_significand = isorand_fma_f64(isorand_mul_f64(f, f), isorand_horner_f64(series, 19, f), f);
     return isorand_fma_f64(k, 0x1.62e42fefa39efp-1, log_significand);

@@ -11,9 +11,25 @@ typedef struct {
     uint64_t inverse[16], log[16];
 } isorand_log_table;
 
-#define ISORAND_LOG_INVERSES {ISORAND_U64(0x3ff661ec79f8f3be), ISORAND_U64(0x3ff571ed4aaf883d), ISORAND_U64(0x3ff49539f0f010b0), ISORAND_U64(0x3ff3c995b0b80385), ISORAND_U64(0x3ff30d190c8864a5), ISORAND_U64(0x3ff25e227b0b8ea0), ISORAND_U64(0x3ff1bb4a4a1a343f), ISORAND_U64(0x3ff12358f08ae5ba), ISORAND_U64(0x3ff0953f419900a7), ISORAND_U64(0x3ff0000000000000), ISORAND_U64(0x3fee608cfd9a47ac), ISORAND_U64(0x3feca4b31f026aa0), ISORAND_U64(0x3feb2036576afce6), ISORAND_U64(0x3fe9c2d163a1aa2d), ISORAND_U64(0x3fe886e6037841ed), ISORAND_U64(0x3fe767dcf5534862)}
+#define ISORAND_LOG_INVERSES                                                                                           \
+    {                                                                                                                  \
+        ISORAND_U64(0x3ff661ec79f8f3be), ISORAND_U64(0x3ff571ed4aaf883d), ISORAND_U64(0x3ff49539f0f010b0),             \
+            ISORAND_U64(0x3ff3c995b0b80385), ISORAND_U64(0x3ff30d190c8864a5), ISORAND_U64(0x3ff25e227b0b8ea0),         \
+            ISORAND_U64(0x3ff1bb4a4a1a343f), ISORAND_U64(0x3ff12358f08ae5ba), ISORAND_U64(0x3ff0953f419900a7),         \
+            ISORAND_U64(0x3ff0000000000000), ISORAND_U64(0x3fee608cfd9a47ac), ISORAND_U64(0x3feca4b31f026aa0),         \
+            ISORAND_U64(0x3feb2036576afce6), ISORAND_U64(0x3fe9c2d163a1aa2d), ISORAND_U64(0x3fe886e6037841ed),         \
+            ISORAND_U64(0x3fe767dcf5534862)                                                                            \
+    }
 
-#define ISORAND_LOG_LOGS {ISORAND_U64(0xbfd57bf7808caade), ISORAND_U64(0xbfd2bef0a7c06ddb), ISORAND_U64(0xbfd01eae7f513a67), ISORAND_U64(0xbfcb31d8a68224e9), ISORAND_U64(0xbfc6574f0ac07758), ISORAND_U64(0xbfc1aa2bc79c8100), ISORAND_U64(0xbfba4e76ce8c0e5e), ISORAND_U64(0xbfb1973c5a611ccc), ISORAND_U64(0xbfa252f438e10c1e), ISORAND_U64(0x0000000000000000), ISORAND_U64(0x3faaa5aa5df25984), ISORAND_U64(0x3fbc5e53aa362eb4), ISORAND_U64(0x3fc526e57720db08), ISORAND_U64(0x3fcbc2860d224770), ISORAND_U64(0x3fd1058bc8a07ee1), ISORAND_U64(0x3fd4043057b6ee09)}
+#define ISORAND_LOG_LOGS                                                                                               \
+    {                                                                                                                  \
+        ISORAND_U64(0xbfd57bf7808caade), ISORAND_U64(0xbfd2bef0a7c06ddb), ISORAND_U64(0xbfd01eae7f513a67),             \
+            ISORAND_U64(0xbfcb31d8a68224e9), ISORAND_U64(0xbfc6574f0ac07758), ISORAND_U64(0xbfc1aa2bc79c8100),         \
+            ISORAND_U64(0xbfba4e76ce8c0e5e), ISORAND_U64(0xbfb1973c5a611ccc), ISORAND_U64(0xbfa252f438e10c1e),         \
+            ISORAND_U64(0x0000000000000000), ISORAND_U64(0x3faaa5aa5df25984), ISORAND_U64(0x3fbc5e53aa362eb4),         \
+            ISORAND_U64(0x3fc526e57720db08), ISORAND_U64(0x3fcbc2860d224770), ISORAND_U64(0x3fd1058bc8a07ee1),         \
+            ISORAND_U64(0x3fd4043057b6ee09)                                                                            \
+    }
 
 #if ISORAND_HAS_F32
 ISORAND_CONSTANT isorand_log_table isorand_log_points = {ISORAND_LOG_INVERSES, ISORAND_LOG_LOGS};
@@ -23,8 +39,10 @@ ISORAND_CONSTANT isorand_log_table isorand_log_points = {ISORAND_LOG_INVERSES, I
 ISORAND_INLINE float isorand_log_reduced(float z, int32_t k, uint64_t inverse, uint64_t log)
 {
     const double r = isorand_fma_f64((double)z, isorand_f64_from_bits(inverse), -1.0), q = isorand_mul_f64(r, r);
-    const double p = isorand_fma_f64(-0x1.00ea348b88334p-2, q, isorand_fma_f64(0x1.5575b0be00b6ap-2, r, -0x1.ffffef20a4123p-2));
-    const double rest = isorand_add_f64(isorand_fma_f64((double)k, 0x1.62e42fefa39efp-1, isorand_f64_from_bits(log)), r);
+    const double p =
+        isorand_fma_f64(-0x1.00ea348b88334p-2, q, isorand_fma_f64(0x1.5575b0be00b6ap-2, r, -0x1.ffffef20a4123p-2));
+    const double rest =
+        isorand_add_f64(isorand_fma_f64((double)k, 0x1.62e42fefa39efp-1, isorand_f64_from_bits(log)), r);
     return (float)isorand_fma_f64(p, q, rest);
 }
 #else
@@ -66,8 +84,10 @@ ISORAND_INLINE float isorand_table_log(float x, ISORAND_TABLE isorand_log_table 
 /* For |a| < 1. */
 ISORAND_INLINE float isorand_mlx_erfinv_f32(float a, ISORAND_TABLE isorand_log_table *table)
 {
-    const float tail[9] = {0x1.4deb44p-32f, 0x1.f7c9aep-26f, 0x1.47e512p-20f, 0x1.dca7dep-16f, 0x1.9cab92p-12f, 0x1.8cc0dep-9f, 0x1.3ca92p-8f, -0x1.0eff66p-2f, 0x1.ae16a4p-1f};
-    const float core[10] = {0x1.75cp-28f, 0x1.33b402p-23f, 0x1.499232p-20f, 0x1.e52cd2p-24f, -0x1.d70bdp-15f, -0x1.35be9p-13f, 0x1.2f64p-9f, 0x1.7a1e5p-7f, -0x1.db2aeep-3f, 0x1.c5bf88p-1f};
+    const float tail[9] = {0x1.4deb44p-32f, 0x1.f7c9aep-26f, 0x1.47e512p-20f, 0x1.dca7dep-16f, 0x1.9cab92p-12f,
+                           0x1.8cc0dep-9f,  0x1.3ca92p-8f,   -0x1.0eff66p-2f, 0x1.ae16a4p-1f};
+    const float core[10] = {0x1.75cp-28f,    0x1.33b402p-23f, 0x1.499232p-20f, 0x1.e52cd2p-24f, -0x1.d70bdp-15f,
+                            -0x1.35be9p-13f, 0x1.2f64p-9f,    0x1.7a1e5p-7f,   -0x1.db2aeep-3f, 0x1.c5bf88p-1f};
     const float t = isorand_table_log(isorand_fma(a, -a, 1.0f), table);
     return isorand_mul(a, t < -6.125f ? isorand_horner(tail, 9, t) : isorand_horner(core, 10, t));
 }

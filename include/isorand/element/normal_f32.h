@@ -32,7 +32,7 @@ ISORAND_INLINE void isorand_look_up(isorand_floats *c, ISORAND_TABLE isorand_lan
 #endif
 
 /* A standard normal from one word; `table` is &isorand_normal_coefficients or a copy of it.
- * |z| <= 6.24 never grows with the word's low 31 bits. Worst error @F32ERR@. */
+ * |z| <= 6.24 never grows with the word's low 31 bits. Worst error 4.9e-7, at word 0x185. */
 ISORAND_INLINE isorand_floats isorand_normal_f32(isorand_words word, ISORAND_TABLE isorand_lanes_table *table)
 {
     const isorand_words f = isorand_lanes_bits(isorand_lanes_convert((word & 0x7fffffffu) | 1u));

@@ -6,7 +6,7 @@
 #include "nvidia_sine_table.h"
 
 /* A quadratic for each 64th of a quarter turn, packed so that one load reads it. C2 is negative. */
-#define ISORAND_SINE_ROW(c0, c1, c2) ((uint64_t)(c1) << 48 | (uint64_t)-(c2) << 32 | (c0))
+#define ISORAND_SINE_ROW(c0, c1, c2) ((uint64_t)(c1) << 48 | (uint64_t) - (c2) << 32 | (c0))
 
 typedef struct {
     uint64_t row[64];
@@ -18,7 +18,8 @@ ISORAND_CONSTANT isorand_sine_table isorand_sine_coefficients = {ISORAND_SINE_RO
 /* CUDA 13's logf for a positive normal x. */
 ISORAND_INLINE float isorand_nvidia_log(float x)
 {
-    const float series[9] = {-0x1.0aa04ep-3f, 0x1.2073ecp-3f, -0x1.f19b98p-4f, 0x1.1e52aap-3f, -0x1.55b172p-3f, 0x1.99da16p-3f, -0x1.fffe44p-3f, 0x1.5554fp-2f, -0x1p-1f};
+    const float series[9] = {-0x1.0aa04ep-3f, 0x1.2073ecp-3f,  -0x1.f19b98p-4f, 0x1.1e52aap-3f, -0x1.55b172p-3f,
+                             0x1.99da16p-3f,  -0x1.fffe44p-3f, 0x1.5554fp-2f,   -0x1p-1f};
     const uint32_t bits = isorand_f32_bits(x), exponent = (bits - 0x3f2aaaabu) & 0xff800000u;
     const float m = isorand_sub(isorand_f32_from_bits(bits - exponent), 1.0f);
     const float log_significand = isorand_fma(isorand_mul(isorand_horner(series, 9, m), m), m, m);

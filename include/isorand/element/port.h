@@ -46,6 +46,8 @@ typedef long int64_t;
 #define isorand_fma_f64(a, b, c) fma(a, b, c)
 #define isorand_sqrt_f64(x) sqrt(x)
 #define isorand_mul_high(a, b) mul_hi((uint64_t)(a), (uint64_t)(b))
+#define isorand_rotate(x, bits) rotate(x, (uint32_t)(bits))
+#define isorand_rotate_64(x, bits) rotate(x, (uint64_t)(bits))
 #define isorand_top_bit(x) (63u - (uint32_t)clz((uint64_t)(x)))
 
 #elif defined(__CUDACC__)
@@ -104,12 +106,12 @@ typedef long int64_t;
 #define isorand_mul_high(a, b) ((uint64_t)(__extension__(unsigned __int128)(a) * (b) >> 64))
 #define isorand_top_bit(x) (63u - (uint32_t)__builtin_clzll(x))
 
-#define ISORAND_BIT_CAST(name, to, from) \
-    ISORAND_INLINE to name(from value) \
-    { \
-        to result; \
-        __builtin_memcpy(&result, &value, sizeof result); \
-        return result; \
+#define ISORAND_BIT_CAST(name, to, from)                                                                               \
+    ISORAND_INLINE to name(from value)                                                                                 \
+    {                                                                                                                  \
+        to result;                                                                                                     \
+        __builtin_memcpy(&result, &value, sizeof result);                                                              \
+        return result;                                                                                                 \
     }
 ISORAND_BIT_CAST(isorand_f32_bits, uint32_t, float)
 ISORAND_BIT_CAST(isorand_f32_from_bits, float, uint32_t)
@@ -124,6 +126,12 @@ ISORAND_BIT_CAST(isorand_f64_from_bits, double, uint64_t)
 #define isorand_mul(a, b) ((a) * (b))
 #define isorand_add_f64(a, b) ((a) + (b))
 #define isorand_mul_f64(a, b) ((a) * (b))
+#endif
+
+/* Left, by a constant. */
+#ifndef isorand_rotate
+#define isorand_rotate(x, bits) ((x) << (bits) | (x) >> (32 - (bits)))
+#define isorand_rotate_64(x, bits) ((x) << (bits) | (x) >> (64 - (bits)))
 #endif
 
 #define ISORAND_SIGN_BIT 0x80000000u

@@ -21,7 +21,7 @@ ISORAND_INLINE void isorand_threefry2x32(isorand_block *blocks, int count, uint6
             }
             if (round < 20) {
                 c[0] += c[1];
-                c[1] = (c[1] << rotation[round % 8] | c[1] >> (32 - rotation[round % 8])) ^ c[0];
+                c[1] = isorand_rotate(c[1], rotation[round % 8]) ^ c[0];
             }
         }
     }
@@ -50,7 +50,8 @@ ISORAND_INLINE uint32_t isorand_paired_word(uint64_t key, uint32_t i, uint32_t t
 /* Key `index` of a split into `count` keys, count < 2^31: MLX's split, and JAX's when not partitionable. */
 ISORAND_INLINE uint64_t isorand_paired_split(uint64_t key, uint32_t index, uint32_t count)
 {
-    return isorand_join(isorand_paired_word(key, 2 * index, 2 * count), isorand_paired_word(key, 2 * index + 1, 2 * count));
+    return isorand_join(isorand_paired_word(key, 2 * index, 2 * count),
+                        isorand_paired_word(key, 2 * index + 1, 2 * count));
 }
 
 /* The block of a 64-bit counter, first word high: JAX's fold_in, and its partitionable split and u64 bits. */

@@ -15,7 +15,8 @@ typedef struct {
 /* Attempt 0 holds words 4 * index to 4 * index + 3; the others hold element `index`'s spare words. */
 ISORAND_INLINE isorand_block isorand_v1_block(isorand_v1 v1, uint64_t index, uint32_t attempt)
 {
-    isorand_block block = {{isorand_low(index), isorand_high(index), isorand_low(v1.substream), isorand_high(v1.substream) | attempt << 24}};
+    isorand_block block = {{isorand_low(index), isorand_high(index), isorand_low(v1.substream),
+                            isorand_high(v1.substream) | attempt << 24}};
     isorand_philox4x32(&block, 1, v1.seed);
     return block;
 }
@@ -110,7 +111,7 @@ ISORAND_INLINE double isorand_v1_uniform_f64(uint64_t wide, double low, double w
 }
 
 /* Standard normals 2j and 2j + 1 from elements 2j and 2j + 1 of the u64 bits, by Box and Muller's method.
- * They reach 8.57 sigma and err by less than 1e-14. */
+ * They reach 8.57 sigma and err by less than 1e-14 (the worst seen is 2.6e-15). */
 ISORAND_INLINE void isorand_v1_normal_f64(uint64_t a, uint64_t b, double *even, double *odd)
 {
     const uint64_t one = ISORAND_U64(0x3ff0000000000000);

@@ -47,8 +47,8 @@ ISORAND_INLINE uint64_t isorand_xoshiro_next(isorand_xoshiro *x)
     x->s[0] = a ^ d;
     x->s[1] = b ^ c;
     x->s[2] = c ^ b << 17;
-    x->s[3] = d << 45 | d >> 19;
-    return (sum << 23 | sum >> 41) + a;
+    x->s[3] = isorand_rotate_64(d, 45);
+    return isorand_rotate_64(sum, 23) + a;
 }
 
 ISORAND_INLINE isorand_xoshiro isorand_xoshiro_jump(isorand_xoshiro x, isorand_jump jump)
