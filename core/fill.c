@@ -116,9 +116,9 @@ isorand_status isorand_run_window(isorand_device *dev, isorand_request request, 
         row->kernel == KERNEL_SERIAL && isorand_profiles[asked.profile]->rebase && request.count > 0;
     request.cursor = &bookmark->cursor;
     request.cursor->holds_normal = false;
-    if (refuses_words && bookmark->next_index > 0 && bookmark->next_index <= request.first &&
-        memcmp(&bookmark->array, &asked, sizeof asked) ==
-            0) { // NOLINT(bugprone-suspicious-memory-comparison): equal bits are what is meant
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): equal bits are what is meant
+    const bool same_array = refuses_words && memcmp(&bookmark->array, &asked, sizeof asked) == 0;
+    if (same_array && bookmark->next_index > 0 && bookmark->next_index <= request.first) {
         request.array.position = bookmark->position;
         request.first -= bookmark->next_index;
     }

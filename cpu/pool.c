@@ -21,7 +21,7 @@ typedef struct {
     pthread_t thread;
 } share;
 
-struct isorand_pool {
+struct isorand_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the padding separates cache lines
     pid_t pid;
     unsigned workers;
     pthread_mutex_t caller; /* held for a whole job */

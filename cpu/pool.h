@@ -15,7 +15,7 @@ unsigned isorand_usable_processors(void);
 
 /* Runs every task and returns when all are done, on up to `threads` threads with the caller's among them.
  * It cannot fail: if the pool is busy, or threads cannot be had, the caller does more of the work. */
-void isorand_pool_run(isorand_pool *_Atomic *pool, unsigned threads, uint64_t tasks, isorand_task *run, void *context);
+void isorand_pool_run(isorand_pool *_Atomic *slot, unsigned threads, uint64_t tasks, isorand_task *run, void *context);
 void isorand_pool_destroy(isorand_pool *pool);
 
 #endif

@@ -8,14 +8,15 @@
 extern const unsigned char isorand_cuda_fatbin[];
 
 /* cuda.h renames many of these (cuMemAlloc means cuMemAlloc_v2), and the library exports the old symbols too. */
-#define ENTRIES(X)                                                                                                     \
-    X(cuInit)                                                                                                          \
-    X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName)                    \
-        X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease)           \
-            X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction)        \
-                X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute)             \
-                    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync)             \
-                        X(cuPointerGetAttributes) X(cuLaunchKernel) X(cuStreamSynchronize)
+// clang-format off
+#define ENTRIES(X) \
+    X(cuInit) X(cuDriverGetVersion) X(cuGetErrorString) X(cuDeviceGetCount) X(cuDeviceGet) X(cuDeviceGetName) \
+    X(cuDeviceGetAttribute) X(cuDeviceTotalMem) X(cuDevicePrimaryCtxRetain) X(cuDevicePrimaryCtxRelease) \
+    X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
+    X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
+    X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuPointerGetAttributes) \
+    X(cuLaunchKernel) X(cuStreamSynchronize)
+// clang-format on
 #define STRING(name) #name
 #define SYMBOL(name) STRING(name),
 #define POINTER(name) __typeof__(name) *(name);

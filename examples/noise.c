@@ -11,7 +11,8 @@ int main(void)
         fprintf(stderr, "%s\n", isorand_last_error());
         return 1;
     }
-    printf("%.9g\n%.9g\n%.9g\n%.9g\n", x[0], x[1], x[2], x[3]);
+    for (int i = 0; i < 4; i++)
+        printf("%.9g\n", (double)x[i]);
     isorand_close(dev);
     return 0;
 }

@@ -7,15 +7,15 @@
 
 #include "backend/driver.h"
 
-#define ISORAND_CL_ENTRIES(X)                                                                                          \
-    X(clGetPlatformIDs)                                                                                                \
-    X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) X(clRetainContext)                    \
-        X(clReleaseContext) X(clCreateCommandQueue) X(clRetainCommandQueue) X(clReleaseCommandQueue)                   \
-            X(clGetCommandQueueInfo) X(clCreateBuffer) X(clGetMemObjectInfo) X(clReleaseMemObject)                     \
-                X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram)            \
-                    X(clCreateKernel) X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clReleaseKernel)                 \
-                        X(clEnqueueNDRangeKernel) X(clEnqueueBarrierWithWaitList) X(clEnqueueReadBuffer)               \
-                            X(clEnqueueWriteBuffer) X(clFlush) X(clFinish)
+// clang-format off
+#define ISORAND_CL_ENTRIES(X) \
+    X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clCreateContext) \
+    X(clRetainContext) X(clReleaseContext) X(clCreateCommandQueue) X(clRetainCommandQueue) X(clReleaseCommandQueue) \
+    X(clGetCommandQueueInfo) X(clCreateBuffer) X(clGetMemObjectInfo) X(clReleaseMemObject) \
+    X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) \
+    X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clReleaseKernel) X(clEnqueueNDRangeKernel) \
+    X(clEnqueueBarrierWithWaitList) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clFlush) X(clFinish)
+// clang-format on
 #define ISORAND_CL_POINTER(name) __typeof__(name) *(name);
 
 extern struct isorand_cl_entries {

@@ -83,8 +83,10 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
             source(LAYOUT_##layout, job, key, row, column, blocks,                                                     \
                    isorand_is_strided(LAYOUT_##layout) ? 1 : isorand_block_words(LAYOUT_##layout), tile);              \
     }
-#define SOURCES(X)                                                                                                     \
+// clang-format off
+#define SOURCES(X) \
     X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(PAIRED) X(TORCH)
+// clang-format on
 SOURCES(SOURCE)
 
 static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)

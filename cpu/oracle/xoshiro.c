@@ -123,8 +123,8 @@ static void permutation(generator *g, isorand_dtype dtype, uint64_t n, unsigned 
     const size_t size = isorand_dtype_size(dtype);
     for (uint64_t i = 0; i < n; i++)
         isorand_ref_store(dtype, out, i, i);
-    for (uint64_t i = n - 1; i >= 1; i--) {
-        const uint64_t j = below(g, i + 1);
+    for (uint64_t left = n; left > 1; left--) {
+        const uint64_t i = left - 1, j = below(g, left);
         unsigned char kept[8];
         memcpy(kept, out + i * size, size);
         memmove(out + i * size, out + j * size, size);

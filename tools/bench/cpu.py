@@ -29,7 +29,7 @@ def tasks(sizes: list[int]) -> Iterator[Task]:
     rows += ["mlx normal f32", "jax normal f32", "torch-cpu normal f32", "torch-cuda normal f32"]
     rows += ["xoshiro bits u64", "numpy uniform f64"]
     for count in sizes:
-        yield from (Task(*row.split()[:3], count) for row in rows)  # type: ignore[call-arg]
+        yield from (Task(profile, op, dtype, count) for profile, op, dtype in map(str.split, rows))
         yield from (Task("v1", "integer", dtype, count, high) for dtype in ("i32", "i64") for high in (1000, 10**9))
     for n, replicates in ((15, 10000), (1000, 1), (1000, 100), (77777, 1), (10**6, 1), (10**7, 1)):
         yield Task("v1", "permutation", "i64", n * replicates, n)

@@ -84,9 +84,8 @@ def main() -> None:
     parser.add_argument("--opencl", help="the same card as an OpenCL device, such as opencl:0")
     args = parser.parse_args()
     library, generator = Library(args.build), curand.createGenerator(curand.CURAND_RNG_PSEUDO_PHILOX4_32_10)
-    print(
-        f"{torch.cuda.get_device_name()}; PyTorch {torch.__version__}, JAX {jax.__version__}, cuRAND {curand.getVersion()}"
-    )
+    versions = f"PyTorch {torch.__version__}, JAX {jax.__version__}, cuRAND {curand.getVersion()}"
+    print(f"{torch.cuda.get_device_name()}; {versions}")
     for task in tasks():
         out = torch.empty(task.count, dtype=getattr(torch, TYPES[task.dtype]), device="cuda")
         with ExitStack() as stack:

@@ -129,8 +129,8 @@ def record_curand(card_program: str) -> None:
 def record_mlx() -> None:
     import mlx.core as mx
 
-    bounds = ((0, 10), (-5, 5), (-1000, -1), (-1, 0), (2**24 - 3, 2**24 + 5), (2**30 - 100, 2**30), (-(2**30), 2**30))
-    bounds += ((-(2**30), 7 - 2**30), (2**25 + 1, 2**25 + 2), (-123456789, 987654321))
+    bounds = [(0, 10), (-5, 5), (-1000, -1), (-1, 0), (2**24 - 3, 2**24 + 5), (2**30 - 100, 2**30), (-(2**30), 2**30)]
+    bounds += [(-(2**30), 7 - 2**30), (2**25 + 1, 2**25 + 2), (-123456789, 987654321)]
     calls = ([call("randint", "i32", n, lo=lo, hi=hi)] for lo, hi in bounds for n in (7, 200001))
     for seed, (c,) in seeded(calls):
         values = mx.random.randint(int(c["lo"]), int(c["hi"]), (c["n"],), key=mx.random.key(seed))
@@ -147,6 +147,7 @@ def record_numpy() -> None:
     )
     for seed, calls in seeded(histories):
         generator = np.random.Generator(np.random.Philox(seed))
+        values: Any = None
         for c in calls:
             if c["op"] == "raw":
                 values = generator.bit_generator.random_raw(c["n"])

@@ -185,7 +185,7 @@ int run_audit(int argc, char **argv)
 {
     static audit a;
     const char *device = NULL, *threads = NULL, *full = NULL, *as_json = NULL, *path = NULL;
-    row_filter filter = {NULL};
+    row_filter filter = {.op = NULL};
     const cli_option options[] = {
         {"device", "D", "one device, or all that are found (default)", &device, 0},
         {"full", NULL, "add cases of millions of elements", &full, 0},

@@ -56,10 +56,11 @@ static void write_safetensors_header(const window *w)
     json_t *shape = must_have(json_array()), *metadata = window_options(&w->array, w->first, w->count);
     for (size_t axis = 0; axis < w->rank; axis++)
         json_put(shape, NULL, json_integer((json_int_t)w->shape[axis]));
+    const uint64_t size_bytes = w->count * isorand_dtype_size(w->array.dtype);
     json_put(metadata, "isorand", json_string("1"));
-    json_t *header = json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype",
-                               type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0,
-                               (json_int_t)(w->count * isorand_dtype_size(w->array.dtype)));
+    json_t *header =
+        json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype",
+                  type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0, (json_int_t)size_bytes);
     char *text = must_have(json_dumps(header, JSON_COMPACT));
     const uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
     write_output(&padded, sizeof padded);

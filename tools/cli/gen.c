@@ -24,7 +24,7 @@ static uint64_t piece_of(const window *w)
 
 int run_gen(int argc, char **argv)
 {
-    window_text text = {NULL};
+    window_text text = {.op = NULL};
     const char *device = NULL, *threads = NULL, *path = NULL, *format_name = NULL;
     const cli_option options[] = {
         WINDOW_OPTIONS(text),
@@ -59,14 +59,16 @@ int run_gen(int argc, char **argv)
         die(EXIT_USAGE, "binary output would go to the terminal; give -o FILE, or use a pipe");
 
     unsigned char *elements = must_have(aligned_alloc(64, piece * size / 64 * 64 + 64));
-    for (uint64_t done = 0, count = piece; done == 0 || done < w.count; done += count ? count : 1) {
-        count = min_u64(w.count - done, piece);
+    uint64_t done = 0;
+    do {
+        const uint64_t count = min_u64(w.count - done, piece);
         require(isorand_fill(dev, &w.array, w.first + done, count, isorand_host_mem(elements, count * size)));
         if (done == 0)
             write_header(format, &w);
         if (count > 0)
             write_elements(format, &w, done, elements, count);
-    }
+        done += count;
+    } while (done < w.count);
     finish_output();
     free(elements);
     isorand_close(dev);

@@ -45,7 +45,7 @@ static void print_line(const isorand_row *row, const char *types)
 int run_ops(int argc, char **argv)
 {
     const char *as_json = NULL;
-    row_filter filter = {NULL};
+    row_filter filter = {.op = NULL};
     const cli_option options[] = {ROW_FILTER_OPTIONS(filter),
                                   {"json", NULL, "print an array with an object for each row", &as_json, 0}};
     const cli_command command = {
