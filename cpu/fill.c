@@ -104,7 +104,7 @@ static void fill_columns(const filler *f, uint32_t row, uint32_t column, uint32_
         } else if (staged <= lane) {
             staged = (lane | 1) + 1;
             stage_of(f)(job, tile.bytes + (staged - 2) * plane_bytes, tile.bytes + (staged - 1) * plane_bytes, draws,
-                        start);
+                        start - (uint64_t)(lane % 2) * job->stride);
         }
         f->isa->plain->finishes[f->kernel](job, plane + (from - start) * r.draw_bytes, out, to - from);
     }

@@ -66,8 +66,16 @@ ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, 
 {
     const isorand_job job = *shared_job; /* so that stores cannot seem to change it */
     const uint32_t bytes = r.draw_bytes;
+    /* A tensor shorter than the card's T takes only the sines. */
+    const bool first_only = index + job.stride >= job.first + job.count;
     if (isorand_stage_retries(r.stage)) {
         retrying_loop(r, &job, draws, count, index);
+    } else if (isorand_is_strided(r.layout) && r.stage == STAGE_CURAND_NORMAL && first_only) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t a = isorand_load(bytes, draws, i), b = isorand_load(bytes, others, i);
+            isorand_stage_two(r, &job, &isorand_math_tables, &a, &b);
+            isorand_store(bytes, draws, i, a);
+        }
     } else if (isorand_stage_takes_two(r.stage)) {
         const bool neighbours = r.stage != STAGE_JAX_INTEGER && !isorand_is_strided(r.layout);
         for (size_t i = 0; i < (neighbours ? count / 2 : count); i++) {

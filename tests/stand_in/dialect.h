@@ -50,6 +50,7 @@ inline uint32_t atomicAdd(uint32_t *counter, uint32_t value)
 #define __fma_rn std::fma
 #define __fsqrt_rn std::sqrt
 #define __dsqrt_rn std::sqrt
+#define __umulhi(a, b) ((uint32_t)((uint64_t)(a) * (b) >> 32))
 #define __umul64hi(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
 #define __clzll __builtin_clzll
 

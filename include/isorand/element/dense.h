@@ -52,7 +52,7 @@ ISORAND_INLINE bool isorand_dense_feed(isorand_dense_state *d, uint64_t word)
     for (uint32_t left = 64;;) {
         const uint32_t missing = d->field_bits - d->bits_read, take = missing < left ? missing : left;
         /* No field has more than 52 bits. */
-        d->field |= (word & ((ISORAND_U64(1) << take % 64) - 1)) << d->bits_read;
+        d->field |= (word & ((ISORAND_U64(1) << take % 64) - 1)) << d->bits_read % 64;
         d->bits_read += take;
         word >>= take;
         left -= take;

@@ -18,9 +18,13 @@ typedef float isorand_floats;
 
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {
-    const uint64_t product = (uint64_t)a * b;
-    *high = isorand_high(product);
-    *low = isorand_low(product);
+#ifdef isorand_mul_high_32 /* a GPU's compiler makes one instruction of these two, and three of a 64-bit product */
+    *high = isorand_mul_high_32(a, b);
+    *low = a * b;
+#else
+    *high = isorand_high((uint64_t)a * b);
+    *low = isorand_low((uint64_t)a * b);
+#endif
 }
 #endif
 

@@ -46,6 +46,7 @@ typedef long int64_t;
 #define isorand_fma_f64(a, b, c) fma(a, b, c)
 #define isorand_sqrt_f64(x) sqrt(x)
 #define isorand_mul_high(a, b) mul_hi((uint64_t)(a), (uint64_t)(b))
+#define isorand_mul_high_32(a, b) mul_hi((uint32_t)(a), (uint32_t)(b))
 #define isorand_rotate(x, bits) rotate(x, (uint32_t)(bits))
 #define isorand_rotate_64(x, bits) rotate(x, (uint64_t)(bits))
 #define isorand_top_bit(x) (63u - (uint32_t)clz((uint64_t)(x)))
@@ -72,6 +73,7 @@ typedef long int64_t;
 #define isorand_mul_f64(a, b) __dmul_rn(a, b)
 #define isorand_fma_f64(a, b, c) __fma_rn(a, b, c)
 #define isorand_sqrt_f64(x) __dsqrt_rn(x)
+#define isorand_mul_high_32(a, b) __umulhi(a, b)
 #define isorand_mul_high(a, b) ((uint64_t)__umul64hi(a, b))
 #define isorand_top_bit(x) (63u - (uint32_t)__clzll((int64_t)(x)))
 
