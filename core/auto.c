@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-/* Nanoseconds, from the measurements in docs/performance.md. */
+/* Nanoseconds. The first is measured (docs/performance.md); the others are cautious estimates. */
 static const double cpu_per_key = 3, bus_per_byte = 0.15, gpu_per_call = 1e5, gpu_opening = 1e9;
 
 isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen)
