@@ -7,7 +7,7 @@ include(GNUInstallDirs)
 
 set(ISORAND_CUDA AUTO CACHE STRING "Build the cuda device: ON, OFF, or AUTO for whenever nvcc is found")
 set(ISORAND_OPENCL AUTO CACHE STRING "Build the opencl device: ON, OFF, or AUTO for whenever CL/cl.h is found")
-option(ISORAND_CLI "Build the isorand command, which needs jansson and libcrypto" ${PROJECT_IS_TOP_LEVEL})
+option(ISORAND_CLI "Build the isorand command, which needs jansson, libcsv and libcrypto" ${PROJECT_IS_TOP_LEVEL})
 option(ISORAND_TESTS "Build the tests; tools/test installs what they need" OFF)
 option(ISORAND_SANITIZE "Build with ASan and UBSan" OFF)
 option(ISORAND_WERROR "Treat warnings in the library and the command as errors" OFF)

@@ -180,9 +180,14 @@ static isorand_status run_through_staging(isorand_gpu *gpu, const isorand_plan *
     return status;
 }
 
+uint64_t isorand_gpu_chunk(const isorand_gpu *gpu, uint64_t chunk)
+{
+    return isorand_min(chunk ? chunk : (uint64_t)gpu->facts.compute_units * LAUNCH_PER_UNIT, MAX_LAUNCH);
+}
+
 isorand_status isorand_gpu_run(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out)
 {
-    chunk = isorand_min(chunk ? chunk : (uint64_t)gpu->facts.compute_units * LAUNCH_PER_UNIT, MAX_LAUNCH);
+    chunk = isorand_gpu_chunk(gpu, chunk);
     if (out.space == ISORAND_HOST)
         return run_through_staging(gpu, plan, chunk, (char *)out.handle + out.offset_bytes);
     TRY(gpu->driver->check_view(gpu->context, out));

@@ -27,7 +27,10 @@ void isorand_gpu_leave(isorand_gpu *gpu);
 /* Runs a plan into host memory or the device's own. `chunk` caps a launch's elements; 0 is the default. */
 isorand_status isorand_gpu_run(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out);
 
-/* For gpu_sort.c. */
+/* The chunk in force, given the caller's. */
+uint64_t isorand_gpu_chunk(const isorand_gpu *gpu, uint64_t chunk);
+
+/* For the other files of the launch layer. */
 isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out);
 /* Prepares the launch's kernel and sets its group size. */
 isorand_status isorand_gpu_prepare(isorand_gpu *gpu, isorand_launch *launch);

@@ -11,7 +11,8 @@ enum {
 #include "sorts.def"
     ALL_KERNELS
 };
-_Static_assert((int)ALL_KERNELS <= (int)ISORAND_GPU_KERNELS, "the drivers' caches are too small");
+_Static_assert((int)ALL_KERNELS + 4 <= (int)ISORAND_GPU_KERNELS,
+               "gpu_resample.c takes the last four places in a cache");
 
 static const struct {
     int step, layout;

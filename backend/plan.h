@@ -18,6 +18,7 @@ extern const isorand_recipe isorand_recipes[KERNEL_COUNT];
 extern const isorand_tables isorand_math_tables;
 
 enum { ISORAND_MAX_SORT_ROUNDS = 3 };
+#define ISORAND_FIRST_SORT_KEY (UINT64_C(1) << 62) /* among v1's u64 bits */
 
 typedef struct {
     isorand_kernel kernel;

@@ -12,7 +12,7 @@ function(isorand_objects name)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
-file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/profiles/*.c cpu/*.c cpu/oracle/*.c)
+file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/profiles/*.c core/stats/*.c cpu/*.c cpu/oracle/*.c)
 isorand_objects(isorand_common ${common})
 
 # cpu/isa is compiled once per instruction set; cpu/isa.c lists the same sets and chooses at run time.
@@ -57,7 +57,7 @@ function(isorand_driver name file symbol include_dir)
 endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/*.def)
-list(APPEND kernel_sources backend/job.h backend/layout.h backend/sort.h backend/transform.h)
+list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/sort.h backend/transform.h)
 
 if(ISORAND_CUDA)
   find_program(ISORAND_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)

@@ -73,19 +73,22 @@ isorand_status isorand_generator_skip(isorand_generator *gen, const uint64_t dis
         return fail(ISORAND_EINVAL, "isorand_generator_skip was given NULL");
     const isorand_profile_def *profile = isorand_profiles[gen->start.profile];
     isorand_array moved = gen->start;
-    const bool far = distance[1] || distance[2] || distance[3] ||
-                     __builtin_add_overflow(moved.position, distance[0], &moved.position);
-    if (far && !profile->rebase)
-        return fail(ISORAND_EINVAL, "that distance takes %s past its last position, %" PRIu64, profile->name,
-                    profile->last_position);
-    if (far) {
-        profile->rebase(&gen->start, distance);
-        return ISORAND_OK;
+    if (profile->skip_step && moved.position % profile->skip_step != 0)
+        profile->rebase(&moved, (const uint64_t[4]){profile->skip_step - moved.position % profile->skip_step});
+    if (distance[1] || distance[2] || distance[3] || distance[0] > UINT64_MAX - moved.position) {
+        if (!profile->rebase)
+            return fail(ISORAND_EINVAL, "that distance takes %s past its last position, %" PRIu64, profile->name,
+                        profile->last_position);
+        profile->rebase(&moved, distance);
+    } else {
+        moved.position += distance[0];
     }
     TRY(isorand_check_start(&moved, false));
     if (profile->check)
         TRY(profile->check(&moved));
     gen->start = moved;
+    gen->held_index = 0;
+    gen->cursor.holds_normal = false;
     return ISORAND_OK;
 }
 

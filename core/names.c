@@ -26,6 +26,14 @@ const char *isorand_op_name(isorand_op op)
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 
+const char *isorand_statistic_name(isorand_statistic statistic)
+{
+    static const char *const names[] = {"mean",    "var", "std",       "median",      "quantile",
+                                        "min",     "max", "mean_diff", "median_diff", "ratio",
+                                        "pearson", "ols", "welch_t",   "f_oneway"};
+    return (unsigned)statistic < sizeof names / sizeof *names ? names[statistic] : NULL;
+}
+
 const char *isorand_dtype_name(isorand_dtype dtype)
 {
     static const char *const names[DTYPE_COUNT] = {NULL,  "u8",  "u16",  "u32", "u64", "i32",
@@ -74,6 +82,7 @@ isorand_number isorand_show(double x)
     }
 
 PARSER(isorand_parse_profile, isorand_profile, "profile", isorand_profile_name, 0)
+PARSER(isorand_parse_statistic, isorand_statistic, "statistic", isorand_statistic_name, 0)
 PARSER(isorand_parse_op, isorand_op, "operation", isorand_op_name, 0)
 PARSER(isorand_parse_dtype, isorand_dtype, "type", isorand_dtype_name, ISORAND_U8)
 

@@ -47,6 +47,7 @@ typedef struct {
     uint64_t last_substream;
     uint64_t last_position; /* where reaching it takes time in proportion, a generator may run on past it */
     bool replays_position;
+    uint64_t skip_step; /* a skip starts from the next multiple of this, if it is not 0 */
     uint64_t max_sample_size;
     isorand_status (*oracle)(const isorand_request *request, void *out);
     uint64_t (*last_index)(const isorand_array *array, const isorand_row_def *row);

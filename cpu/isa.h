@@ -54,6 +54,21 @@ typedef struct {
     void (*polar_normals)(const double *u, const double *s, uint32_t count, double mean, double std, double *out);
 } isorand_serial_loops;
 
+enum { ISORAND_TOGETHER = 4 }; /* replicates that share a pass over a statistic's table */
+
+typedef struct {
+    /* start + word * span / 2^32 for each word, rounded up to whole vectors. Returns whether any might be refused. */
+    bool (*scale_words)(const uint32_t *words, uint32_t count, uint32_t span, uint32_t start, uint32_t *units);
+    /* Adds the rows of the listed units to `lanes` sums. */
+    void (*add_rows)(const uint32_t *limbs, uint32_t lanes, const uint32_t *units, uint32_t count, uint64_t *sums);
+    /* Adds weights times planes of limbs to the sums of ISORAND_TOGETHER replicates. */
+    void (*add_weighted)(const uint32_t *limbs, size_t lane_step, uint32_t lanes, const uint8_t *weights,
+                         size_t weight_step, uint32_t count, uint64_t *sums, size_t sum_step);
+    void (*high_halves)(const uint64_t *keys, uint32_t count, uint32_t *highs);
+    /* Marks the `wanted` smallest keys, 0 < wanted < count. Returns false if a tie leaves that open. */
+    bool (*mark_smallest)(const uint32_t *keys, uint32_t count, uint32_t wanted, uint8_t *marks);
+} isorand_resample_loops;
+
 typedef struct {
     const char *name;
     bool (*usable)(void);
@@ -61,6 +76,7 @@ typedef struct {
     const isorand_plain_loops *plain;
     const isorand_sort_loops *sort;
     const isorand_serial_loops *serial;
+    const isorand_resample_loops *resample;
 } isorand_isa;
 
 /* The instruction sets that this processor has, best first; NULL past the last. */

@@ -15,7 +15,7 @@ extern const unsigned char isorand_cuda_fatbin[];
     X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
     X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
     X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuPointerGetAttributes) \
-    X(cuLaunchKernel) X(cuStreamSynchronize)
+    X(cuLaunchKernel) X(cuStreamSynchronize) X(cuCtxSynchronize)
 // clang-format on
 #define STRING(name) #name
 #define SYMBOL(name) STRING(name),
@@ -206,10 +206,12 @@ static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scrat
 
 static void release(isorand_context *c, void *handle, bool scratch)
 {
-    if (scratch && c->pool)
+    if (scratch && c->pool) {
         cu.cuMemFreeAsync((uintptr_t)handle, c->stream);
-    else
-        cu.cuMemFree((uintptr_t)handle); /* waits for the device */
+    } else {
+        cu.cuCtxSynchronize(); /* work on any of the caller's streams may still use it */
+        cu.cuMemFree((uintptr_t)handle);
+    }
 }
 
 static isorand_status wait_for(isorand_context *c)

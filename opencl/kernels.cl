@@ -3,3 +3,4 @@
 
 #include "backend/kernels/argsort.h"
 #include "backend/kernels/fill.h"
+#include "backend/kernels/resample.h"

@@ -33,6 +33,7 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
         {{.op = ISORAND_UNIFORM, .dtype = ISORAND_BF16, .uniform = {1, 1.001}}, 0, 1, "after rounding to bf16"},
         {{.op = ISORAND_UNIFORM, .uniform = {-3e38, 3e38}}, 0, 1, "too far apart"},
         {{.profile = ISORAND_NUMPY, .op = ISORAND_UNIFORM, .uniform = {0, 2}}, 0, 1, "no low or high"},
+        {{.profile = ISORAND_JAX, .op = ISORAND_UNIFORM, .uniform = {0, 1e-35}}, 0, 1, "flush"},
         {{.op = ISORAND_NORMAL, .normal = {0, -1}}, 0, 1, "std -1"},
         {{.op = ISORAND_NORMAL, .normal = {INFINITY, 1}}, 0, 1, "mean inf"},
         {{.profile = ISORAND_JAX, .op = ISORAND_NORMAL, .normal = {0, 2}}, 0, 1, "no mean or std"},

@@ -24,6 +24,7 @@ Test(cli, bad_input_gets_a_sentence_a_status_and_no_file)
         {"bits --seed 1 -n 1.5", 2, "whole number"},
         {"bits --seed 1 --shape 2,,3", 2, "axis"},
         {"bits --seed 1 --shape 4294967296,4294967296", 2, "2^64"},
+        {"bits --seed 1 --shape 0,18446744073709551615", 2, "below 2^63"},
         {"bits --seed 1 -n 4 --colour red", 2, "'--colour'"},
         {"bits --seed 1 -n 4 --profile v2", 2, "unknown profile 'v2'"},
         {"bits --seed 1 -n 4 --format csv", 2, "unknown format 'csv'"},
@@ -73,6 +74,8 @@ Test(cli, a_link_and_a_files_mode_are_kept)
     const outcome *run = shell("mkdir d; echo old >d/x; chmod 600 d/x; ln -s x d/link; isorand gen integer --seed 1 -n "
                                "1 --low 7 --high 8 -o d/link; cat d/x; stat -c '%%a %%F' d/x d/link");
     cr_assert_str_eq(run->out, "7\n600 regular file\n777 symbolic link\n");
+    run = shell("echo old >log; isorand gen integer --seed 1 -n 1 --low 7 --high 8 -o /dev/fd/1 >>log; cat log");
+    cr_assert_str_eq(run->out, "old\n7\n");
 }
 
 Test(cli, text_reads_back_as_the_same_values)

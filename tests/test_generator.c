@@ -96,6 +96,16 @@ Test(generator, far_skips)
     OK(isorand_generator_skip(gen, (uint64_t[]){2, 0, 4, 0}));
     cr_assert_eq(next_word(gen, dev), 5542365866194672767u);
     isorand_generator_close(gen);
+
+    /* The same after three f32, which leave a held half word and part of a block: jumped().random(dtype=float32) */
+    const isorand_array uniform = {.op = ISORAND_UNIFORM};
+    float x[3];
+    gen = opened((isorand_array){.profile = ISORAND_NUMPY, .seed = 42});
+    OK(isorand_generator_draw(gen, dev, &uniform, 3, isorand_host_mem(x, sizeof x)));
+    OK(isorand_generator_skip(gen, (uint64_t[]){0, 0, 4, 0}));
+    OK(isorand_generator_draw(gen, dev, &uniform, 1, isorand_host_mem(x, sizeof x)));
+    cr_assert_eq(x[0], 0x1.a6f9060000000p-1f);
+    isorand_generator_close(gen);
     isorand_close(dev);
 }
 

@@ -2,16 +2,17 @@ find_package(PkgConfig)
 if(PkgConfig_FOUND)
   pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libcrypto)
 endif()
-if(NOT CLI_FOUND)
-  message(FATAL_ERROR "The isorand command needs pkg-config, jansson and OpenSSL's libcrypto (on Debian: pkg-config "
-                      "libjansson-dev libssl-dev). -DISORAND_CLI=OFF builds the library alone.")
+find_library(ISORAND_LIBCSV csv)
+if(NOT CLI_FOUND OR NOT ISORAND_LIBCSV)
+  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv and libcrypto (on Debian: pkg-config "
+                      "libjansson-dev libcsv-dev libssl-dev). -DISORAND_CLI=OFF builds the library alone.")
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(isorand_cli ${sources})
 set_target_properties(isorand_cli PROPERTIES OUTPUT_NAME isorand)
 target_compile_options(isorand_cli PRIVATE ${ISORAND_WARNINGS})
-target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI m)
+target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI ${ISORAND_LIBCSV} m)
 install(TARGETS isorand_cli)
 
 add_library(isorand_ours MODULE bench/ours.c)

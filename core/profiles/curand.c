@@ -52,7 +52,7 @@ static void plan_curand(const isorand_request *request, const isorand_row_def *r
 static uint64_t distance(const isorand_request *request)
 {
     const isorand_array *a = &request->array;
-    if (a->profile == ISORAND_CURAND && a->dtype == ISORAND_F64)
+    if (a->profile == ISORAND_CURAND && a->dtype == ISORAND_F64 && request->count > 0)
         return UINT64_MAX; /* nothing is known of a later call */
     return words_in_pair(a) ? isorand_div_up(request->count, 2) * words_in_pair(a) : request->count;
 }

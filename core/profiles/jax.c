@@ -40,8 +40,21 @@ static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
     return a->profile == ISORAND_JAX ? UINT64_MAX : isorand_paired_last_index(kernel_of(a, row));
 }
 
+/* XLA flushes subnormals on a CPU. With bounds of this size or more, no uniform is one. */
+static bool may_be_flushed(const isorand_array *a)
+{
+    const double least = a->dtype == ISORAND_F64 ? 0x1p-866 : 0x1p-57;
+    return (a->uniform.low != 0 && fabs(a->uniform.low) < least) ||
+           (a->uniform.high != 0 && fabs(a->uniform.high) < least);
+}
+
 static isorand_status check(const isorand_array *a)
 {
+    if (may_be_flushed(a))
+        return fail(ISORAND_EINVAL,
+                    "low %s and high %s are so small that JAX may flush results to zero; each must be 0 or at least "
+                    "2^-57 (f64: 2^-866), or use v1",
+                    isorand_show(a->uniform.low).text, isorand_show(a->uniform.high).text);
     if (isorand_dtype_size(a->dtype) == 4 &&
         a->integer.high > (a->dtype == ISORAND_I32 ? INT32_MAX : (int64_t)UINT32_MAX))
         return fail(ISORAND_EINVAL,
@@ -97,8 +110,9 @@ static void plan_jax(const isorand_request *request, const isorand_row_def *row,
     .max_sample_size = INT32_MAX, .oracle = isorand_oracle_jax, .last_index = last_index, .plan = plan_jax,            \
     .check = check
 
-const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX, partitionable", .rows = &rows};
+const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX 0.10, partitionable",
+                                                 .rows = &rows};
 
 const isorand_profile_def isorand_profile_jax_legacy = {JAX, .name = "jax-legacy",
-                                                        .reproduces = "JAX, not partitionable", .rows = &legacy_rows,
-                                                        .options = ISORAND_NEEDS_TOTAL};
+                                                        .reproduces = "JAX 0.10, not partitionable",
+                                                        .rows = &legacy_rows, .options = ISORAND_NEEDS_TOTAL};

@@ -98,5 +98,6 @@ const isorand_profile_def isorand_profile_numpy = {
     .last_index = last_index,
     .plan = plan_numpy,
     .distance = distance,
+    .skip_step = 4,
     .rebase = rebase,
 };

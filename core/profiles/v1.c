@@ -4,7 +4,6 @@
 #include "core/profile.h"
 
 #define WORDS (UINT64_C(1) << 32)
-#define FIRST_SORT_KEY (UINT64_C(1) << 62)
 
 #define SHARED_ROWS                                                                                                    \
     ROW(ISORAND_BITS, ISORAND_U32, v1_bits_32, 0), ROW(ISORAND_BITS, ISORAND_U64, v1_bits_64, 0),                      \
@@ -32,7 +31,7 @@ static const isorand_row_table philox_rows = {
 static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
 {
     if (isorand_has_replicates(a->op)) {
-        const uint64_t draws = a->op == ISORAND_BOOTSTRAP ? 2 * FIRST_SORT_KEY : FIRST_SORT_KEY;
+        const uint64_t draws = a->op == ISORAND_BOOTSTRAP ? 2 * ISORAND_FIRST_SORT_KEY : ISORAND_FIRST_SORT_KEY;
         return draws - draws % a->sample_size - 1;
     }
     return isorand_recipes[row->kernel].draw_bytes == 8 || isorand_span(a) > WORDS ? INT64_MAX : UINT64_MAX;
@@ -57,7 +56,7 @@ static void plan_v1(const isorand_request *request, const isorand_row_def *row, 
     } else if (a->op == ISORAND_BERNOULLI) {
         isorand_plan_below(job, (uint64_t)ceil(a->bernoulli.p * 0x1p53), 53);
     } else if (a->op == ISORAND_PERMUTATION) {
-        job->first += FIRST_SORT_KEY;
+        job->first += ISORAND_FIRST_SORT_KEY;
         plan->round_keys[plan->sort_rounds++] = a->seed;
     } else if (job->span > 0 && a->profile == ISORAND_V1) {
         job->inverse = (0 - job->span) % job->span;

@@ -11,6 +11,14 @@
 #define isorand_zip_low(a, b) ((isorand_words)_mm256_unpacklo_epi32((__m256i)(a), (__m256i)(b)))
 #define isorand_zip_high(a, b) ((isorand_words)_mm256_unpackhi_epi32((__m256i)(a), (__m256i)(b)))
 
+#define isorand_total(sums) ((sums)[0] + (sums)[1] + (sums)[2] + (sums)[3])
+
+ISORAND_INLINE isorand_sums isorand_products(isorand_words a, isorand_words b)
+{
+    const __m256i odd = _mm256_mul_epu32((__m256i)((isorand_sums)a >> 32), (__m256i)((isorand_sums)b >> 32));
+    return (isorand_sums)_mm256_mul_epu32((__m256i)a, (__m256i)b) + (isorand_sums)odd;
+}
+
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {
     const __m256i factor = _mm256_set1_epi32((int)b);

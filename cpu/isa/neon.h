@@ -10,6 +10,8 @@
 #define isorand_lanes_fma(a, b, c) vfmaq_f32(c, a, b)
 #define isorand_zip_low(a, b) vzip1q_u32(a, b)
 #define isorand_zip_high(a, b) vzip2q_u32(a, b)
+#define isorand_products(a, b) vmlal_high_u32(vmull_u32(vget_low_u32(a), vget_low_u32(b)), a, b)
+#define isorand_total(sums) vaddvq_u64(sums)
 
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {

@@ -23,7 +23,8 @@ typedef enum {
     ISORAND_ENODEV,       /* the device is not there */
     ISORAND_EUNSUPPORTED, /* this device cannot serve the request; nothing was written */
     ISORAND_ENOMEM,
-    ISORAND_EDEVICE /* the driver failed, or the device failed its known-answer check */
+    ISORAND_EDEVICE,   /* the driver failed, or the device failed its known-answer check */
+    ISORAND_ECANCELLED /* a progress callback asked to stop */
 } isorand_status;
 
 /* The last failure on this thread. The text lasts until the thread's next failure. */
@@ -185,7 +186,8 @@ ISORAND_API isorand_status isorand_device_at(size_t index, isorand_device_info *
 ISORAND_API isorand_status isorand_open(isorand_device **dev, const char *name);
 /* Works on your cl_command_queue, which it retains until the handle is closed. */
 ISORAND_API isorand_status isorand_open_cl_queue(isorand_device **dev, void *queue);
-/* Does not wait for queued work, which still completes. NULL is allowed. */
+/* Queued work still completes; a CUDA handle waits for it. A handle must outlive any CUDA graph that captured its
+ * work. NULL is allowed. */
 ISORAND_API void isorand_close(isorand_device *dev);
 ISORAND_API const isorand_device_info *isorand_info(const isorand_device *dev);
 
@@ -259,7 +261,8 @@ ISORAND_API isorand_status isorand_generator_draw(isorand_generator *gen, isoran
 /* Copies `count` host items to `to` in the order of the generator's next permutation. The two must not overlap. */
 ISORAND_API isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from,
                                                      void *to, uint64_t count, size_t item_bytes);
-/* Moves ahead by a 256-bit distance, low word first, in units of `position`. Past 2^64 only xoshiro and numpy can. */
+/* Moves ahead by a 256-bit distance, low word first, in units of `position`. Past 2^64 only xoshiro and numpy can.
+ * It drops any value held over; and numpy, as in its own advance(), first drops the rest of its block of 4 words. */
 ISORAND_API isorand_status isorand_generator_skip(isorand_generator *gen, const uint64_t distance[4]);
 /* The array fields that name where the generator stands. They leave out a value held over for the next call:
  * NumPy's half word after an odd count of f32, and PyTorch's second normal after an odd count below 16. */

@@ -1,11 +1,11 @@
 # Each installed header compiles alone, and code shared with OpenCL has no 128-bit "long long" in it.
 . "$(dirname "$0")/common.sh"
 strict=(-Iinclude -Wall -Wextra -Wconversion -Werror -fsyntax-only)
-for header in include/isorand/isorand.h include/isorand/element/*.h; do
+for header in include/isorand/*.h include/isorand/element/*.h; do
     text="#include <${header#include/}>"$'\n'"extern int unused;"
     cc -std=c99 -pedantic "${strict[@]}" -x c - <<<"$text"
     c++ -std=c++17 "${strict[@]}" -DISORAND_STRICT_FLOAT -x c++ - <<<"$text"
-    [ "$header" = include/isorand/isorand.h ] || clang-19 -cl-std=CL1.2 "${strict[@]}" -Wno-unused -x cl - <<<"#include <${header#include/}>"
+    [[ $header != */element/* ]] || clang-19 -cl-std=CL1.2 "${strict[@]}" -Wno-unused -x cl - <<<"#include <${header#include/}>"
 done
 forbid 'long long|\b(0x[0-9a-fA-F]+|[0-9]+)[uU]?(LL|ll)\b' "$build/generated/kernels.cl"
 

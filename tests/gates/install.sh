@@ -6,7 +6,7 @@ lib=$(dirname "$(find "$scratch/prefix" -name libisorand.a)")
 "$scratch/prefix/bin/isorand" gen normal --seed 42 --substream 7 -n 4 >"$scratch/expected"
 
 nm -D --defined-only "$lib/libisorand.so" | awk '{ print $3 }' | sort >"$scratch/exported"
-tr '\n' ' ' <include/isorand/isorand.h | grep -oP 'ISORAND_API [^(;#]*?\Kisorand_\w+(?=\()' | sort | diff - "$scratch/exported"
+cat include/isorand/*.h | tr '\n' ' ' | grep -oP 'ISORAND_API [^(;#]*?\Kisorand_\w+(?=\()' | sort | diff - "$scratch/exported"
 nm -g --defined-only "$lib/libisorand.a" | awk 'NF == 3 { print $3 }' | forbid -v '^isorand_'
 readelf -d "$lib/libisorand.so" | grep NEEDED | forbid -v 'lib(c|m|pthread|dl)\.so|ld-linux'
 

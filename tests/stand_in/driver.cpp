@@ -15,6 +15,7 @@
 
 #include "dialect.h"
 
+#include "backend/resample.h"
 #include "backend/sort.h"
 
 dim threadIdx, blockIdx, blockDim, gridDim;
@@ -63,6 +64,8 @@ void run_thread()
 {
     if (starts_with(running->name, "sort_"))
         call<isorand_sort_job>(pointer(1), pointer(2), pointer(3), pointer(4));
+    else if (starts_with(running->name, "run_resample_"))
+        call<isorand_resample_job>(pointer(1), pointer(2), pointer(3), pointer(4));
     else
         call<isorand_job>(pointer(1), pointer(2));
     fibers[threadIdx.x].done = true;
@@ -210,6 +213,10 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image)
     if (std::memcmp(image, &fatbin_magic, sizeof fatbin_magic) != 0)
         return CUDA_ERROR_INVALID_IMAGE;
     return IN_CONTEXT(ANSWER(module, reinterpret_cast<CUmodule>(&kernels)));
+}
+CUresult cuCtxSynchronize()
+{
+    return IN_CONTEXT(CUDA_SUCCESS);
 }
 CUresult cuModuleUnload(CUmodule)
 {

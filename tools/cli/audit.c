@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "audit_trial.h"
+#include "audit_studies.h"
 #include "output.h"
 
 enum { MAX_DEVICES = 160, SHOWN_MISMATCHES = 5, REPORT_VERSION = 1 };
@@ -29,7 +29,7 @@ typedef struct {
 
 static void give_up_on(subject *s, const char *arguments)
 {
-    snprintf(s->failure, sizeof s->failure, "%s%s%s", isorand_last_error(), arguments ? ", in: isorand gen " : "",
+    snprintf(s->failure, sizeof s->failure, "%s%s%s", isorand_last_error(), arguments ? ", in: " : "",
              arguments ? arguments : "");
     isorand_close(s->dev);
     s->dev = NULL;
@@ -56,12 +56,12 @@ static void enlist(audit *a, const char *name, const char *threads)
     }
 }
 
-static json_t *json_of_mismatch(const audit *a, const subject *s, const audit_case *c, size_t number,
+/* `selection` is the options that choose the case's row. */
+static json_t *json_of_mismatch(const audit *a, const subject *s, const char *selection, size_t number,
                                 const char *arguments, const trial_result *result)
 {
-    json_t *repeat = json_sprintf("isorand audit --device %s --profile %s --op %s --dtype %s%s --case %zu",
-                                  s->info.name, isorand_profile_name(c->array.profile), isorand_op_name(c->array.op),
-                                  isorand_dtype_name(c->array.dtype), a->full ? " --full" : "", number);
+    json_t *repeat = json_sprintf("isorand audit --device %s %s%s --case %zu", s->info.name, selection,
+                                  a->full ? " --full" : "", number);
     json_t *mismatch =
         must_have(json_pack("{ss ss so}", "case", arguments, "problem", result->problem, "repeat", repeat));
     if (result->diff.mismatches) {
@@ -72,11 +72,20 @@ static json_t *json_of_mismatch(const audit *a, const subject *s, const audit_ca
     return mismatch;
 }
 
+static void record(const audit *a, subject *s, const char *selection, size_t number, const char *name,
+                   const trial_result *result)
+{
+    s->cases++;
+    json_put(s->digests, name, json_string(result->sha256));
+    if (result->problem[0])
+        json_put(s->mismatches, NULL, json_of_mismatch(a, s, selection, number, name, result));
+}
+
 /* Returns whether the case ran. */
 static bool try_case(const audit *a, subject *s, const isorand_row *row, const audit_case *c, size_t number,
                      const unsigned char *expected)
 {
-    char arguments[COMMAND_BYTES];
+    char arguments[COMMAND_BYTES], selection[128];
     trial_result result;
     if (isorand_supports(s->dev, &c->array) == ISORAND_EUNSUPPORTED) {
         s->unsupported[row->access == ISORAND_SERIAL ? BECAUSE_SERIAL
@@ -89,11 +98,10 @@ static bool try_case(const audit *a, subject *s, const isorand_row *row, const a
         give_up_on(s, arguments);
         return false;
     }
-    s->cases++;
+    snprintf(selection, sizeof selection, "--profile %s --op %s --dtype %s", isorand_profile_name(row->profile),
+             isorand_op_name(row->op), isorand_dtype_name(row->dtype));
     s->elements += c->count;
-    json_put(s->digests, arguments, json_string(result.sha256));
-    if (result.problem[0])
-        json_put(s->mismatches, NULL, json_of_mismatch(a, s, c, number, arguments, &result));
+    record(a, s, selection, number, arguments, &result);
     return true;
 }
 
@@ -118,6 +126,35 @@ static void audit_row(audit *a, const isorand_row *row)
         a->subjects[d].rows += ran[d];
 }
 
+static void audit_statistic(audit *a, isorand_statistic statistic)
+{
+    char selection[64];
+    audit_study study;
+    study_state state;
+    snprintf(selection, sizeof selection, "--statistic %s", isorand_statistic_name(statistic));
+    const size_t only = a->only_case ? parse_unsigned("--case", a->only_case) : 0;
+    for (size_t number = only;
+         (!a->only_case || number == only) &&
+         (state = make_study(&study, a->oracle, statistic, number, a->full)) != STUDY_PAST_THE_LAST;
+         number++) {
+        if (state != STUDY_MADE)
+            continue;
+        unsigned char *expected = must_have(malloc(study.size_bytes));
+        require(run_study(a->oracle, &study, expected));
+        for (subject *s = a->subjects; s < a->subjects + a->count; s++) {
+            trial_result result;
+            if (s->dev && run_study_trial(s->dev, &study, expected, &result) != ISORAND_OK)
+                give_up_on(s, study.name);
+            else if (s->dev)
+                record(a, s, selection, number, study.name, &result);
+        }
+        free(expected);
+        free_study(&study);
+    }
+    for (size_t d = 0; d < a->count; d++)
+        a->subjects[d].rows += a->subjects[d].dev != NULL;
+}
+
 static const char *verdict(const subject *s)
 {
     return json_array_size(s->mismatches) ? "MISMATCH" : s->failure[0] ? "FAILED" : s->cases ? "ok" : "unsupported";
@@ -130,8 +167,9 @@ static void print_findings(const subject *s)
         const char *arguments, *problem, *repeat;
         json_unpack(json_array_get(s->mismatches, j), "{ss ss ss}", "case", &arguments, "problem", &problem, "repeat",
                     &repeat);
-        printf("\nMISMATCH on %s: %s\n  repeat: %s\n  values: isorand gen %s --device=%s\n", s->info.name, problem,
-               repeat, arguments, s->info.name);
+        printf("\nMISMATCH on %s: %s\n  repeat: %s\n", s->info.name, problem, repeat);
+        printf(strstr(repeat, "--statistic") ? "  in the %s\n" : "  values: isorand gen %s --device=%s\n", arguments,
+               s->info.name);
     }
     if (count > SHOWN_MISMATCHES)
         printf("\n%zu more cases differ on %s; --json lists them all.\n", count - SHOWN_MISMATCHES, s->info.name);
@@ -184,12 +222,13 @@ static json_t *report(const audit *a, json_t *absent, size_t mismatches)
 int run_audit(int argc, char **argv)
 {
     static audit a;
-    const char *device = NULL, *threads = NULL, *full = NULL, *as_json = NULL, *path = NULL;
+    const char *device = NULL, *threads = NULL, *full = NULL, *as_json = NULL, *path = NULL, *statistic = NULL;
     row_filter filter = {.op = NULL};
     const cli_option options[] = {
         {"device", "D", "one device, or all that are found (default)", &device, 0},
         {"full", NULL, "add cases of millions of elements", &full, 0},
         ROW_FILTER_OPTIONS(filter),
+        {"statistic", "NAME", "only this statistic, or all of them", &statistic, 0},
         {"case", "N", "only this case of each row, as a mismatch names it", &a.only_case, 0},
         {"threads", "K", "the most CPU threads (default all)", &threads, 0},
         {"json", NULL, "print the report, with a SHA-256 for each case, in place of the table", &as_json, 0},
@@ -197,7 +236,8 @@ int run_audit(int argc, char **argv)
     };
     const cli_command command = {
         "audit [OPTIONS]",
-        "Runs every row on every device, and compares each buffer with the oracle, bit for bit. The cases lie around\n"
+        "Runs every row and statistic on every device, and compares with the oracle, bit for bit. The cases lie "
+        "around\n"
         "vector, work-group and chunk boundaries, at unaligned windows and where counters carry; the buffers are\n"
         "poisoned and guarded. OpenCL compiles its kernels on the first run, which can take a minute or two.\n"
         "Exit status: 0 no mismatch, 1 mismatch, 3 a device failed or nothing could run.",
@@ -206,7 +246,12 @@ int run_audit(int argc, char **argv)
 
     size_t index = 0, mismatches = 0;
     isorand_row row;
-    bool more = next_row(&filter, &index, &row), failed = false, ran = false;
+    const bool some_rows = filter.profile || filter.op || filter.dtype,
+               one_statistic = statistic && strcasecmp(statistic, "all") != 0;
+    isorand_statistic chosen = ISORAND_MEAN;
+    if (one_statistic)
+        require(isorand_parse_statistic(statistic, &chosen));
+    bool more = (some_rows || !statistic) && next_row(&filter, &index, &row), failed = false, ran = false;
     const bool all = !device || strcasecmp(device, "all") == 0;
     FILE *file = path ? open_output(path, 0) : NULL;
     a.full = full != NULL;
@@ -218,6 +263,10 @@ int run_audit(int argc, char **argv)
                     isorand_dtype_name(row.dtype));
         audit_row(&a, &row);
     }
+    for (unsigned j = chosen;
+         (statistic || !some_rows) && isorand_statistic_name((isorand_statistic)j) && (!one_statistic || j == chosen);
+         j++)
+        audit_statistic(&a, (isorand_statistic)j);
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
 

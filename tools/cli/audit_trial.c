@@ -29,21 +29,34 @@ static isorand_status fill_inside(isorand_device *dev, const audit_case *c, isor
     return status == ISORAND_OK ? isorand_read(dev, whole, buffer) : status;
 }
 
-static isorand_status judge_elements(isorand_device *dev, const audit_case *c, const unsigned char *expected,
-                                     unsigned char *actual, trial_result *result)
+void describe_difference(trial_result *result, uint64_t count, size_t size)
 {
-    const size_t size = isorand_dtype_size(c->array.dtype);
-    isorand_diff *diff = &result->diff;
-    if (memcmp(actual, expected, c->count * size) == 0)
-        return ISORAND_OK;
-    const isorand_status status =
-        isorand_check(dev, &c->array, c->first, c->count, isorand_host_mem(actual, c->count * size), diff);
+    const isorand_diff *diff = &result->diff;
     const bool unwritten = (diff->expected_bits ^ diff->actual_bits) == UINT64_MAX >> (64 - 8 * size);
     snprintf(result->problem, sizeof result->problem,
              "%" PRIu64 " of %" PRIu64 " elements differ; first at index %" PRIu64 ": oracle 0x%0*" PRIx64
              ", device 0x%0*" PRIx64 "%s",
-             diff->mismatches, c->count, diff->first_index, 2 * (int)size, diff->expected_bits, 2 * (int)size,
+             diff->mismatches, count, diff->first_index, 2 * (int)size, diff->expected_bits, 2 * (int)size,
              diff->actual_bits, unwritten ? " (never written)" : "");
+}
+
+void digest_result(trial_result *result, const void *bytes, size_t size_bytes)
+{
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    must_have(SHA256(bytes, size_bytes, digest));
+    for (size_t j = 0; j < sizeof digest; j++)
+        sprintf(result->sha256 + 2 * j, "%02x", digest[j]);
+}
+
+static isorand_status judge_elements(isorand_device *dev, const audit_case *c, const unsigned char *expected,
+                                     unsigned char *actual, trial_result *result)
+{
+    const size_t size = isorand_dtype_size(c->array.dtype);
+    if (memcmp(actual, expected, c->count * size) == 0)
+        return ISORAND_OK;
+    const isorand_status status =
+        isorand_check(dev, &c->array, c->first, c->count, isorand_host_mem(actual, c->count * size), &result->diff);
+    describe_difference(result, c->count, size);
     return status;
 }
 
@@ -60,7 +73,7 @@ isorand_status run_trial(isorand_device *dev, const audit_case *c, const unsigne
 {
     const size_t size = isorand_dtype_size(c->array.dtype), start = GUARD_BYTES + c->misalign * size;
     const size_t end = start + c->count * size;
-    unsigned char *buffer = must_have(malloc(end + GUARD_BYTES)), digest[SHA256_DIGEST_LENGTH];
+    unsigned char *buffer = must_have(malloc(end + GUARD_BYTES));
     isorand_mem whole = isorand_host_mem(buffer, end + GUARD_BYTES);
     *result = (trial_result){.problem = ""};
     poison(buffer, start, expected, end - start);
@@ -70,9 +83,7 @@ isorand_status run_trial(isorand_device *dev, const audit_case *c, const unsigne
     if (status == ISORAND_OK)
         status = judge_elements(dev, c, expected, buffer + start, result);
     judge_guards(buffer, start, end, result);
-    must_have(SHA256(buffer + start, end - start, digest));
-    for (size_t j = 0; j < sizeof digest; j++)
-        sprintf(result->sha256 + 2 * j, "%02x", digest[j]);
+    digest_result(result, buffer + start, end - start);
     if (!c->in_host_memory)
         isorand_free(dev, whole);
     free(buffer);

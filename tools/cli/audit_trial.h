@@ -12,5 +12,8 @@ typedef struct {
 
 /* `expected` is the oracle's window. A failed call is the status; a wrong buffer is the result's problem. */
 isorand_status run_trial(isorand_device *dev, const audit_case *c, const unsigned char *expected, trial_result *result);
+/* Sets the problem from the diff, among `count` elements of `size` bytes. */
+void describe_difference(trial_result *result, uint64_t count, size_t size);
+void digest_result(trial_result *result, const void *bytes, size_t size_bytes);
 
 #endif

@@ -1,5 +1,4 @@
 #include <math.h>
-#include <time.h>
 
 #include "window.h"
 
@@ -11,21 +10,14 @@ typedef struct {
     json_t *results;
 } bench;
 
-static double now(void)
-{
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
-}
-
 static double seconds_per_call(isorand_device *dev, const isorand_array *array, uint64_t count, isorand_mem mem,
                                uint64_t calls)
 {
-    const double start = now();
+    const double start = seconds_now();
     for (uint64_t call = 0; call < calls; call++)
         require(isorand_fill(dev, array, 0, count, mem));
     require(isorand_wait(dev));
-    return (now() - start) / (double)calls;
+    return (seconds_now() - start) / (double)calls;
 }
 
 /* The best of several batches of about 5 ms, after a call that builds the kernel and touches the memory. */

@@ -16,6 +16,8 @@ int run_devices(int argc, char **argv);
 int run_ops(int argc, char **argv);
 int run_gen(int argc, char **argv);
 int run_audit(int argc, char **argv);
+int run_bootstrap(int argc, char **argv);
+int run_permutation_test(int argc, char **argv);
 int run_bench(int argc, char **argv);
 
 /* common.c */
@@ -23,6 +25,7 @@ int run_bench(int argc, char **argv);
 _Noreturn void die(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Ends the process with the library's sentence unless the call succeeded. */
 void require(isorand_status status);
+double seconds_now(void);
 void *must_have(void *allocated);
 /* Adds a value, which it takes over, to an object or (with a NULL key) an array. */
 void json_put(json_t *container, const char *key, json_t *value);

@@ -47,6 +47,10 @@ int run_gen(int argc, char **argv)
     const array_format format = choose_format(format_name, path, w.array.dtype);
     const size_t size = isorand_dtype_size(w.array.dtype), least_each = format == FORMAT_TEXT ? 2 : size;
     const uint64_t piece = piece_of(&w), least_bytes = min_u64(w.count, UINT64_MAX / least_each) * least_each;
+    for (size_t axis = 0; axis < w.rank && format >= FORMAT_NPY; axis++)
+        if (w.shape[axis] > INT64_MAX)
+            die(EXIT_USAGE, "an axis of %" PRIu64 " is more than a file can describe; it must be below 2^63",
+                w.shape[axis]);
     if (format >= FORMAT_NPY && least_bytes > INT64_MAX)
         die(EXIT_USAGE,
             "%" PRIu64 " elements are more than one file can describe; make smaller windows, or use --format raw",

@@ -9,6 +9,8 @@ static const struct {
     int (*run)(int argc, char **argv);
 } commands[] = {
     {"gen", "make an array, or any window of one", run_gen},
+    {"bootstrap", "give a confidence interval for a statistic of a table", run_bootstrap},
+    {"permutation-test", "give a p-value for a statistic of a table", run_permutation_test},
     {"audit", "check every device against the oracle, bit for bit", run_audit},
     {"devices", "list the devices here", run_devices},
     {"ops", "list the operations and types of each profile", run_ops},
@@ -20,7 +22,7 @@ static void print_usage(FILE *file)
     fputs("usage: isorand COMMAND [OPTIONS]\n\nOne seed, the same bits on every device. Not for cryptography.\n\n",
           file);
     for (size_t j = 0; j < LENGTH(commands); j++)
-        fprintf(file, "  %-9s %s\n", commands[j].name, commands[j].about);
+        fprintf(file, "  %-17s %s\n", commands[j].name, commands[j].about);
     fputs("\n'isorand COMMAND --help' gives a command's options, and 'isorand --version' the version.\n"
           "Exit status: 0 success, 1 mismatch, 2 bad usage or input, 3 device missing or unable.\n",
           file);

@@ -18,7 +18,7 @@ static _Noreturn void print_help(const cli_command *command)
         const char short_form[] = {'-', o->letter, ',', ' ', '\0'};
         snprintf(spelling, sizeof spelling, "%s--%s %s", o->letter ? short_form : "", o->name,
                  o->argument ? o->argument : "");
-        printf("  %-20s %s\n", spelling, o->help);
+        printf("  %-22s %s\n", spelling, o->help);
     }
     exit(0);
 }

@@ -75,7 +75,7 @@ static FILE *open_draft(const char *path, mode_t mode, uint64_t least_bytes)
 
 FILE *open_output(const char *path, uint64_t least_bytes)
 {
-    const bool standard = !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    const bool standard = !path || strcmp(path, "-") == 0;
     name = standard ? "to standard output" : path;
     if (standard)
         return file = stdout;
@@ -87,9 +87,12 @@ FILE *open_output(const char *path, uint64_t least_bytes)
         cannot_write();
     const mode_t mask = umask(0);
     umask(mask);
-    /* A device or a pipe cannot be replaced, and has nothing to lose. */
-    file = exists && !S_ISREG(old.st_mode) ? fopen(path, "wb")
-                                           : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes);
+    /* A device, a pipe or a descriptor that is already open cannot be replaced; appending loses nothing. */
+    const bool descriptor =
+        strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
+    file = descriptor || (exists && !S_ISREG(old.st_mode))
+               ? fopen(path, "ab")
+               : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes);
     if (!file)
         cannot_write();
     return file;

@@ -1,0 +1,95 @@
+/* What a device does for a statistic. Compiles as C, CUDA and OpenCL C.
+ *
+ * The host has split each unit's numbers into lanes of 32 bits. For each replicate a device draws, and adds the lanes
+ * of the units drawn into 64-bit sums, bin by bin; so order cannot matter. A replicate's record is those sums, followed
+ * by a word for each sorted list. */
+#ifndef ISORAND_BACKEND_RESAMPLE_H
+#define ISORAND_BACKEND_RESAMPLE_H
+
+#include <isorand/element/v1.h>
+
+enum {
+    /* Each unit gets a weight, and a bin is a range of units. */
+    DRAW_COUNTS, /* the bootstrap, segment by segment */
+    DRAW_SWAPS,  /* 1 for either unit i or unit n + i */
+    DRAW_SPLIT,  /* 1 for the first `chosen` of a permutation */
+    /* A permutation itself, and a bin is a range of it. */
+    DRAW_GROUPS,
+    DRAW_PAIRINGS /* each sum is a digit of the products of unit i's lanes and its partner's */
+};
+
+#if defined(ISORAND_OPENCL_C) || defined(__CUDACC__)
+typedef uint32_t isorand_weight;
+#else
+typedef uint8_t isorand_weight; /* counts average 1; the chance of 256 is below 2^-1400 */
+#endif
+
+/* A sorted list of rows, from which the two order statistics around a quantile are wanted. Lane `lane` is 1 for rows
+ * before the pivot, so its sum says how far from the pivot to walk. */
+typedef struct {
+    uint32_t first, length, pivot; /* `first` is its start among the units of all lists */
+    uint32_t bin, lane;
+    uint32_t weight;     /* the list's total; 0 if that varies, and is the sum of lane 0 */
+    uint32_t complement; /* for the rows of weight 0 */
+} isorand_order;
+
+/* For DRAW_PAIRINGS, sum `lane` is a digit of the product of two numbers of `limbs` lanes, at x and at y. */
+typedef struct {
+    uint32_t x, y, limbs, digit;
+} isorand_product_digit;
+
+/* Passed to kernels by value, so it has no padding. */
+typedef struct {
+    isorand_v1 stream;
+    uint64_t level; /* the quantile's, times 2^64 */
+    uint64_t first_replicate;
+    uint32_t draw, refuses_words;
+    uint32_t units, chosen, segments, bins, orders;
+    uint32_t row_lanes, lanes; /* of a unit, and of a bin's sums; both multiples of 4 */
+    uint32_t slices;           /* a GPU's work-items for each bin and four lanes */
+    uint32_t indices_at, unused;
+} isorand_resample_job;
+
+ISORAND_INLINE uint64_t isorand_record_words(const isorand_resample_job *job)
+{
+    return (uint64_t)job->bins * job->lanes + job->orders;
+}
+
+/* The first of the words whose bits say which pairs a replicate swaps. */
+ISORAND_INLINE uint64_t isorand_first_swap_word(const isorand_resample_job *job, uint64_t replicate)
+{
+    return replicate * ((job->units / 2 + 31) / 32);
+}
+
+ISORAND_INLINE uint64_t isorand_digit_of_product(isorand_product_digit d, ISORAND_TABLE uint32_t *row,
+                                                 ISORAND_TABLE uint32_t *partner)
+{
+    uint64_t sum = 0;
+    for (uint32_t a = d.digit > d.limbs ? d.digit - d.limbs : 0; a < d.limbs && a <= d.digit; a++) {
+        const uint32_t b = d.digit - a;
+        sum += b < d.limbs ? row[d.x + a] * partner[d.y + b] : 0;
+        sum += b > 0 ? isorand_high((uint64_t)row[d.x + a] * partner[d.y + b - 1]) : 0;
+    }
+    return sum;
+}
+
+/* Where in its list the order statistic floor((total - 1) * level) lies, in the low half; and the next, in the high. */
+ISORAND_INLINE uint64_t isorand_select(const isorand_resample_job *job, isorand_order order,
+                                       ISORAND_TABLE uint32_t *units, ISORAND_TABLE isorand_weight *weights,
+                                       uint64_t lane_0, uint64_t before_pivot)
+{
+    const uint64_t total = order.weight ? order.weight : lane_0, rank = isorand_mul_high(total - 1, job->level);
+    uint64_t before = order.complement ? order.pivot - before_pivot : before_pivot, places = 0;
+    uint32_t place = order.pivot;
+    units += order.first;
+    while (before > rank)
+        before -= weights[units[--place]] ^ order.complement;
+    for (uint32_t j = 0; j < 2; j++) {
+        while (before + (weights[units[place]] ^ order.complement) <= (rank + j < total ? rank + j : rank))
+            before += weights[units[place++]] ^ order.complement;
+        places |= (uint64_t)place << 32 * j;
+    }
+    return places;
+}
+
+#endif

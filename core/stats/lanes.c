@@ -1,0 +1,146 @@
+/* Writes the design that devices run: which lanes each outcome has, and every unit's limbs. */
+#include <string.h>
+
+#include "records.h"
+
+static bool is_pairings(const model *m)
+{
+    return m->design.job.draw == DRAW_PAIRINGS;
+}
+
+/* For pairings a row holds only the two variables, in as many limbs each, and their product takes that many sums. */
+static uint64_t assign_lanes(model *m)
+{
+    uint64_t lanes = m->unit_starts != NULL; /* a cluster's rows */
+    for (outcome *o = m->outcomes; o < m->outcomes + m->outcome_count; o++) {
+        reading *const readings[] = {&o->binary, &o->decimal};
+        for (size_t j = 0; j < 2 && !o->missing; j++) {
+            readings[j]->first_lane = (uint32_t)lanes;
+            if (readings[j]->width && is_pairings(m))
+                lanes += product_lanes(readings[j]);
+            else if (readings[j]->width)
+                for (size_t t = 0; t < m->terms; t++)
+                    lanes += readings[j]->limbs[t];
+        }
+        lanes += o->missing || m->lists == 0 ? 0 : m->variables;
+    }
+    return lanes;
+}
+
+ISORAND_INLINE void split_units(size_t w, const model *m, const outcome *o, const reading *r, uint64_t *terms,
+                                uint32_t *limbs)
+{
+    const isorand_design *d = &m->design;
+    for (uint32_t unit = 0; unit < m->units; unit++) {
+        uint32_t *lane = limbs + unit * d->unit_step + r->first_lane * d->lane_step;
+        for (size_t t = 0; t < m->terms; t++)
+            wide_set(w, terms + t * w, 0);
+        add_terms(w, m, o, r, first_row_of(m, unit), first_row_of(m, unit + 1), terms);
+        for (size_t t = 0; t < (is_pairings(m) ? 2 : m->terms); t++) {
+            const size_t count = is_pairings(m) ? product_lanes(r) / 2 : r->limbs[t];
+            for (size_t j = 0; j < count; j++, lane += d->lane_step)
+                *lane = (uint32_t)(terms[t * w + j / 2] >> j % 2 * 32) ^ (j + 1 == count ? ISORAND_SIGN_BIT : 0);
+        }
+    }
+}
+
+static void describe_products(const model *m, reading *r, isorand_product_digit *digits)
+{
+    const uint32_t limbs = (uint32_t)product_lanes(r) / 2;
+    uint64_t sums[2 * MAX_WIDTH] = {0};
+    for (uint32_t digit = 0; digit < 2 * limbs; digit++) {
+        digits[r->first_lane + digit] = (isorand_product_digit){r->first_lane, r->first_lane + limbs, limbs, digit};
+        for (const uint32_t *row = m->design.limbs; row < m->design.limbs + m->units * m->design.unit_step;
+             row += m->design.unit_step)
+            sums[digit] += isorand_digit_of_product(digits[r->first_lane + digit], row, row);
+    }
+    join_lanes(r->width, r->identity, sums, product_lanes(r), 0);
+}
+
+/* Each list's pivot is where its quantile is expected. Two samples share a lane, in different bins. */
+static void describe_lists(model *m, const outcome *o, isorand_order *orders, uint32_t *units, uint32_t *limbs)
+{
+    isorand_design *d = &m->design;
+    for (uint32_t list = 0; list < m->lists; list++) {
+        const uint32_t length = (uint32_t)isorand_list_length(m, list);
+        const bool complement = list == 1 && !is_bootstrap(m);
+        orders[list] = (isorand_order){complement ? orders[0].first : (uint32_t)d->order_unit_count,
+                                       length,
+                                       (uint32_t)isorand_rank_of(m, length),
+                                       d->job.bins == 2 ? list : 0,
+                                       o->binary.first_lane + (m->variables == 2 ? list : 0),
+                                       m->unit_starts ? 0 : (uint32_t)isorand_list_weight(m, list),
+                                       complement};
+        if (complement)
+            continue;
+        memcpy(units + d->order_unit_count, o->sorted_units[list], length * sizeof *units);
+        d->order_unit_count += length;
+        for (size_t i = 0; i < orders[list].pivot; i++)
+            limbs[o->sorted_units[list][i] * d->unit_step + orders[list].lane * d->lane_step]++;
+    }
+}
+
+static isorand_status describe_draws(model *m)
+{
+    const isorand_study *s = &m->study;
+    isorand_design *d = &m->design;
+    isorand_resample_job *job = &d->job;
+    job->stream = (isorand_v1){s->seed, s->substream};
+    job->refuses_words = s->profile == ISORAND_V1;
+    job->draw = is_bootstrap(m)                 ? DRAW_COUNTS
+                : s->scheme == ISORAND_SAMPLES  ? DRAW_SWAPS
+                : s->scheme == ISORAND_PAIRINGS ? DRAW_PAIRINGS
+                : m->samples == 2               ? DRAW_SPLIT
+                                                : DRAW_GROUPS;
+    const bool first_only = job->draw == DRAW_SWAPS || job->draw == DRAW_SPLIT;
+    job->units = m->units;
+    job->chosen = m->sample_ends[0];
+    job->segments = m->segments;
+    job->bins = first_only ? 1 : m->samples;
+    d->segment_ends = m->segment_ends;
+    d->bin_ends = m->sample_ends + first_only;
+    const uint64_t lanes = assign_lanes(m);
+    if (lanes > INT32_MAX || (is_pairings(m) && lanes * m->units > INT32_MAX))
+        return fail(ISORAND_EINVAL,
+                    "%u rows of these values need %" PRIu64 " exact sums, which is too many; use fewer rows or columns",
+                    m->rows, lanes);
+    d->used_lanes = (uint32_t)lanes;
+    job->lanes = job->row_lanes = (uint32_t)isorand_div_up(isorand_max(lanes, 1), 4) * 4;
+    for (size_t j = 0; j < m->outcome_count; j++)
+        job->orders += m->outcomes[j].missing ? 0 : m->lists;
+    return ISORAND_OK;
+}
+
+isorand_status isorand_write_design(model *m, bool for_cpu_draws)
+{
+    TRY(describe_draws(m));
+    isorand_design *d = &m->design;
+    const bool planes = for_cpu_draws && isorand_cpu_wants_planes(&d->job);
+    d->unit_step = planes ? 1 : d->job.row_lanes;
+    d->lane_step = planes ? isorand_div_up(m->units, ISORAND_MAX_LANES) * ISORAND_MAX_LANES : 1;
+    uint32_t *limbs, *units;
+    uint64_t *terms;
+    isorand_order *orders;
+    isorand_product_digit *digits = NULL;
+    GRAB(m, limbs, (planes ? d->used_lanes * d->lane_step : m->units * d->unit_step) + ISORAND_LIMB_PADDING);
+    GRAB(m, terms, (size_t)m->terms * m->max_width);
+    GRAB(m, orders, d->job.orders);
+    GRAB(m, units, m->lists ? (size_t)m->outcome_count * m->variables * m->rows : 0);
+    if (is_pairings(m))
+        GRAB(m, digits, d->job.lanes);
+    d->limbs = limbs, d->orders = orders, d->order_units = units, d->digits = digits;
+    for (uint32_t unit = 0; m->unit_starts && unit < m->units; unit++)
+        limbs[unit * d->unit_step] = m->unit_starts[unit + 1] - m->unit_starts[unit];
+    for (outcome *o = m->outcomes; o < m->outcomes + m->outcome_count; o++) {
+        if (o->missing)
+            continue;
+        describe_lists(m, o, orders, units, limbs);
+        orders += m->lists;
+        for (reading *r = &o->binary; r && r->width; r = r->decimal ? NULL : &o->decimal) {
+            BY_WIDTH(r->width, split_units, m, o, r, terms, limbs);
+            if (digits)
+                describe_products(m, r, digits);
+        }
+    }
+    return ISORAND_OK;
+}

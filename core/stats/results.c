@@ -1,0 +1,258 @@
+/* From replicates to intervals and p-values. */
+#include "backend/float_mode.h"
+#include "core/profile.h"
+#include "model.h"
+
+/* Moves the values below `bound` to the front, with no branch on them, and returns how many there are. */
+static size_t partition(double *x, size_t count, double bound)
+{
+    size_t below = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double value = x[i];
+        x[i] = x[below];
+        x[below] = value;
+        below += value < bound;
+    }
+    return below;
+}
+
+/* Moves the k-th smallest to place k, with no larger one before it. */
+static void select_kth(double *x, size_t count, size_t k)
+{
+    for (uint64_t random = count; count > 1;) {
+        const double pivot = x[isorand_mul_high(isorand_splitmix_next(&random), count)];
+        size_t below = partition(x, count, pivot);
+        /* A discrete statistic has many equal values, which must be set apart to get any further. */
+        if (below == 0 && k < (below = partition(x, count, nextafter(pivot, INFINITY))))
+            return;
+        count = k < below ? below : count - below;
+        if (k >= below)
+            x += below, k -= below;
+    }
+}
+
+/* Hyndman and Fan's type 7. */
+static double quantile(double *x, size_t count, double p)
+{
+    const double place = (double)(count - 1) * p;
+    const size_t k = (size_t)place;
+    select_kth(x, count, k);
+    double next = k + 1 < count ? x[k + 1] : x[k];
+    for (size_t i = k + 1; i < count; i++)
+        next = x[i] < next ? x[i] : next;
+    return x[k] + (place - (double)k) * (next - x[k]);
+}
+
+/* Two passes around the observed value, scaled so that squares stay in range. */
+static void spread(const double *x, size_t count, isorand_interval *result)
+{
+    double largest = 0, sum = 0, squares = 0;
+    for (size_t i = 0; i < count; i++)
+        largest = fabs(x[i] - result->statistic) > largest ? fabs(x[i] - result->statistic) : largest;
+    const double scale = ldexp(1, largest > 0x1p500 ? -600 : largest < 0x1p-500 ? 600 : 0);
+    for (size_t i = 0; i < count; i++)
+        sum += (x[i] - result->statistic) * scale;
+    const double mean = sum / (double)count;
+    for (size_t i = 0; i < count; i++)
+        squares += ((x[i] - result->statistic) * scale - mean) * ((x[i] - result->statistic) * scale - mean);
+    result->bias = mean / scale;
+    result->standard_error = count > 1 ? sqrt(squares / (double)(count - 1)) / scale : (double)NAN;
+}
+
+typedef struct {
+    isorand_interval_method method;
+    isorand_alternative alternative;
+    double alpha, z;
+} interval_options;
+
+/* One end, which is the upper one if `upper`. */
+static double end_of(const interval_options *how, bool upper, double *x, size_t count, isorand_interval *result)
+{
+    double level = upper != (how->method == ISORAND_BASIC) ? 1 - how->alpha : how->alpha;
+    if (how->method == ISORAND_BCA) {
+        const double z0 = result->bias_correction, shifted = z0 + (upper ? -how->z : how->z),
+                     bottom = 1 - result->acceleration * shifted;
+        if (!isfinite(z0) || !(bottom > 0)) {
+            result->flags |= ISORAND_BCA_UNDEFINED;
+            return NAN;
+        }
+        level = isorand_normal_cdf(z0 + shifted / bottom);
+    }
+    /* The slack keeps a level such as 1 - 0.975 from falling short by rounding. */
+    if (fmin(level, 1 - level) * (double)(count + 1) < 1 - 1e-9)
+        result->flags |= ISORAND_EXTREME_QUANTILE;
+    const double q = quantile(x, count, level);
+    return how->method == ISORAND_BASIC ? 2 * result->statistic - q : q;
+}
+
+static void finish_interval(const interval_options *how, double *x, size_t count, isorand_tally tally, bool flat,
+                            isorand_interval *result)
+{
+    result->bias_correction = isorand_normal_quantile(((double)tally.less + (double)tally.tied / 2) / (double)count);
+    if (tally.tied == count) {
+        result->flags |= ISORAND_DEGENERATE;
+        result->standard_error = result->bias = 0;
+        result->low = result->high = result->statistic;
+    } else {
+        result->flags |= flat && how->method == ISORAND_BCA ? ISORAND_ZERO_JACKKNIFE_VARIANCE : 0;
+        spread(x, count, result);
+        if (how->alternative != ISORAND_LESS)
+            result->low = end_of(how, false, x, count, result);
+        if (how->alternative != ISORAND_GREATER)
+            result->high = end_of(how, true, x, count, result);
+        if (result->flags & ISORAND_BCA_UNDEFINED)
+            result->low = result->high = NAN;
+    }
+    result->low = how->alternative == ISORAND_LESS ? -(double)INFINITY : result->low;
+    result->high = how->alternative == ISORAND_GREATER ? (double)INFINITY : result->high;
+}
+
+static isorand_status intervals(model *m, const double *values, uint64_t count, const isorand_tally *tallies,
+                                const interval_options *how, isorand_interval *results)
+{
+    const size_t result_count = (size_t)m->outcome_count * m->per_outcome;
+    double *x, *changes, accelerations[MAX_VARIABLES] = {0};
+    bool flat[MAX_VARIABLES] = {false};
+    workspace space;
+    TRY(isorand_make_workspace(m, &space));
+    GRAB(m, x, count);
+    GRAB(m, changes, (size_t)m->units * m->per_outcome);
+    for (size_t j = 0; j < result_count; j++) {
+        const outcome *o = &m->outcomes[j / m->per_outcome];
+        const size_t part = j % m->per_outcome;
+        isorand_tally tally = tallies ? tallies[j] : (isorand_tally){0, 0, 0, 0};
+        size_t valid = 0;
+        for (size_t i = 0; i < count && !o->missing; i++) {
+            x[valid] = values[i * result_count + j];
+            if (isfinite(x[valid]) && !tallies)
+                count_verdict(&tally, by_tolerance(x[valid], o->observed[part]));
+            valid += isfinite(x[valid]) != 0;
+        }
+        if (tally.less + tally.tied + tally.greater != valid)
+            return fail(ISORAND_EINVAL,
+                        "the tallies count %" PRIu64
+                        " replicates and the values hold %zu; they must come from the same ranges",
+                        tally.less + tally.tied + tally.greater, valid);
+        if (part == 0 && valid > 0)
+            TRY(isorand_accelerations(m, o, &space, changes, accelerations, flat));
+        results[j] = (isorand_interval){o->observed[part],
+                                        NAN,
+                                        NAN,
+                                        NAN,
+                                        NAN,
+                                        NAN,
+                                        valid > 0 ? accelerations[part] : (double)NAN,
+                                        count - valid,
+                                        o->missing      ? ISORAND_UNDEFINED_STATISTIC
+                                        : valid < count ? ISORAND_INVALID_REPLICATES
+                                                        : 0,
+                                        tallies ? o->rule : ISORAND_TIES_TOLERANCE,
+                                        {0}};
+        if (valid > 0)
+            finish_interval(how, x, valid, tally, flat[part], &results[j]);
+    }
+    return ISORAND_OK;
+}
+
+static ISORAND_NOINLINE isorand_status bootstrap_result(const isorand_study *study, const double *values,
+                                                        uint64_t count, const isorand_tally *tallies,
+                                                        isorand_interval_method method, double level,
+                                                        isorand_alternative alternative, isorand_interval *results)
+{
+    if (!study || !values || !results || count == 0 || (unsigned)method > ISORAND_BASIC ||
+        (unsigned)alternative > ISORAND_GREATER)
+        return fail(ISORAND_EINVAL, "an interval needs a study, at least one replicate, a known method and "
+                                    "alternative, and room for its results");
+    if (!(level > 0 && level < 1))
+        return fail(ISORAND_EINVAL, "confidence level %s must lie between 0 and 1, such as 0.95",
+                    isorand_show(level).text);
+    TRY(isorand_check_scheme(study, true));
+    const double alpha = alternative == ISORAND_TWO_SIDED ? (1 - level) / 2 : 1 - level;
+    model m;
+    isorand_status status = isorand_observe(&m, study);
+    if (status == ISORAND_OK)
+        status = intervals(&m, values, count, tallies,
+                           &(interval_options){method, alternative, alpha, isorand_normal_quantile(alpha)}, results);
+    isorand_release_model(&m);
+    return status;
+}
+
+isorand_status isorand_bootstrap_result(const isorand_study *study, const double *values, uint64_t count,
+                                        const isorand_tally *tallies, isorand_interval_method method,
+                                        double confidence_level, isorand_alternative alternative,
+                                        isorand_interval *results)
+{
+    RETURN_IN_DEFAULT_MODE(
+        bootstrap_result(study, values, count, tallies, method, confidence_level, alternative, results));
+}
+
+static isorand_status p_values(const model *m, const isorand_tally *tallies, isorand_alternative alternative,
+                               isorand_test *results)
+{
+    const bool exact = m->study.flags & ISORAND_ENUMERATE;
+    for (size_t j = 0; j < m->outcome_count; j++) {
+        const isorand_tally t = tallies[j];
+        const uint64_t total = t.less + t.tied + t.greater;
+        if (exact && total + t.invalid != m->arrangements)
+            return fail(ISORAND_EINVAL,
+                        "the tallies count %" PRIu64 " arrangements, and an exact test needs all %" PRIu64,
+                        total + t.invalid, m->arrangements);
+        const double less = (double)(t.less + t.tied + !exact) / (double)(total + !exact);
+        const double greater = (double)(t.greater + t.tied + !exact) / (double)(total + !exact);
+        const double p = alternative == ISORAND_LESS      ? less
+                         : alternative == ISORAND_GREATER ? greater
+                                                          : fmin(1, 2 * fmin(less, greater));
+        const outcome *o = &m->outcomes[j];
+        results[j] = (isorand_test){o->observed[0],
+                                    total > 0 ? p : (double)NAN,
+                                    t.less + t.tied,
+                                    t.greater + t.tied,
+                                    total,
+                                    t.invalid,
+                                    o->missing  ? ISORAND_UNDEFINED_STATISTIC
+                                    : t.invalid ? ISORAND_INVALID_REPLICATES
+                                                : 0,
+                                    o->rule,
+                                    {0}};
+    }
+    return ISORAND_OK;
+}
+
+static ISORAND_NOINLINE isorand_status permutation_result(const isorand_study *study, const isorand_tally *tallies,
+                                                          isorand_alternative alternative, isorand_test *results)
+{
+    if (!study || !tallies || !results || (unsigned)alternative > ISORAND_GREATER)
+        return fail(ISORAND_EINVAL,
+                    "a p-value needs a study, its tallies, a known alternative, and room for its results");
+    TRY(isorand_check_scheme(study, false));
+    model m;
+    isorand_status status = isorand_observe(&m, study);
+    if (status == ISORAND_OK)
+        status = p_values(&m, tallies, alternative, results);
+    isorand_release_model(&m);
+    return status;
+}
+
+isorand_status isorand_permutation_result(const isorand_study *study, const isorand_tally *tallies,
+                                          isorand_alternative alternative, isorand_test *results)
+{
+    RETURN_IN_DEFAULT_MODE(permutation_result(study, tallies, alternative, results));
+}
+
+static ISORAND_NOINLINE isorand_status describe(const isorand_study *study, isorand_study_size *size)
+{
+    if (!size)
+        return fail(ISORAND_EINVAL, "isorand_study_describe was given NULL");
+    model m;
+    const isorand_status status = isorand_lay_out(&m, study);
+    const unsigned copies = m.study.scheme == ISORAND_SAMPLES ? 2 : 1;
+    *size = (isorand_study_size){
+        (uint64_t)m.outcome_count * m.per_outcome, m.rows / copies, m.units / copies, m.arrangements, {0}};
+    isorand_release_model(&m);
+    return status;
+}
+
+isorand_status isorand_study_describe(const isorand_study *study, isorand_study_size *size)
+{
+    RETURN_IN_DEFAULT_MODE(describe(study, size));
+}

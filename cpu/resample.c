@@ -1,0 +1,215 @@
+/* A small table is gathered from, draw by draw. Otherwise draws are counted into bytes, which fit a cache where the
+ * table does not, and several replicates share each pass over the table. */
+#include "resample.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUN = 2048, GATHERED_BYTES = 1 << 19, GATHERED_LANES = 48, BATCH_UNITS = 8192, BATCH_WORDS = 8192 };
+
+bool isorand_cpu_wants_planes(const isorand_resample_job *job)
+{
+    const bool small = job->row_lanes <= GATHERED_LANES && (uint64_t)job->units * job->row_lanes * 4 <= GATHERED_BYTES;
+    return job->draw == DRAW_COUNTS ? job->orders > 0 || !small : job->draw < DRAW_GROUPS;
+}
+
+isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *isa, const isorand_design *design)
+{
+    const isorand_resample_job *job = &design->job;
+    const uint64_t unit = job->draw < DRAW_GROUPS ? ISORAND_TOGETHER : 1;
+    const uint64_t batch =
+        isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
+    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, NULL, NULL};
+    r->weights = calloc(batch, r->step);
+    r->indices =
+        job->draw >= DRAW_SPLIT
+            ? malloc(isorand_max(job->draw == DRAW_SPLIT ? BATCH_UNITS : batch * r->step, r->step) * sizeof *r->indices)
+            : NULL;
+    if (!r->weights || (job->draw >= DRAW_SPLIT && !r->indices))
+        return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
+    return ISORAND_OK;
+}
+
+void isorand_resampler_release(isorand_resampler *r)
+{
+    free(r->weights);
+    free(r->indices);
+}
+
+static void make_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_t first, uint64_t count, void *out)
+{
+    const isorand_v1 stream = r->design->job.stream;
+    isorand_cpu_window(r->isa, kernel, &(isorand_job){.key = stream.seed, .counter = {0, stream.substream}}, first,
+                       count, out);
+}
+
+/* Draws `count` units of a segment. A word is refused only if its product's low half is below the span. */
+static void draw_units(const isorand_resampler *r, const uint32_t *words, uint32_t count, uint64_t index,
+                       uint32_t start, uint32_t span, uint32_t *units)
+{
+    enum { PIECE = 256 };
+    const isorand_resample_job *job = &r->design->job;
+    for (uint32_t done = 0; done < count; done += PIECE) {
+        const uint32_t n = (uint32_t)isorand_min(count - done, PIECE);
+        if (!r->isa->resample->scale_words(words + done, n, span, start, units + done) || !job->refuses_words)
+            continue;
+        for (uint32_t i = done; i < done + n; i++)
+            if (words[i] * span < span)
+                units[i] = start + (uint32_t)isorand_v1_integer(job->stream, index + i, span);
+    }
+}
+
+/* The replicates' draws are one run of words. They are added to `records` if that is given, and counted otherwise. */
+static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records)
+{
+    const isorand_design *d = r->design;
+    const uint64_t end = (first + count) * d->job.units;
+    _Alignas(64) uint32_t words[RUN + ISORAND_MAX_LANES] = {0}, units[RUN + ISORAND_MAX_LANES];
+    uint32_t place = 0, segment = 0, bin = 0;
+    size_t replicate = 0;
+    for (uint64_t index = first * d->job.units; index < end;) {
+        const uint32_t made = (uint32_t)isorand_min(end - index, RUN - index % 4);
+        make_bits(r, KERNEL_v1_bits_32, index, made, words);
+        for (uint32_t at = 0, n; at < made; at += n, index += n) {
+            const uint32_t start = segment > 0 ? d->segment_ends[segment - 1] : 0, stop = d->segment_ends[segment];
+            uint8_t *restrict weights = r->weights + replicate * r->step;
+            n = (uint32_t)isorand_min(made - at, stop - place);
+            draw_units(r, words + at, n, index, start, stop - start, units);
+            if (records)
+                r->isa->resample->add_rows(d->limbs, d->job.lanes, units, n,
+                                           records + (replicate * d->job.bins + bin) * d->job.lanes);
+            else
+#pragma GCC unroll 4
+                for (size_t i = 0; i < n; i++)
+                    weights[units[i]]++;
+            place += n;
+            segment += place == stop;
+            bin += place == d->bin_ends[bin];
+            if (place == d->job.units)
+                place = segment = bin = 0, replicate++;
+        }
+    }
+}
+
+static void swap(const isorand_resampler *r, uint64_t first, uint32_t count)
+{
+    const isorand_resample_job *job = &r->design->job;
+    const size_t pairs = job->units / 2;
+    const uint64_t end = isorand_first_swap_word(job, first + count);
+    uint32_t words[RUN];
+    uint8_t *weights = r->weights;
+    size_t pair = 0;
+    for (uint64_t index = isorand_first_swap_word(job, first); index < end; index += RUN) {
+        const size_t made = isorand_min(end - index, RUN);
+        make_bits(r, KERNEL_v1_bits_32, index, made, words);
+        for (size_t w = 0; w < made; w++) {
+            const size_t n = isorand_min(pairs - pair, 32);
+            uint64_t swapped[4], kept[4];
+            for (int j = 0; j < 4; j++) { /* spreads 8 bits over 8 bytes */
+                const uint64_t bits = (words[w] >> 8 * j & 0xffu) * UINT64_C(0x0101010101010101) & 0x8040201008040201u;
+                swapped[j] = (bits + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u;
+                kept[j] = swapped[j] ^ 0x0101010101010101u;
+            }
+            memcpy(weights + pair, kept, n);
+            memcpy(weights + pairs + pair, swapped, n);
+            if ((pair += n) == pairs)
+                pair = 0, weights += r->step;
+        }
+    }
+}
+
+static isorand_status permute(const isorand_resampler *r, uint64_t first, uint32_t count)
+{
+    const isorand_plan plan = isorand_permutation_plan(&r->design->job, first, count);
+    return isorand_cpu_sort(&(isorand_cpu){.isa = r->isa, .threads = 1}, &plan, r->indices);
+}
+
+/* Two groups need no sort, only the threshold between them; unless two keys agree in their high halves right there. */
+static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t count)
+{
+    const isorand_resample_job *job = &r->design->job;
+    _Alignas(64) uint64_t keys[RUN / 2];
+    for (uint32_t done = 0, n; done < count; done += n) {
+        n = (uint32_t)isorand_min(count - done, isorand_max(BATCH_UNITS / job->units, 1));
+        for (size_t at = 0, total = (size_t)n * job->units; at < total; at += RUN / 2) {
+            const uint32_t made = (uint32_t)isorand_min(total - at, RUN / 2);
+            make_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made, keys);
+            r->isa->resample->high_halves(keys, made, r->indices + at);
+        }
+        for (size_t j = 0; j < n; j++) {
+            uint8_t *weights = r->weights + (done + j) * r->step;
+            if (r->isa->resample->mark_smallest(r->indices + j * job->units, job->units, job->chosen, weights))
+                continue;
+            TRY(permute(r, first + done + j, 1)); /* over the first replicate's keys, which are done with */
+            for (size_t i = 0; i < job->units; i++)
+                weights[r->indices[i]] = i < job->chosen;
+        }
+    }
+    return ISORAND_OK;
+}
+
+isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t count)
+{
+    if (r->design->job.draw == DRAW_SPLIT)
+        return split(r, first, count);
+    if (r->design->job.draw == DRAW_SWAPS) {
+        swap(r, first, count);
+    } else {
+        memset(r->weights, 0, count * r->step);
+        bootstrap(r, first, count, NULL);
+    }
+    return ISORAND_OK;
+}
+
+void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record)
+{
+    const isorand_design *d = r->design;
+    memset(record, 0, isorand_record_words(&d->job) * sizeof *record);
+    for (size_t bin = 0, start = 0; d->job.draw == DRAW_GROUPS && bin < d->job.bins; start = d->bin_ends[bin++])
+        r->isa->resample->add_rows(d->limbs, d->job.lanes, indices + start, d->bin_ends[bin] - (uint32_t)start,
+                                   record + bin * d->job.lanes);
+    for (size_t start = 0; d->job.draw == DRAW_PAIRINGS && start < d->job.units; start += RUN / 4) {
+        for (size_t lane = 0; lane < d->job.lanes && d->digits[lane].limbs > 0; lane++) {
+            uint64_t sum = 0;
+            for (size_t i = start; i < isorand_min(start + RUN / 4, d->job.units); i++)
+                sum += isorand_digit_of_product(d->digits[lane], d->limbs + i * d->unit_step,
+                                                d->limbs + indices[i] * d->unit_step);
+            record[lane] += sum;
+        }
+    }
+}
+
+void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint64_t *record)
+{
+    for (size_t j = 0; j < d->job.orders; j++) {
+        const uint64_t *sums = record + (size_t)d->orders[j].bin * d->job.lanes;
+        record[(size_t)d->job.bins * d->job.lanes + j] =
+            isorand_select(&d->job, d->orders[j], d->order_units, weights, sums[0], sums[d->orders[j].lane]);
+    }
+}
+
+isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records)
+{
+    const isorand_design *d = r->design;
+    const size_t words = isorand_record_words(&d->job);
+    if (d->job.draw >= DRAW_GROUPS) {
+        TRY(permute(r, first, count));
+        for (size_t j = 0; j < count; j++)
+            isorand_record_of_indices(r, r->indices + j * r->step, records + j * words);
+        return ISORAND_OK;
+    }
+    memset(records, 0, r->batch * words * sizeof *records);
+    if (d->lane_step == 1) {
+        bootstrap(r, first, count, records);
+        return ISORAND_OK;
+    }
+    TRY(isorand_cpu_weigh(r, first, count));
+    for (size_t j = 0; j < count; j += ISORAND_TOGETHER)
+        for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
+            r->isa->resample->add_weighted(
+                d->limbs + start, d->lane_step, d->used_lanes, r->weights + j * r->step + start, r->step,
+                d->bin_ends[bin] - (uint32_t)start, records + j * words + bin * d->job.lanes, words);
+    for (size_t j = 0; j < count && d->job.orders > 0; j++)
+        isorand_record_orders(d, r->weights + j * r->step, records + j * words);
+    return ISORAND_OK;
+}

@@ -1,0 +1,32 @@
+/* A statistic's records (backend/resample.h), on one CPU thread. */
+#ifndef ISORAND_CPU_RESAMPLE_H
+#define ISORAND_CPU_RESAMPLE_H
+
+#include "backend/design.h"
+#include "cpu.h"
+
+typedef struct {
+    const isorand_isa *isa;
+    const isorand_design *design;
+    uint32_t batch; /* the most replicates in one call; a multiple of ISORAND_TOGETHER where weights are used */
+    size_t step;    /* from one replicate's weights or keys to the next */
+    uint8_t *weights;
+    uint32_t *indices; /* or the high halves of the keys */
+} isorand_resampler;
+
+/* Whether the CPU wants the limbs lane by lane, to multiply by weights, or else unit by unit, to gather. */
+bool isorand_cpu_wants_planes(const isorand_resample_job *job);
+
+/* After a failure too, the resampler must be released. */
+isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *isa, const isorand_design *design);
+void isorand_resampler_release(isorand_resampler *r);
+/* `records` has room for a whole batch. */
+isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records);
+/* Leaves the replicates' weights in the resampler. */
+isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t count);
+
+/* A record from a permutation; and the rest of a record whose sums are there. */
+void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record);
+void isorand_record_orders(const isorand_design *design, const uint8_t *weights, uint64_t *record);
+
+#endif

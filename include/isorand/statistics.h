@@ -1,0 +1,135 @@
+/* Bootstrap and permutation statistics. Sums are exact, so every result has the same bits on any device, thread count
+ * or split of the replicates. docs/statistics.md defines them; the conventions of isorand.h hold here too. */
+#ifndef ISORAND_STATISTICS_H
+#define ISORAND_STATISTICS_H
+
+#include "isorand.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum {
+    ISORAND_MEAN,
+    ISORAND_VAR,
+    ISORAND_STD,
+    ISORAND_MEDIAN,
+    ISORAND_QUANTILE,
+    ISORAND_MIN,
+    ISORAND_MAX,
+    ISORAND_MEAN_DIFF, /* of two groups or of two paired columns, first minus second; so are the next two */
+    ISORAND_MEDIAN_DIFF,
+    ISORAND_RATIO, /* of sums */
+    ISORAND_PEARSON,
+    ISORAND_OLS, /* the response is the first column; the results start with the intercept */
+    ISORAND_WELCH_T,
+    ISORAND_F_ONEWAY
+} isorand_statistic;
+
+ISORAND_API const char *isorand_statistic_name(isorand_statistic statistic);
+ISORAND_API isorand_status isorand_parse_statistic(const char *name, isorand_statistic *statistic);
+
+typedef enum {
+    ISORAND_RESAMPLE,    /* the bootstrap */
+    ISORAND_INDEPENDENT, /* permutation tests: rows move between groups */
+    ISORAND_SAMPLES,     /* two columns swap within rows, or one column changes sign */
+    ISORAND_PAIRINGS     /* the second column is reordered against the first */
+} isorand_scheme;
+
+typedef enum { ISORAND_NAN_RAISE, ISORAND_NAN_OMIT, ISORAND_NAN_PROPAGATE } isorand_nan_policy;
+
+enum {
+    ISORAND_EACH = 1 << 0,      /* a result for each column, from the same draws */
+    ISORAND_ENUMERATE = 1 << 1, /* an exact test: replicate r is arrangement r */
+    ISORAND_FROM_F32 = 1 << 2   /* the values were f32, which matters to what counts as a tie */
+};
+
+#define ISORAND_MAX_ARRANGEMENTS UINT64_C(10000000000)
+
+/* A table, a statistic and how to resample it. Several columns are paired, unless ISORAND_EACH is set. */
+typedef struct {
+    isorand_scheme scheme;
+    isorand_statistic statistic;
+    isorand_nan_policy nan_policy;
+    isorand_profile profile; /* ISORAND_V1 or ISORAND_PHILOX */
+    uint64_t seed, substream;
+    uint32_t flags, column_count;
+    uint64_t rows;
+    const double *const *columns;
+    const uint32_t *group;            /* for each row, 0 for the first group, 1 for the second, ...; or NULL */
+    const uint32_t *cluster, *strata; /* bootstrap: for each row, a label below `rows`; or NULL */
+    double q;                         /* quantile's level */
+    /* Called on the caller's thread every few hundredths of a second; a nonzero return cancels. May be NULL. */
+    int (*progress)(void *context, uint64_t done, uint64_t count);
+    void *context;
+    uint64_t reserved[4];
+} isorand_study;
+
+typedef struct {
+    uint64_t results;      /* one; one for each column with ISORAND_EACH; the coefficients of ISORAND_OLS */
+    uint64_t rows, units;  /* the rows that are used, and the rows, pairs or clusters that are drawn */
+    uint64_t arrangements; /* of a permutation test; UINT64_MAX if there are more */
+    uint64_t reserved[4];
+} isorand_study_size;
+
+/* Checks a study as a run would, without a device. */
+ISORAND_API isorand_status isorand_study_describe(const isorand_study *study, isorand_study_size *size);
+/* The name of the device that would run it: enumeration draws nothing, and runs on the CPU. */
+ISORAND_API const char *isorand_study_device(const isorand_device *dev, const isorand_study *study);
+
+/* How replicates compare with the observed statistic. The tallies of disjoint ranges add. */
+typedef struct {
+    uint64_t less, tied, greater, invalid;
+} isorand_tally;
+
+/* Compute replicates [first, first + count) and wait. They add to `tallies`, one for each result. `values` may be NULL,
+ * or takes `count` rows of results, with NaN for an invalid one. A failed or cancelled call adds nothing. */
+ISORAND_API isorand_status isorand_bootstrap(isorand_device *dev, const isorand_study *study, uint64_t first,
+                                             uint64_t count, double *values, isorand_tally *tallies);
+ISORAND_API isorand_status isorand_permutation_test(isorand_device *dev, const isorand_study *study, uint64_t first,
+                                                    uint64_t count, double *values, isorand_tally *tallies);
+
+typedef enum { ISORAND_BCA, ISORAND_PERCENTILE, ISORAND_BASIC } isorand_interval_method;
+typedef enum { ISORAND_TWO_SIDED, ISORAND_LESS, ISORAND_GREATER } isorand_alternative;
+typedef enum { ISORAND_TIES_DECIMAL, ISORAND_TIES_BINARY, ISORAND_TIES_TOLERANCE } isorand_tie_rule;
+
+/* A result's flags. */
+enum {
+    ISORAND_DEGENERATE = 1 << 0,
+    ISORAND_ZERO_JACKKNIFE_VARIANCE = 1 << 1,
+    ISORAND_BCA_UNDEFINED = 1 << 2,
+    ISORAND_EXTREME_QUANTILE = 1 << 3,
+    ISORAND_INVALID_REPLICATES = 1 << 4,
+    ISORAND_UNDEFINED_STATISTIC = 1 << 5
+};
+
+typedef struct {
+    double statistic, standard_error, bias, low, high, bias_correction, acceleration;
+    uint64_t n_invalid;
+    uint32_t flags;
+    isorand_tie_rule tie_rule;
+    uint64_t reserved[4];
+} isorand_interval;
+
+typedef struct {
+    double statistic, pvalue;
+    uint64_t count_less, count_greater, n_total, n_invalid; /* a tie is in both counts */
+    uint32_t flags;
+    isorand_tie_rule tie_rule;
+    uint64_t reserved[4];
+} isorand_test;
+
+/* Turns the joined values and the summed tallies into one interval for each result. With NULL tallies the values may
+ * come from anywhere, and ties are judged by tolerance. */
+ISORAND_API isorand_status isorand_bootstrap_result(const isorand_study *study, const double *values, uint64_t count,
+                                                    const isorand_tally *tallies, isorand_interval_method method,
+                                                    double confidence_level, isorand_alternative alternative,
+                                                    isorand_interval *results);
+ISORAND_API isorand_status isorand_permutation_result(const isorand_study *study, const isorand_tally *tallies,
+                                                      isorand_alternative alternative, isorand_test *results);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
