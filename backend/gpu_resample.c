@@ -51,7 +51,7 @@ isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *
                  {design->orders, job->orders * sizeof(isorand_order)},
                  {design->digits, design->digits ? job->lanes * sizeof(isorand_product_digit) : 0},
                  {design->order_units, design->order_unit_count * sizeof(uint32_t)}};
-    size_t sizes[ISORAND_MAX_BUFFERS] = {0, 4 * units * job->row_lanes, 4 * (job->indices_at + loaded->batch * units),
+    size_t sizes[ISORAND_MAX_BUFFERS] = {0, 4 * units * job->lanes, 4 * (job->indices_at + loaded->batch * units),
                                          8 * words * loaded->batch};
     for (size_t j = 0; j < sizeof lists / sizeof *lists; j++)
         sizes[LISTS] += lists[j].size_bytes;

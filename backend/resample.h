@@ -45,9 +45,9 @@ typedef struct {
     uint64_t first_replicate;
     uint32_t draw, refuses_words;
     uint32_t units, chosen, segments, bins, orders;
-    uint32_t row_lanes, lanes; /* of a unit, and of a bin's sums; both multiples of 4 */
-    uint32_t slices;           /* a GPU's work-items for each bin and four lanes */
-    uint32_t indices_at, unused;
+    uint32_t lanes;  /* of a unit, and of a bin's sums; a multiple of 4 */
+    uint32_t slices; /* a GPU's work-items for each bin and four lanes */
+    uint32_t indices_at;
 } isorand_resample_job;
 
 ISORAND_INLINE uint64_t isorand_record_words(const isorand_resample_job *job)

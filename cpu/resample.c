@@ -5,18 +5,28 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUN = 2048, GATHERED_BYTES = 1 << 19, GATHERED_LANES = 48, BATCH_UNITS = 8192, BATCH_WORDS = 8192 };
+enum {
+    RUN = 2048,
+    CACHED_LIMBS = 1 << 20,
+    BLOCK_LIMBS = 1 << 16,
+    GATHERED_BYTES = 1 << 19,
+    GATHERED_LANES = 32,
+    BATCH_UNITS = 8192,
+    BATCH_WORDS = 8192
+};
 
 bool isorand_cpu_wants_planes(const isorand_resample_job *job)
 {
-    const bool small = job->row_lanes <= GATHERED_LANES && (uint64_t)job->units * job->row_lanes * 4 <= GATHERED_BYTES;
+    const bool small = job->lanes <= GATHERED_LANES && (uint64_t)job->units * job->lanes * 4 <= GATHERED_BYTES;
     return job->draw == DRAW_COUNTS ? job->orders > 0 || !small : job->draw < DRAW_GROUPS;
 }
 
 isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *isa, const isorand_design *design)
 {
     const isorand_resample_job *job = &design->job;
-    const uint64_t unit = job->draw < DRAW_GROUPS ? ISORAND_TOGETHER : 1;
+    /* A table too large for the caches is shared by more replicates, while their weights stay a small part of it. */
+    const uint64_t sharing = (uint64_t)job->units * job->lanes > CACHED_LIMBS ? isorand_min(job->lanes / 4, 4) : 1;
+    const uint64_t unit = job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
     *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, NULL, NULL};
@@ -47,11 +57,13 @@ static void make_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_
 static void draw_units(const isorand_resampler *r, const uint32_t *words, uint32_t count, uint64_t index,
                        uint32_t start, uint32_t span, uint32_t *units)
 {
-    enum { PIECE = 256 };
+    enum { PIECE = 128 };
     const isorand_resample_job *job = &r->design->job;
+    if (!r->isa->resample->scale_words(words, count, span, start, units) || !job->refuses_words)
+        return;
     for (uint32_t done = 0; done < count; done += PIECE) {
         const uint32_t n = (uint32_t)isorand_min(count - done, PIECE);
-        if (!r->isa->resample->scale_words(words + done, n, span, start, units + done) || !job->refuses_words)
+        if (!r->isa->resample->scale_words(words + done, n, span, start, units + done))
             continue;
         for (uint32_t i = done; i < done + n; i++)
             if (words[i] * span < span)
@@ -188,6 +200,21 @@ void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint
     }
 }
 
+/* Block by block of the table, so that each is read from memory once for the whole batch. */
+static void add_bin(const isorand_resampler *r, size_t start, size_t end, uint32_t replicates, uint64_t *sums)
+{
+    const isorand_design *d = r->design;
+    const size_t words = isorand_record_words(&d->job), units = isorand_min(end - start, RUN);
+    const size_t lanes = BLOCK_LIMBS / units;
+    for (; start < end; start += units)
+        for (size_t lane = 0; lane < d->used_lanes; lane += lanes)
+            for (size_t j = 0; j < replicates; j += ISORAND_TOGETHER)
+                r->isa->resample->add_weighted(
+                    d->limbs + lane * d->lane_step + start, d->lane_step,
+                    (uint32_t)isorand_min(d->used_lanes - lane, lanes), r->weights + j * r->step + start, r->step,
+                    (uint32_t)isorand_min(end - start, units), sums + j * words + lane, words);
+}
+
 isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records)
 {
     const isorand_design *d = r->design;
@@ -204,11 +231,8 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
         return ISORAND_OK;
     }
     TRY(isorand_cpu_weigh(r, first, count));
-    for (size_t j = 0; j < count; j += ISORAND_TOGETHER)
-        for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
-            r->isa->resample->add_weighted(
-                d->limbs + start, d->lane_step, d->used_lanes, r->weights + j * r->step + start, r->step,
-                d->bin_ends[bin] - (uint32_t)start, records + j * words + bin * d->job.lanes, words);
+    for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
+        add_bin(r, start, d->bin_ends[bin], count, records + bin * d->job.lanes);
     for (size_t j = 0; j < count && d->job.orders > 0; j++)
         isorand_record_orders(d, r->weights + j * r->step, records + j * words);
     return ISORAND_OK;

@@ -65,13 +65,13 @@ ISORAND_INLINE void resample_add(const isorand_resample_job *job, replicate_view
     for (uint32_t i = (bin > 0 ? v.bin_ends[bin - 1] : 0) + task % job->slices; i < v.bin_ends[bin]; i += job->slices) {
         const bool weighted = job->draw < DRAW_GROUPS;
         const uint32_t weight = weighted ? v.weights[i] : 1;
-        ISORAND_GLOBAL const uint32_t *row = v.limbs + (uint64_t)(weighted ? i : v.indices[i]) * job->row_lanes;
+        ISORAND_GLOBAL const uint32_t *row = v.limbs + (uint64_t)(weighted ? i : v.indices[i]) * job->lanes;
         if (job->draw == DRAW_PAIRINGS) {
             ISORAND_UNROLL
             for (uint32_t j = 0; j < 4; j++) {
                 ISORAND_GLOBAL const uint32_t *d = v.orders + 4 * (lane + j);
                 const isorand_product_digit digit = {d[0], d[1], d[2], d[3]};
-                sums[j] += isorand_digit_of_product(digit, v.limbs + (uint64_t)i * job->row_lanes, row);
+                sums[j] += isorand_digit_of_product(digit, v.limbs + (uint64_t)i * job->lanes, row);
             }
         } else if (weight > 0) {
             const uint4 limbs = *(ISORAND_GLOBAL const uint4 *)(row + lane);

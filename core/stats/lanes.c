@@ -105,7 +105,9 @@ static isorand_status describe_draws(model *m)
                     "%u rows of these values need %" PRIu64 " exact sums, which is too many; use fewer rows or columns",
                     m->rows, lanes);
     d->used_lanes = (uint32_t)lanes;
-    job->lanes = job->row_lanes = (uint32_t)isorand_div_up(isorand_max(lanes, 1), 4) * 4;
+    /* A short row is padded to whole vectors, which a CPU adds in one pass. */
+    job->lanes =
+        (uint32_t)(lanes <= 32 ? UINT64_C(1) << bits_of(isorand_max(lanes, 4) - 1) : isorand_div_up(lanes, 4) * 4);
     for (size_t j = 0; j < m->outcome_count; j++)
         job->orders += m->outcomes[j].missing ? 0 : m->lists;
     return ISORAND_OK;
@@ -116,7 +118,7 @@ isorand_status isorand_write_design(model *m, bool for_cpu_draws)
     TRY(describe_draws(m));
     isorand_design *d = &m->design;
     const bool planes = for_cpu_draws && isorand_cpu_wants_planes(&d->job);
-    d->unit_step = planes ? 1 : d->job.row_lanes;
+    d->unit_step = planes ? 1 : d->job.lanes;
     d->lane_step = planes ? isorand_div_up(m->units, ISORAND_MAX_LANES) * ISORAND_MAX_LANES : 1;
     uint32_t *limbs, *units;
     uint64_t *terms;

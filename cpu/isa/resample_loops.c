@@ -19,37 +19,39 @@ static bool scale_words(const uint32_t *restrict words, uint32_t count, uint32_t
         high += start;
         memcpy(units + i, &high, sizeof high);
     }
-    uint32_t lanes[LANES], any = 0;
-    memcpy(lanes, &doubtful, sizeof lanes);
-    for (int j = 0; j < LANES; j++)
-        any |= lanes[j];
-    return any != 0;
+    return isorand_total((isorand_sums)(doubtful & 1u)) != 0;
 }
 
 /* Pairs of lanes are added as 64-bit words, and their high halves again on their own; the low sums follow from those.
- */
+ * Four vectors are in flight, from as many rows as that takes. */
 #define ADD_ROWS(name, bytes)                                                                                          \
-    ISORAND_INLINE void name(const uint32_t *limbs, size_t step, const uint32_t *units, uint32_t count,                \
-                             size_t vectors, uint64_t *sums)                                                           \
+    ISORAND_INLINE void name(const uint32_t *limbs, size_t step, const uint32_t *units, size_t count, size_t vectors,  \
+                             uint64_t *sums)                                                                           \
     {                                                                                                                  \
         typedef uint64_t pairs __attribute__((vector_size(bytes)));                                                    \
         pairs both[4] = {{0}}, high[4] = {{0}}, row;                                                                   \
-        _Pragma("GCC unroll 4") for (size_t i = 0; i < count; i++)                                                     \
-        {                                                                                                              \
-            for (size_t v = 0; v < vectors; v++) {                                                                     \
-                memcpy(&row, limbs + units[i] * step + v * sizeof row / 4, sizeof row);                                \
-                both[v] += row;                                                                                        \
-                high[v] += row >> 32;                                                                                  \
-            }                                                                                                          \
-        }                                                                                                              \
-        for (size_t v = 0; v < vectors; v++) {                                                                         \
+        size_t i = 0;                                                                                                  \
+        for (; i + 4 / vectors <= count; i += 4 / vectors)                                                             \
+            EACH_OF (k, 4)                                                                                             \
+                ADD_ROW(k, i + k / vectors, k % vectors);                                                              \
+        for (; i < count; i++)                                                                                         \
+            EACH_OF (k, vectors)                                                                                       \
+                ADD_ROW(k, i, k);                                                                                      \
+        EACH_OF (k, 4 - vectors)                                                                                       \
+            both[k % vectors] += both[vectors + k], high[k % vectors] += high[vectors + k];                            \
+        EACH_OF (v, vectors) {                                                                                         \
             both[v] -= high[v] << 32;                                                                                  \
-            for (size_t j = 0; j < sizeof row / 8; j++) {                                                              \
+            EACH_OF (j, sizeof row / 8) {                                                                              \
                 sums[v * sizeof row / 4 + 2 * j] += both[v][j];                                                        \
                 sums[v * sizeof row / 4 + 2 * j + 1] += high[v][j];                                                    \
             }                                                                                                          \
         }                                                                                                              \
     }
+#define EACH_OF(j, count)                                                                                              \
+    ISORAND_UNROLL                                                                                                     \
+    for (size_t j = 0; j < (count); j++) /* NOLINT(bugprone-macro-parentheses) */
+#define ADD_ROW(k, i, v)                                                                                               \
+    (memcpy(&row, limbs + units[i] * step + (v) * sizeof row / 4, sizeof row), both[k] += row, high[k] += row >> 32)
 enum { WIDEST = LANES < 4 ? 4 : LANES };
 ADD_ROWS(add_narrow, 16)
 ADD_ROWS(add_middling, 32)
@@ -90,6 +92,7 @@ static void add_weighted(const uint32_t *limbs, size_t lane_step, uint32_t lanes
             isorand_sums totals[ISORAND_TOGETHER] = {0};
             for (size_t i = 0; i < n; i += LANES) {
                 isorand_words limb, weight;
+                __builtin_prefetch(limbs + (lane + 1 < lanes ? (lane + 1) * lane_step + start : start) + i);
                 memcpy(&limb, limbs + lane * lane_step + start + i, sizeof limb);
                 ISORAND_UNROLL
                 for (size_t r = 0; r < ISORAND_TOGETHER; r++) {

@@ -1,4 +1,4 @@
-/* The peers that are C code: Random123's engines and xoshiro256++ in plain loops. peers.py compiles this file with
+/* The peers that are C code: Random123's engines and xoshiro256++ in plain loops. cpu.py compiles this file with
  * each compiler at hand, for the machine that it runs on. `count` is a multiple of 4. */
 #include <Random123/philox.h>
 #include <Random123/threefry.h>

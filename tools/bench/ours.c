@@ -1,5 +1,5 @@
-/* isorand for peers.py: a request that is set up once, and a call that repeats it. */
-#include <isorand/isorand.h>
+/* isorand for the benchmarks: a request that is set up once and then repeated, or a whole analysis. */
+#include <isorand/statistics.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -60,4 +60,35 @@ int ours_run(contestant *c, uint64_t calls)
 const char *ours_error(void)
 {
     return isorand_last_error();
+}
+
+/* A whole analysis of `column_count` columns that lie end to end: a percentile interval or a p-value. */
+int ours_analyse(const char *device, unsigned threads, int scheme, const char *statistic, const double *data,
+                 uint32_t column_count, uint64_t rows, const uint32_t *group, const uint32_t *cluster,
+                 uint64_t resamples, uint32_t flags)
+{
+    const double **columns = malloc(column_count * sizeof *columns);
+    isorand_study study = {(isorand_scheme)scheme, .seed = 42,         .flags = flags, .column_count = column_count,
+                           .rows = rows,           .columns = columns, .group = group, .cluster = cluster};
+    double *values = scheme == ISORAND_RESAMPLE ? malloc(column_count * resamples * sizeof *values) : NULL;
+    isorand_tally *tallies = calloc(column_count, sizeof *tallies);
+    void *results = malloc(column_count * sizeof(isorand_interval));
+    isorand_device *dev = NULL;
+    for (uint32_t c = 0; columns && c < column_count; c++)
+        columns[c] = data + c * rows;
+    int failed = isorand_open(&dev, device) || isorand_set_threads(dev, threads) ||
+                 isorand_parse_statistic(statistic, &study.statistic);
+    if (scheme == ISORAND_RESAMPLE)
+        failed = failed || isorand_bootstrap(dev, &study, 0, resamples, values, tallies) ||
+                 isorand_bootstrap_result(&study, values, resamples, tallies, ISORAND_PERCENTILE, 0.95,
+                                          ISORAND_TWO_SIDED, results);
+    else
+        failed = failed || isorand_permutation_test(dev, &study, 0, resamples, NULL, tallies) ||
+                 isorand_permutation_result(&study, tallies, ISORAND_TWO_SIDED, results);
+    isorand_close(dev);
+    free(columns);
+    free(values);
+    free(tallies);
+    free(results);
+    return failed;
 }

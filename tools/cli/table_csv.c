@@ -50,7 +50,7 @@ static void take_row(int terminator, void *context)
         if (r->filled > r->width)
             die(EXIT_USAGE,
                 "row %" PRIu64 " has %zu fields and the header has %zu; a field that holds the separator, such as a "
-                               "decimal comma, needs quotes",
+                "decimal comma, needs quotes",
                 r->t->row_number + 1, r->filled, r->width);
         for (size_t j = 0; j < r->width; j++)
             r->cells[j].text = j < r->field ? r->text + r->starts[j] : "";
@@ -70,7 +70,7 @@ static void check_parsed(reader *r, bool parsed)
     if (!parsed && csv_error(&r->parser) == CSV_EPARSE)
         die(EXIT_USAGE,
             "row %" PRIu64 " has a quote that is out of place or never closed; put quotes around the whole field, and "
-                           "double those inside",
+            "double those inside",
             r->t->row_number + 1);
     must_have(parsed ? r : NULL);
 }
