@@ -173,6 +173,18 @@ isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t 
     return ISORAND_OK;
 }
 
+ISORAND_INLINE void add_products(const isorand_design *d, size_t lane, uint32_t limbs, const uint32_t *indices,
+                                 uint64_t *restrict sums)
+{
+    const uint32_t *x = d->limbs + d->digits[lane].x, *y = d->limbs + d->digits[lane].y;
+    for (size_t i = 0, units = d->job.units, step = d->unit_step; i < units; i++) {
+#pragma GCC unroll 6
+        for (uint32_t digit = 0; digit < 2 * limbs; digit++)
+            sums[digit] += isorand_digit_of_product((isorand_product_digit){0, 0, limbs, digit}, x + i * step,
+                                                    y + indices[i] * step);
+    }
+}
+
 void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record)
 {
     const isorand_design *d = r->design;
@@ -180,14 +192,16 @@ void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indic
     for (size_t bin = 0, start = 0; d->job.draw == DRAW_GROUPS && bin < d->job.bins; start = d->bin_ends[bin++])
         r->isa->resample->add_rows(d->limbs, d->job.lanes, indices + start, d->bin_ends[bin] - (uint32_t)start,
                                    record + bin * d->job.lanes);
-    for (size_t start = 0; d->job.draw == DRAW_PAIRINGS && start < d->job.units; start += RUN / 4) {
-        for (size_t lane = 0; lane < d->job.lanes && d->digits[lane].limbs > 0; lane++) {
-            uint64_t sum = 0;
-            for (size_t i = start; i < isorand_min(start + RUN / 4, d->job.units); i++)
-                sum += isorand_digit_of_product(d->digits[lane], d->limbs + i * d->unit_step,
-                                                d->limbs + indices[i] * d->unit_step);
-            record[lane] += sum;
-        }
+    for (size_t lane = 0, limbs; d->job.draw == DRAW_PAIRINGS && lane < d->used_lanes; lane += 2 * limbs) {
+        limbs = d->digits[lane].limbs;
+        if (limbs == 1) /* as constants, the usual sizes unroll */
+            add_products(d, lane, 1, indices, record + lane);
+        else if (limbs == 2)
+            add_products(d, lane, 2, indices, record + lane);
+        else if (limbs == 3)
+            add_products(d, lane, 3, indices, record + lane);
+        else
+            add_products(d, lane, (uint32_t)limbs, indices, record + lane);
     }
 }
 

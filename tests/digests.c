@@ -1,7 +1,7 @@
-/* Prints a digest of every row on one device. It needs no library but ours, so it runs on emulated processors and from
- * builds with other flags; digests.txt pins what it must print. */
+/* Prints a digest of every row and statistic on one device. It needs no library but ours, so it runs on emulated
+ * processors and from builds with other flags; digests.txt pins what it must print. */
 #include <inttypes.h>
-#include <isorand/isorand.h>
+#include <isorand/statistics.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -27,6 +27,50 @@ static isorand_array array_for(const isorand_row *row, int varied)
     return a;
 }
 
+static uint64_t mixed(uint64_t digest, const void *bytes, size_t size_bytes)
+{
+    for (size_t at = 0; at < size_bytes; at += sizeof digest) {
+        uint64_t word;
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        digest ^= word;
+        digest = isorand_splitmix64(&digest);
+    }
+    return digest;
+}
+
+/* The replicates, and the interval or the p-value. */
+static isorand_status print_study(isorand_device *dev, isorand_statistic statistic)
+{
+    enum { ROWS = 101, REPLICATES = 99 };
+    double x[2 * ROWS], values[2 * REPLICATES] = {0};
+    uint32_t group[ROWS];
+    for (uint32_t row = 0; row < ROWS; row++)
+        group[row] = row % 2;
+    const int test = statistic >= ISORAND_WELCH_T;
+    const isorand_study s = {test ? ISORAND_INDEPENDENT : ISORAND_RESAMPLE,
+                             statistic,
+                             .seed = 1,
+                             .column_count = statistic >= ISORAND_MEAN_DIFF && !test ? 2 : 1,
+                             .rows = ROWS,
+                             .columns = (const double *[]){x, x + ROWS},
+                             .group = test ? group : NULL,
+                             .q = statistic == ISORAND_QUANTILE ? 0.3 : 0};
+    isorand_tally tallies[2] = {{0, 0, 0, 0}};
+    isorand_interval intervals[2] = {{.low = 0}};
+    isorand_test result = {.pvalue = 0};
+    if (isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .dtype = ISORAND_F64, .normal = {1, 1}}, 0, 2 * ROWS,
+                     isorand_host_mem(x, sizeof x)) ||
+        (test ? isorand_permutation_test(dev, &s, 0, REPLICATES, values, tallies) ||
+                    isorand_permutation_result(&s, tallies, ISORAND_LESS, &result)
+              : isorand_bootstrap(dev, &s, 0, REPLICATES, values, tallies) ||
+                    isorand_bootstrap_result(&s, values, REPLICATES, tallies, ISORAND_BCA, 0.9, ISORAND_TWO_SIDED,
+                                             intervals)))
+        return ISORAND_EINVAL;
+    printf("%s %016" PRIx64 "\n", isorand_statistic_name(statistic),
+           mixed(mixed(mixed(0, values, sizeof values), intervals, sizeof intervals), &result, sizeof result));
+    return ISORAND_OK;
+}
+
 int main(int argc, char **argv)
 {
     static uint64_t out[COUNT];
@@ -39,14 +83,13 @@ int main(int argc, char **argv)
             const isorand_array a = array_for(&row, varied);
             memset(out, 0, sizeof out);
             status = isorand_fill(dev, &a, 0, varied ? 1001 : COUNT, isorand_host_mem(out, sizeof out));
-            for (size_t i = 0; i < COUNT; i++) {
-                digest ^= out[i];
-                digest = isorand_splitmix64(&digest);
-            }
+            digest = mixed(digest, out, sizeof out);
         }
         printf("%s %s %s %016" PRIx64 "\n", isorand_profile_name(row.profile), isorand_op_name(row.op),
                isorand_dtype_name(row.dtype), digest);
     }
+    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && isorand_statistic_name(s); s++)
+        status = print_study(dev, s);
     if (status != ISORAND_OK)
         fprintf(stderr, "%s\n", isorand_last_error());
     isorand_close(dev);

@@ -129,7 +129,10 @@ void open_analysis(analysis *a, const analysis_text *text, isorand_scheme scheme
     require(isorand_open(&a->dev, text->device ? text->device : "auto"));
     set_threads(a->dev, text->threads);
     read_data(a, text);
-    require(isorand_study_describe(s, &a->size));
+    const isorand_status status = isorand_study_describe(s, &a->size);
+    if (status == ISORAND_EINVAL && s->group)
+        die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(a->groups));
+    require(status);
     a->started = seconds_now();
 }
 

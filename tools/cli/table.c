@@ -13,8 +13,7 @@ static const char *item(const json_t *list, size_t j)
     return json_string_value(json_array_get(list, j));
 }
 
-/* The text lasts until the next call. */
-static const char *listed(const json_t *list)
+const char *listed(const json_t *list)
 {
     static char text[2048];
     int length = 0;

@@ -39,6 +39,8 @@ typedef struct {
 
 void read_table(table *t);
 void free_table(table *t);
+/* Names in quotes, for a message. The text lasts until the next call. */
+const char *listed(const json_t *list);
 
 /* For the formats. A row's cell is its text or, if that is NULL, its number. */
 typedef struct {
