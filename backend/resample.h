@@ -65,10 +65,10 @@ ISORAND_INLINE uint64_t isorand_digit_of_product(isorand_product_digit d, ISORAN
                                                  ISORAND_TABLE uint32_t *partner)
 {
     uint64_t sum = 0;
-    for (uint32_t a = d.digit > d.limbs ? d.digit - d.limbs : 0; a < d.limbs && a <= d.digit; a++) {
-        const uint32_t b = d.digit - a;
+    for (uint32_t a = 0; a < d.limbs; a++) {
+        const uint32_t b = d.digit - a; /* wraps where it would be negative */
         sum += b < d.limbs ? row[d.x + a] * partner[d.y + b] : 0;
-        sum += b > 0 ? isorand_high((uint64_t)row[d.x + a] * partner[d.y + b - 1]) : 0;
+        sum += b - 1 < d.limbs ? isorand_high((uint64_t)row[d.x + a] * partner[d.y + b - 1]) : 0;
     }
     return sum;
 }

@@ -9,7 +9,8 @@ enum {
     RUN = 2048,
     CACHED_LIMBS = 1 << 20,
     BLOCK_LIMBS = 1 << 16,
-    GATHERED_BYTES = 1 << 19,
+    NARROW_BYTES = 1 << 19,
+    WIDE_BYTES = 1 << 15,
     GATHERED_LANES = 32,
     BATCH_UNITS = 8192,
     BATCH_WORDS = 8192
@@ -17,7 +18,9 @@ enum {
 
 bool isorand_cpu_wants_planes(const isorand_resample_job *job)
 {
-    const bool small = job->lanes <= GATHERED_LANES && (uint64_t)job->units * job->lanes * 4 <= GATHERED_BYTES;
+    /* Gathering takes about a cycle for every 16 lanes while the rows stay near; multiplying has more to set up. */
+    const uint64_t bytes = (uint64_t)job->units * job->lanes * 4;
+    const bool small = job->lanes <= 4 ? bytes <= NARROW_BYTES : job->lanes <= GATHERED_LANES && bytes <= WIDE_BYTES;
     return job->draw == DRAW_COUNTS ? job->orders > 0 || !small : job->draw < DRAW_GROUPS;
 }
 
@@ -66,7 +69,7 @@ static void draw_units(const isorand_resampler *r, const uint32_t *words, uint32
         if (!r->isa->resample->scale_words(words + done, n, span, start, units + done))
             continue;
         for (uint32_t i = done; i < done + n; i++)
-            if (words[i] * span < span)
+            if (words[i] * span < span && words[i] * span < (0 - span) % span)
                 units[i] = start + (uint32_t)isorand_v1_integer(job->stream, index + i, span);
     }
 }
@@ -86,14 +89,17 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
             const uint32_t start = segment > 0 ? d->segment_ends[segment - 1] : 0, stop = d->segment_ends[segment];
             uint8_t *restrict weights = r->weights + replicate * r->step;
             n = (uint32_t)isorand_min(made - at, stop - place);
-            draw_units(r, words + at, n, index, start, stop - start, units);
+            /* With one segment, the whole run is drawn at once. */
+            const uint32_t *drawn = d->job.segments == 1 ? units + at : units;
+            if (d->job.segments > 1 || at == 0)
+                draw_units(r, words + at, d->job.segments == 1 ? made : n, index, start, stop - start, units);
             if (records)
-                r->isa->resample->add_rows(d->limbs, d->job.lanes, units, n,
+                r->isa->resample->add_rows(d->limbs, d->job.lanes, drawn, n,
                                            records + (replicate * d->job.bins + bin) * d->job.lanes);
             else
 #pragma GCC unroll 4
                 for (size_t i = 0; i < n; i++)
-                    weights[units[i]]++;
+                    weights[drawn[i]]++;
             place += n;
             segment += place == stop;
             bin += place == d->bin_ends[bin];

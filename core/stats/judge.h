@@ -18,7 +18,7 @@ ISORAND_INLINE void judge_sums(const model *m, const outcome *o, int decimal_ver
     }
     for (size_t j = 0; j < m->per_outcome; j++) {
         if (values && verdict == VERDICT_INVALID)
-            values[j] = NAN;
+            values[j] = (double)NAN;
         count_verdict(&tallies[j], by_value ? by_tolerance(values[j], o->observed[j]) : verdict);
     }
 }
@@ -37,7 +37,7 @@ ISORAND_INLINE void judge_missing(const model *m, double *values, isorand_tally 
 {
     for (size_t j = 0; j < m->per_outcome; j++) {
         if (values)
-            values[j] = NAN;
+            values[j] = (double)NAN;
         tallies[j].invalid++;
     }
 }

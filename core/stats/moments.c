@@ -242,7 +242,7 @@ void isorand_observe_moments(const model *m, const outcome *o, reading *r, works
     if (m->study.statistic != ISORAND_OLS)
         fraction_of(r->width, m, r, space, r->fraction, r->fraction + r->width);
     if (isorand_judge_moments(m, o, r, NULL, space, r->decimal ? NULL : values) == VERDICT_INVALID)
-        values[0] = NAN;
+        values[0] = (double)NAN;
 }
 
 ISORAND_INLINE double change_of(size_t w, const model *m, const outcome *o, const workspace *space)
@@ -251,7 +251,7 @@ ISORAND_INLINE double change_of(size_t w, const model *m, const outcome *o, cons
     const reading *r = &o->binary;
     fraction_of(w, m, r, space, top, bottom);
     if (is_undefined(w, m, top, bottom))
-        return NAN;
+        return (double)NAN;
     if (m->study.statistic == ISORAND_PEARSON)
         return value_of(w, m, r, space, top, bottom) - o->observed[0];
     const far_double d = difference_of(w, r, top, bottom);

@@ -102,7 +102,7 @@ isorand_status isorand_observe(model *m, const isorand_study *study)
         /* With nothing to compare with, no replicate is computed. */
         o->missing |= isnan(observed[0]) || (is_bootstrap(m) && isinf(observed[0]));
         for (size_t j = 0; o->missing && !isinf(observed[0]) && j < m->per_outcome; j++)
-            observed[j] = NAN;
+            observed[j] = (double)NAN;
     }
     return ISORAND_OK;
 }

@@ -49,5 +49,5 @@ void isorand_solve_ols(const model *m, const reading *r, const uint64_t *terms, 
         coefficients[0] -= coefficients[a] * means[a];
     }
     for (size_t a = 0; (!solved || !isfinite(coefficients[0])) && a < n; a++)
-        coefficients[a] = NAN;
+        coefficients[a] = (double)NAN;
 }

@@ -23,7 +23,7 @@ static void select_kth(double *x, size_t count, size_t k)
         const double pivot = x[isorand_mul_high(isorand_splitmix_next(&random), count)];
         size_t below = partition(x, count, pivot);
         /* A discrete statistic has many equal values, which must be set apart to get any further. */
-        if (below == 0 && k < (below = partition(x, count, nextafter(pivot, INFINITY))))
+        if (below == 0 && k < (below = partition(x, count, nextafter(pivot, HUGE_VAL))))
             return;
         count = k < below ? below : count - below;
         if (k >= below)
@@ -74,7 +74,7 @@ static double end_of(const interval_options *how, bool upper, double *x, size_t 
                      bottom = 1 - result->acceleration * shifted;
         if (!isfinite(z0) || !(bottom > 0)) {
             result->flags |= ISORAND_BCA_UNDEFINED;
-            return NAN;
+            return (double)NAN;
         }
         level = isorand_normal_cdf(z0 + shifted / bottom);
     }
@@ -101,7 +101,7 @@ static void finish_interval(const interval_options *how, double *x, size_t count
         if (how->alternative != ISORAND_GREATER)
             result->high = end_of(how, true, x, count, result);
         if (result->flags & ISORAND_BCA_UNDEFINED)
-            result->low = result->high = NAN;
+            result->low = result->high = (double)NAN;
     }
     result->low = how->alternative == ISORAND_LESS ? -(double)INFINITY : result->low;
     result->high = how->alternative == ISORAND_GREATER ? (double)INFINITY : result->high;
@@ -136,11 +136,11 @@ static isorand_status intervals(model *m, const double *values, uint64_t count, 
         if (part == 0 && valid > 0)
             TRY(isorand_accelerations(m, o, &space, changes, accelerations, flat));
         results[j] = (isorand_interval){o->observed[part],
-                                        NAN,
-                                        NAN,
-                                        NAN,
-                                        NAN,
-                                        NAN,
+                                        (double)NAN,
+                                        (double)NAN,
+                                        (double)NAN,
+                                        (double)NAN,
+                                        (double)NAN,
                                         valid > 0 ? accelerations[part] : (double)NAN,
                                         count - valid,
                                         o->missing      ? ISORAND_UNDEFINED_STATISTIC

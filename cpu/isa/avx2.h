@@ -11,12 +11,13 @@
 #define isorand_zip_low(a, b) ((isorand_words)_mm256_unpacklo_epi32((__m256i)(a), (__m256i)(b)))
 #define isorand_zip_high(a, b) ((isorand_words)_mm256_unpackhi_epi32((__m256i)(a), (__m256i)(b)))
 
-#define isorand_total(sums) ((sums)[0] + (sums)[1] + (sums)[2] + (sums)[3])
+#define isorand_mul_halves(a, b) ((isorand_words)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
 
-ISORAND_INLINE isorand_sums isorand_products(isorand_words a, isorand_words b)
+ISORAND_INLINE uint32_t isorand_total(isorand_words words)
 {
-    const __m256i odd = _mm256_mul_epu32((__m256i)((isorand_sums)a >> 32), (__m256i)((isorand_sums)b >> 32));
-    return (isorand_sums)_mm256_mul_epu32((__m256i)a, (__m256i)b) + (isorand_sums)odd;
+    __m128i sum = _mm_add_epi32(_mm256_castsi256_si128((__m256i)words), _mm256_extracti128_si256((__m256i)words, 1));
+    sum = _mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0x4e));
+    return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xb1)));
 }
 
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)

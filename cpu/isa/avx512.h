@@ -11,13 +11,8 @@
 #define isorand_zip_low(a, b) ((isorand_words)_mm512_unpacklo_epi32((__m512i)(a), (__m512i)(b)))
 #define isorand_zip_high(a, b) ((isorand_words)_mm512_unpackhi_epi32((__m512i)(a), (__m512i)(b)))
 
-#define isorand_total(sums) ((uint64_t)_mm512_reduce_add_epi64((__m512i)(sums)))
-
-ISORAND_INLINE isorand_sums isorand_products(isorand_words a, isorand_words b)
-{
-    const __m512i odd = _mm512_mul_epu32((__m512i)((isorand_sums)a >> 32), (__m512i)((isorand_sums)b >> 32));
-    return (isorand_sums)_mm512_mul_epu32((__m512i)a, (__m512i)b) + (isorand_sums)odd;
-}
+#define isorand_mul_halves(a, b) ((isorand_words)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#define isorand_total(words) ((uint32_t)_mm512_reduce_add_epi32((__m512i)(words)))
 
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {

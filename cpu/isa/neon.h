@@ -10,8 +10,13 @@
 #define isorand_lanes_fma(a, b, c) vfmaq_f32(c, a, b)
 #define isorand_zip_low(a, b) vzip1q_u32(a, b)
 #define isorand_zip_high(a, b) vzip2q_u32(a, b)
-#define isorand_products(a, b) vmlal_high_u32(vmull_u32(vget_low_u32(a), vget_low_u32(b)), a, b)
-#define isorand_total(sums) vaddvq_u64(sums)
+#define isorand_total(words) vaddvq_u32(words)
+
+ISORAND_INLINE isorand_words isorand_mul_halves(isorand_words a, isorand_words b)
+{
+    const int16x8_t x = vreinterpretq_s16_u32(a), y = vreinterpretq_s16_u32(b);
+    return vreinterpretq_u32_s32(vpaddq_s32(vmull_s16(vget_low_s16(x), vget_low_s16(y)), vmull_high_s16(x, y)));
+}
 
 ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {

@@ -7,9 +7,8 @@
 #define ISORAND_IN_FLIGHT 2
 #define isorand_zip_low(a, b) (a)
 #define isorand_zip_high(a, b) (b)
-#define isorand_products(a, b) ((uint64_t)(a) * (b))
-#define isorand_total(sums) (sums)
-typedef uint64_t isorand_sums;
+#define isorand_mul_halves(a, b) ((uint32_t)((int16_t)(a) * (int16_t)(b) + (int16_t)((a) >> 16) * (int16_t)((b) >> 16)))
+#define isorand_total(words) (words)
 
 ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const float *rows)
 {

@@ -19,7 +19,7 @@ static bool scale_words(const uint32_t *restrict words, uint32_t count, uint32_t
         high += start;
         memcpy(units + i, &high, sizeof high);
     }
-    return isorand_total((isorand_sums)(doubtful & 1u)) != 0;
+    return isorand_total(doubtful & 1u) != 0;
 }
 
 /* Pairs of lanes are added as 64-bit words, and their high halves again on their own; the low sums follow from those.
@@ -76,33 +76,48 @@ static void add_rows(const uint32_t *limbs, uint32_t lanes, const uint32_t *unit
     }
 }
 
+/* Two units' weights share a word, as do the like halves of their limbs, so that one instruction multiplies and adds
+ * both. It takes signed halves; the 2^15 taken from each is put back at the end. Weights average 1, so the 32-bit
+ * sums of a run cannot overflow. */
 static void add_weighted(const uint32_t *limbs, size_t lane_step, uint32_t lanes, const uint8_t *weights,
                          size_t weight_step, uint32_t count, uint64_t *sums, size_t sum_step)
 {
-    enum { RUN = 1024 };
-    _Alignas(64) uint32_t wide[ISORAND_TOGETHER][RUN + LANES];
+    enum { RUN = 2048, STEP = 2 * LANES };
+    const uint32_t bias = 0x80008000u;
+    _Alignas(64) uint32_t paired[ISORAND_TOGETHER][RUN / 2];
+    uint32_t totals[ISORAND_TOGETHER];
     for (size_t start = 0; start < count; start += RUN) {
-        const size_t n = isorand_min(count - start, RUN);
+        /* Unit i's partner is unit half + i. */
+        const size_t n = isorand_min(count - start, RUN), half = isorand_div_up(n, STEP) * LANES;
         for (size_t r = 0; r < ISORAND_TOGETHER; r++) {
-            for (size_t i = 0; i < n; i++)
-                wide[r][i] = weights[r * weight_step + start + i];
-            memset(&wide[r][n], 0, sizeof(isorand_words));
+            uint8_t padded[RUN + STEP];
+            uint32_t total = 0;
+            memcpy(padded, weights + r * weight_step + start, n);
+            memset(padded + n, 0, STEP);
+            for (size_t i = 0; i < half; i++)
+                total += paired[r][i] = padded[i] | (uint32_t)padded[half + i] << 16;
+            totals[r] = (total & 0xffffu) + (total >> 16);
         }
         for (size_t lane = 0; lane < lanes; lane++) {
-            isorand_sums totals[ISORAND_TOGETHER] = {0};
-            for (size_t i = 0; i < n; i += LANES) {
-                isorand_words limb, weight;
-                __builtin_prefetch(limbs + (lane + 1 < lanes ? (lane + 1) * lane_step + start : start) + i);
-                memcpy(&limb, limbs + lane * lane_step + start + i, sizeof limb);
-                ISORAND_UNROLL
-                for (size_t r = 0; r < ISORAND_TOGETHER; r++) {
-                    memcpy(&weight, &wide[r][i], sizeof weight);
-                    totals[r] += isorand_products(limb, weight);
+            const uint32_t *plane = limbs + lane * lane_step + start,
+                           *next = plane + (lane + 1 < lanes ? lane_step : 0);
+            isorand_words lows[ISORAND_TOGETHER] = {0}, highs[ISORAND_TOGETHER] = {0}, a, b, weight;
+            for (size_t i = 0; i < half; i += LANES) {
+                __builtin_prefetch(next + i);
+                __builtin_prefetch(next + half + i);
+                memcpy(&a, plane + i, sizeof a);
+                memcpy(&b, plane + half + i, sizeof b);
+                const isorand_words low = ((a & 0xffffu) | b << 16) ^ bias, high = (a >> 16 | (b & 0xffff0000u)) ^ bias;
+                EACH_OF (r, ISORAND_TOGETHER) {
+                    memcpy(&weight, &paired[r][i], sizeof weight);
+                    lows[r] += isorand_mul_halves(low, weight);
+                    highs[r] += isorand_mul_halves(high, weight);
                 }
             }
-            ISORAND_UNROLL
-            for (size_t r = 0; r < ISORAND_TOGETHER; r++)
-                sums[r * sum_step + lane] += isorand_total(totals[r]);
+            EACH_OF (r, ISORAND_TOGETHER)
+                sums[r * sum_step + lane] +=
+                    (uint64_t)((int32_t)isorand_total(lows[r]) + (int64_t)(int32_t)isorand_total(highs[r]) * 65536) +
+                    (uint64_t)bias * totals[r];
         }
     }
 }

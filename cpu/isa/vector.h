@@ -1,6 +1,6 @@
 /* The lane types of element/lanes.h as GCC vectors. The including header defines ISORAND_LANES, then supplies
  * isorand_lanes_fma, isorand_mul_wide, the table and its look-up, zips that work within each 128 bits, and
- * isorand_products and isorand_total, which together give the sum of the lanes' 64-bit products. */
+ * isorand_mul_halves, which adds the products of each lane's signed halves, and isorand_total, which adds the lanes. */
 #ifndef ISORAND_CPU_ISA_VECTOR_H
 #define ISORAND_CPU_ISA_VECTOR_H
 
@@ -9,7 +9,6 @@
 typedef uint32_t isorand_words __attribute__((vector_size(4 * ISORAND_LANES)));
 typedef int32_t isorand_signed_words __attribute__((vector_size(4 * ISORAND_LANES)));
 typedef float isorand_floats __attribute__((vector_size(4 * ISORAND_LANES)));
-typedef uint64_t isorand_sums __attribute__((vector_size(4 * ISORAND_LANES)));
 
 #define isorand_splat(word) ((isorand_words){0} + (uint32_t)(word))
 #define isorand_lanes_convert(words) __builtin_convertvector((isorand_signed_words)(words), isorand_floats)

@@ -26,7 +26,7 @@ SCIPY_DRAWS = 10**7
 
 def pearson(x: Array, y: Array, axis: int) -> Any:
     x, y = x - x.mean(axis, keepdims=True), y - y.mean(axis, keepdims=True)
-    return np.vecdot(x, y, axis=axis) / np.sqrt(np.vecdot(x, x, axis=axis) * np.vecdot(y, y, axis=axis))
+    return np.vecdot(x, y) / np.sqrt(np.vecdot(x, x) * np.vecdot(y, y))  # the axis is always the last
 
 
 def mean_diff(x: Array, y: Array, axis: int) -> Any:

@@ -18,10 +18,10 @@ static cell read_word(const char *text)
 {
     const char *unsigned_text = text + (*text == '-' || *text == '+');
     if (!*text || strcasecmp(text, "NA") == 0 || strcasecmp(unsigned_text, "NaN") == 0)
-        return (cell){CELL_MISSING, NAN, 0, 0};
+        return (cell){CELL_MISSING, (double)NAN, 0, 0};
     return (cell){strcasecmp(unsigned_text, "inf") == 0 || strcasecmp(unsigned_text, "infinity") == 0 ? CELL_INFINITE
                                                                                                       : CELL_TEXT,
-                  NAN, 0, 0};
+                  (double)NAN, 0, 0};
 }
 
 cell read_cell(const char *text)

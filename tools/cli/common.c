@@ -13,7 +13,8 @@ void die(int exit_status, const char *format, ...)
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);
-    exit(exit_status);
+    fflush(stdout);
+    quick_exit(exit_status); /* the system takes back what is still held */
 }
 
 void require(isorand_status status)

@@ -57,7 +57,7 @@ static FILE *open_draft(const char *path, mode_t mode, uint64_t least_bytes)
     resolve(path);
     snprintf(draft_path, sizeof draft_path, "%.*s.isorand-XXXXXX", (int)(basename(final_path) - final_path),
              final_path);
-    atexit(discard_draft);
+    at_quick_exit(discard_draft);
     for (size_t j = 0; j < LENGTH(stops); j++)
         if (signal(stops[j], discard_and_stop) == SIG_IGN)
             signal(stops[j], SIG_IGN);

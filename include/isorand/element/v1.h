@@ -56,20 +56,29 @@ ISORAND_INLINE uint64_t isorand_v1_redraw(isorand_v1 v1, uint64_t i, uint64_t sp
     return isorand_mul_high(spare, span);
 }
 
-/* Element i of integer(0, span). It divides only for the few draws that might be refused. */
+/* 2^bits mod span, by doubling, since a GPU has no 64-bit division. */
+ISORAND_INLINE uint64_t isorand_v1_threshold(uint32_t bits, uint64_t span)
+{
+    uint64_t rest = span > 1 ? 1 : 0;
+    for (uint32_t j = 0; j < bits; j++)
+        rest += rest >= span - rest ? rest - span : rest;
+    return rest;
+}
+
+/* Element i of integer(0, span). Only the few draws that might be refused need the threshold. */
 ISORAND_INLINE uint64_t isorand_v1_integer(isorand_v1 v1, uint64_t i, uint64_t span)
 {
     const uint64_t words = ISORAND_U64(1) << 32;
     if (span <= words) {
         const uint64_t m = isorand_v1_scale_word(isorand_v1_word(v1, i), span);
-        if (isorand_low(m) >= span || isorand_low(m) >= words % span)
+        if (isorand_low(m) >= span || isorand_low(m) >= isorand_v1_threshold(32, span))
             return isorand_high(m);
     } else {
         const uint64_t wide = isorand_v1_wide(v1, i);
-        if (wide * span >= span || wide * span >= (0 - span) % span)
+        if (wide * span >= span || wide * span >= isorand_v1_threshold(64, span))
             return isorand_mul_high(wide, span);
     }
-    return isorand_v1_redraw(v1, i, isorand_v1_spare(v1, i, 1), span, (0 - span) % span);
+    return isorand_v1_redraw(v1, i, isorand_v1_spare(v1, i, 1), span, isorand_v1_threshold(64, span));
 }
 
 /* The bits of element i of dense, given element i of the u64 bits. */
