@@ -2,6 +2,13 @@
 #include "support.h"
 #include "tools/cli/cells.h"
 
+/* For cells.c, which is compiled in. */
+void *must_have(void *allocated)
+{
+    CHECK(allocated, "out of memory");
+    return allocated;
+}
+
 TestSuite(tables, .fini = remove_folder);
 
 #define ANALYSE "isorand bootstrap - --columns time --group arm --statistic mean_diff --seed 1 --n-resamples 99 --json"
@@ -13,8 +20,7 @@ Test(tables, files_as_people_save_them_give_the_clean_result)
         "arm;time\\na;1,5\\na;2,25\\nb;3\\nb;10,125\\n",
         "sep=;\\narm;time\\na;1.5\\na;2.25\\nb;3\\nb;10.125\\n",
         "arm\\ttime\\ra\\t1.5\\ra\\t2.25\\rb\\t3\\rb\\t10.125\\r",
-        "Trial 7, 2024 (5\" needles),,\\n\\n ARM , Time ,\\n\"a\", 1.50 "
-        ",\\n,,\\n\\na,+2.25,\\nb,3e0,\\nb,\"10.125\",\\n\\n",
+        "Trial 7, 2024 (5\" tip),,\\n\\n ARM , Time ,\\n\"a\", 1.50 ,\\n,,\\n\\na,+2.25,\\nb,3e0,\\nb,10.125,\\n\\n",
         ",note,time,arm\\n0,\"x,\\ny\",\"1,5\",a\\n1,,\"2,25\",a\\n2,\"\"\"\",3,b\\n3,\\351,\"10,125\",b\\n",
     };
     char clean[1024];

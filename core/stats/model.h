@@ -181,7 +181,7 @@ void isorand_observe_moments(const model *m, const outcome *o, reading *r, works
 void isorand_change_of_moments(const model *m, const outcome *o, workspace *space, double *changes);
 
 /* ols.c */
-void isorand_solve_ols(const model *m, const reading *r, const uint64_t *terms, uint64_t count, double *scratch,
+void isorand_solve_ols(const model *m, const reading *r, const uint64_t *terms, uint64_t count, double *sums,
                        double *coefficients);
 
 /* orders.c */

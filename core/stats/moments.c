@@ -214,7 +214,7 @@ ISORAND_INLINE int judge(size_t w, const model *m, const outcome *o, const readi
     uint64_t top[MAX_WIDTH], bottom[MAX_WIDTH];
     if (record)
         read_record(w, m, r, record, space);
-    if (m->study.statistic == ISORAND_OLS) {
+    if (m->study.statistic == ISORAND_OLS && values) {
         isorand_solve_ols(m, r, space->moments, space->counts[0], space->scratch, values);
         return isnan(values[0]) ? VERDICT_INVALID : 0;
     }

@@ -64,7 +64,7 @@ static isorand_status sort_list(model *m, outcome *o, size_t list)
     uint32_t *units, unit = m->samples == 2 ? start_of(m->sample_ends, list) : 0;
     GRAB(m, sorted, length);
     GRAB(m, units, length);
-    entry *entries = malloc(2 * length * sizeof *entries);
+    entry *entries = malloc((2 * length + 1) * sizeof *entries);
     if (!entries)
         return fail(ISORAND_ENOMEM, "out of memory for sorting %zu values", length);
     for (uint32_t i = 0, row = first_row_of(m, unit); i < length; i++, row++) {
@@ -133,7 +133,7 @@ static size_t changed_terms(const model *m, const outcome *o, const bracket *bra
         size_t at = 0;
         values[count] = j & 1 ? b.high : b.low;
         factors[count] = 0;
-        while (values[at] != values[count])
+        while (at < count && values[at] != values[count])
             at++;
         factors[at] += (j & 1 ? upper : WHOLE_SHARE - upper) * (j & 2 ? -1 : 1) * (j & 4 ? -1 : 1);
         count += at == count;
@@ -145,7 +145,7 @@ int isorand_judge_order(const model *m, const outcome *o, const bracket *bracket
 {
     if (!isfinite(value) && is_bootstrap(m))
         return VERDICT_INVALID;
-    double sizes = 0, values[8];
+    double sizes = 0, values[8] = {0};
     for (size_t list = 0; list < m->lists; list++)
         sizes += fabs(brackets[list].low) + fabs(brackets[list].high) + fabs(o->brackets[list].low) +
                  fabs(o->brackets[list].high);
@@ -155,7 +155,7 @@ int isorand_judge_order(const model *m, const outcome *o, const bracket *bracket
         0) // NOLINT(bugprone-suspicious-memory-comparison)
         return 0;
 
-    int64_t factors[8];
+    int64_t factors[8] = {0};
     const size_t count = changed_terms(m, o, brackets, values, factors);
     const reading *r = o->rule == ISORAND_TIES_DECIMAL ? &o->decimal : &o->binary;
     const size_t w = (r->bits[0] + 36 + 52) / 64 + 1;

@@ -129,7 +129,7 @@ static uint64_t work_of(const model *m)
 
 static isorand_status run_on_cpu(isorand_device *dev, run *r, uint64_t count)
 {
-    const uint64_t per_round = isorand_div_up(ROUND_WORK / work_of(r->m) + 1, r->batch) * r->batch * r->threads;
+    const uint64_t per_round = (ROUND_WORK / work_of(r->m) / isorand_max(r->batch, 1) + 1) * r->batch * r->threads;
     for (uint64_t done = 0; done < count; done += per_round) {
         TRY(report_progress(r->m, done, count));
         TRY(run_round(dev, r, r->first + done, r->first + isorand_min(done + per_round, count)));

@@ -143,10 +143,12 @@ static void audit_statistic(audit *a, isorand_statistic statistic)
         require(run_study(a->oracle, &study, expected));
         for (subject *s = a->subjects; s < a->subjects + a->count; s++) {
             trial_result result;
-            if (s->dev && run_study_trial(s->dev, &study, expected, &result) != ISORAND_OK)
-                give_up_on(s, study.name);
-            else if (s->dev)
+            if (!s->dev)
+                continue;
+            if (run_study_trial(s->dev, &study, expected, &result) == ISORAND_OK)
                 record(a, s, selection, number, study.name, &result);
+            else
+                give_up_on(s, study.name);
         }
         free(expected);
         free_study(&study);
