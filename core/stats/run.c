@@ -129,7 +129,7 @@ static uint64_t work_of(const model *m)
 
 static isorand_status run_on_cpu(isorand_device *dev, run *r, uint64_t count)
 {
-    const uint64_t per_round = (ROUND_WORK / work_of(r->m) / isorand_max(r->batch, 1) + 1) * r->batch * r->threads;
+    const uint64_t per_round = (ROUND_WORK / work_of(r->m) / r->batch + 1) * r->batch * r->threads;
     for (uint64_t done = 0; done < count; done += per_round) {
         TRY(report_progress(r->m, done, count));
         TRY(run_round(dev, r, r->first + done, r->first + isorand_min(done + per_round, count)));
@@ -190,7 +190,7 @@ static isorand_status run_fast(isorand_device *dev, model *m, uint64_t first, ui
     const bool on_gpu = runs_on_gpu(dev, &m->study);
     TRY(isorand_write_design(m, !on_gpu && !(m->study.flags & ISORAND_ENUMERATE)));
     const isorand_cpu cpu = {dev->isa ? dev->isa : isorand_isa_at(0), &dev->pool, dev->threads, dev->chunk};
-    run r = {.m = m, .first = first, .values = values};
+    run r = {.m = m, .first = first, .batch = 1, .values = values};
     r.threads = (unsigned)isorand_min(
         isorand_cpu_threads(&cpu, isorand_min(count, UINT32_MAX / 2) * isorand_min(work_of(m), UINT32_MAX)),
         isorand_div_up(count, ISORAND_TOGETHER));
