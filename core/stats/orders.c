@@ -129,7 +129,7 @@ static size_t changed_terms(const model *m, const outcome *o, const bracket *bra
     size_t count = 0;
     for (size_t j = 0; j < 4 * (size_t)m->lists; j++) {
         const bracket b = (j & 2 ? o->brackets : brackets)[j / 4];
-        const int64_t upper = (int64_t)(b.share * WHOLE_SHARE + 0.5);
+        const int64_t upper = (int64_t)(b.share * (double)WHOLE_SHARE + 0.5);
         size_t at = 0;
         values[count] = j & 1 ? b.high : b.low;
         factors[count] = 0;
