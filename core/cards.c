@@ -12,6 +12,14 @@ static const struct {
 } cards[] = {{"T4", 40960},        {"RTX 3060", 43008}, {"RTX 3090", 125952},  {"RTX 4090", 196608},
              {"RTX 5090", 261120}, {"A100", 221184},    {"H100 PCIe", 233472}, {"H100 SXM", 270336}};
 
+const char *isorand_card_at(size_t index, uint64_t *threads)
+{
+    if (index >= sizeof cards / sizeof *cards)
+        return NULL;
+    *threads = cards[index].threads;
+    return cards[index].name;
+}
+
 /* Lower-case letters and digits, without the maker's words. */
 static void simplify(const char *name, char *simple, size_t size_bytes)
 {

@@ -106,6 +106,11 @@ static inline bool isorand_has_replicates(isorand_op op)
     return op == ISORAND_BOOTSTRAP || op == ISORAND_PERMUTATION;
 }
 
+/* cards.c */
+
+/* The name and T of known card number `index`; NULL past the last. */
+const char *isorand_card_at(size_t index, uint64_t *threads);
+
 /* names.c */
 
 /* Appends to a comma-separated list. */

@@ -16,7 +16,7 @@ typedef struct {
     isorand_cursor *cursor;
 } filler;
 
-static isorand_source *source_of(const filler *f)
+static isorand_source_loop *source_of(const filler *f)
 {
     const int layout = f->recipe.layout;
     return layout == LAYOUT_NUMPY ? f->isa->plain->numpy

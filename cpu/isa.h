@@ -13,20 +13,20 @@ typedef struct {
 } isorand_tile;
 
 /* Writes the words of `blocks` blocks from (row, column) on, rounded up to at most ISORAND_MAX_LANES. */
-typedef void isorand_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
-                            uint32_t unit_bytes, void *tile);
+typedef void isorand_source_loop(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
+                                 uint32_t unit_bytes, void *tile);
 /* Reworks draws in place, rounded up likewise. `others` is the second plane or the twin tile of a stage that takes two;
  * `index` is the first draw's. */
 typedef void isorand_stage_loop(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index);
 typedef void isorand_finish_loop(const isorand_job *job, const void *draws, void *out, size_t count);
 
 typedef struct {
-    isorand_source *sources[LAYOUT_NUMPY];
+    isorand_source_loop *sources[LAYOUT_NUMPY];
     isorand_stage_loop *inverse_cdf;
 } isorand_vector_loops;
 
 typedef struct {
-    isorand_source *numpy;
+    isorand_source_loop *numpy;
     isorand_stage_loop *stages[KERNEL_COUNT];
     isorand_finish_loop *finishes[KERNEL_COUNT];
 } isorand_plain_loops;

@@ -236,11 +236,33 @@ ISORAND_API isorand_status isorand_write(isorand_device *dev, const void *from, 
 ISORAND_API isorand_status isorand_fill(isorand_device *dev, const isorand_array *array, uint64_t first, uint64_t count,
                                         isorand_mem mem);
 
+typedef enum {
+    ISORAND_CAUSE_UNKNOWN,
+    ISORAND_CAUSE_ROUNDING,  /* last bits only: another math library, or fusing */
+    ISORAND_CAUSE_SHIFT,     /* from first_index on, element i is the expected element i + shift */
+    ISORAND_CAUSE_CARD,      /* PyTorch on another card; `card` is its T, or the T where agreement ends */
+    ISORAND_CAUSE_UNWRITTEN, /* one value from some index to the end */
+    ISORAND_CAUSE_NARROWED,  /* the values went through the type `narrowed_to` */
+    ISORAND_CAUSE_PROFILE    /* the same seed under `profile` */
+} isorand_cause;
+
 typedef struct {
     uint64_t mismatches;
     uint64_t first_index, expected_bits, actual_bits; /* of the first mismatch, indexed as in the array */
+    uint64_t last_index;
+    uint64_t max_ulps, ulps[64]; /* ulps[k] mismatches lie from 2^k to 2^(k+1) - 1 values of the type apart */
+    isorand_dtype dtype;         /* of the bits and distances */
+    isorand_cause cause;         /* the likely one, where the evidence shows it; it says which of the next are set */
+    isorand_profile profile;
+    isorand_dtype narrowed_to;
+    int64_t shift;
+    uint64_t card;
+    char explanation[256]; /* the cause in words, or empty */
     uint64_t reserved[4];
 } isorand_diff;
+
+/* "rounding", "shift", "card", "unwritten", "narrowed" or "profile"; NULL for an unknown cause. */
+ISORAND_API const char *isorand_cause_name(isorand_cause cause);
 
 /* Compares `mem`, which `dev` can read, with the oracle's window, and waits. A mismatch is a result, not a failure. */
 ISORAND_API isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first,

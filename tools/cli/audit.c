@@ -1,160 +1,102 @@
+#include <openssl/sha.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
-#include "audit_studies.h"
 #include "output.h"
 
-enum { MAX_DEVICES = 160, SHOWN_MISMATCHES = 5, REPORT_VERSION = 1 };
+enum { MAX_DEVICES = 160, SHOWN_MISMATCHES = 5 };
 enum { BECAUSE_SERIAL, BECAUSE_F64, BECAUSE_SUBNORMALS, REASONS };
 static const char *const reasons[REASONS] = {"of serial rows", "that need f64", "that may reach subnormals"};
 
 /* A device, and what the audit has found on it. */
 typedef struct {
     isorand_device_info info;
-    isorand_device *dev; /* NULL once it has failed */
-    char failure[1024];
+    char failure[2048];
     uint64_t rows, cases, elements, unsupported[REASONS];
+    size_t last_row;
     json_t *digests, *mismatches;
 } subject;
 
 typedef struct {
     subject subjects[MAX_DEVICES];
-    size_t count;
-    isorand_device *oracle;
+    isorand_device *devices[MAX_DEVICES]; /* NULL once one has failed */
+    size_t count, row;                    /* rows and statistics begun */
     bool full;
-    const char *only_case;
 } audit;
-
-static void give_up_on(subject *s, const char *arguments)
-{
-    snprintf(s->failure, sizeof s->failure, "%s%s%s", isorand_last_error(), arguments ? ", in: " : "",
-             arguments ? arguments : "");
-    isorand_close(s->dev);
-    s->dev = NULL;
-}
 
 /* A device that was named must open. One that was merely found is reported as failed if it does not. */
 static void enlist(audit *a, const char *name, const char *threads)
 {
     if (name) {
-        require(isorand_open(&a->subjects[0].dev, name));
-        a->subjects[a->count++].info = *isorand_info(a->subjects[0].dev);
+        require(isorand_open(&a->devices[0], name));
+        a->subjects[a->count++].info = *isorand_info(a->devices[0]);
     }
-    for (size_t j = 1;
-         !name && a->count < MAX_DEVICES && isorand_device_at(j, &a->subjects[a->count].info) == ISORAND_OK; j++) {
-        subject *s = &a->subjects[a->count++];
-        if (isorand_open(&s->dev, s->info.name) != ISORAND_OK)
-            give_up_on(s, NULL);
+    for (;
+         !name && a->count < MAX_DEVICES && isorand_device_at(a->count + 1, &a->subjects[a->count].info) == ISORAND_OK;
+         a->count++) {
+        subject *s = &a->subjects[a->count];
+        if (isorand_open(&a->devices[a->count], s->info.name) != ISORAND_OK)
+            snprintf(s->failure, sizeof s->failure, "%s", isorand_last_error());
     }
-    for (subject *s = a->subjects; s < a->subjects + a->count; s++) {
-        if (s->dev)
-            set_threads(s->dev, threads);
-        s->digests = must_have(json_object());
-        s->mismatches = must_have(json_array());
+    for (size_t d = 0; d < a->count; d++) {
+        if (a->devices[d])
+            set_threads(a->devices[d], threads);
+        a->subjects[d].digests = must_have(json_object());
+        a->subjects[d].mismatches = must_have(json_array());
     }
 }
 
-/* `selection` is the options that choose the case's row. */
-static json_t *json_of_mismatch(const audit *a, const subject *s, const char *selection, size_t number,
-                                const char *arguments, const trial_result *result)
+static json_t *json_of_mismatch(const isorand_trial *trial)
 {
-    json_t *repeat = json_sprintf("isorand audit --device %s %s%s --case %zu", s->info.name, selection,
-                                  a->full ? " --full" : "", number);
     json_t *mismatch =
-        must_have(json_pack("{ss ss so}", "case", arguments, "problem", result->problem, "repeat", repeat));
-    if (result->diff.mismatches) {
-        json_put(mismatch, "first_index", json_sprintf("%" PRIu64, result->diff.first_index));
-        json_put(mismatch, "expected_bits", json_sprintf("0x%" PRIx64, result->diff.expected_bits));
-        json_put(mismatch, "actual_bits", json_sprintf("0x%" PRIx64, result->diff.actual_bits));
+        must_have(json_pack("{ss ss ss}", "case", trial->name, "problem", trial->problem, "repeat", trial->repeat));
+    if (trial->diff.mismatches) {
+        json_put(mismatch, "first_index", json_sprintf("%" PRIu64, trial->diff.first_index));
+        json_put(mismatch, "expected_bits", json_sprintf("0x%" PRIx64, trial->diff.expected_bits));
+        json_put(mismatch, "actual_bits", json_sprintf("0x%" PRIx64, trial->diff.actual_bits));
     }
     return mismatch;
 }
 
-static void record(const audit *a, subject *s, const char *selection, size_t number, const char *name,
-                   const trial_result *result)
+static json_t *json_of_digest(const isorand_trial *trial)
 {
-    s->cases++;
-    json_put(s->digests, name, json_string(result->sha256));
-    if (result->problem[0])
-        json_put(s->mismatches, NULL, json_of_mismatch(a, s, selection, number, name, result));
+    unsigned char digest[SHA256_DIGEST_LENGTH];
+    char hex[2 * sizeof digest + 1];
+    must_have(SHA256(trial->bytes, trial->size_bytes, digest));
+    for (size_t j = 0; j < sizeof digest; j++)
+        sprintf(hex + 2 * j, "%02x", digest[j]);
+    return json_string(hex);
 }
 
-/* Returns whether the case ran. */
-static bool try_case(const audit *a, subject *s, const isorand_row *row, const audit_case *c, size_t number,
-                     const unsigned char *expected)
+static int record(void *context, const isorand_trial *trial)
 {
-    char arguments[COMMAND_BYTES], selection[128];
-    trial_result result;
-    if (isorand_supports(s->dev, &c->array) == ISORAND_EUNSUPPORTED) {
-        s->unsupported[row->access == ISORAND_SERIAL ? BECAUSE_SERIAL
-                       : row->dtype == ISORAND_F64   ? BECAUSE_F64
-                                                     : BECAUSE_SUBNORMALS]++;
-        return false;
+    audit *a = context;
+    subject *s = &a->subjects[trial->device];
+    if (trial->outcome >= ISORAND_REFUSED_SERIAL) {
+        s->unsupported[trial->outcome - ISORAND_REFUSED_SERIAL]++;
+    } else if (trial->outcome == ISORAND_FAILED) {
+        snprintf(s->failure, sizeof s->failure, "%s, in: %s", trial->problem, trial->name);
+        isorand_close(a->devices[trial->device]);
+        a->devices[trial->device] = NULL;
+    } else {
+        s->rows += s->last_row != a->row;
+        s->last_row = a->row;
+        s->cases++;
+        s->elements += trial->elements;
+        json_put(s->digests, trial->name, json_of_digest(trial));
+        if (trial->outcome == ISORAND_DIFFERED)
+            json_put(s->mismatches, NULL, json_of_mismatch(trial));
     }
-    window_arguments(&c->array, c->first, c->count, arguments);
-    if (run_trial(s->dev, c, expected, &result) != ISORAND_OK) {
-        give_up_on(s, arguments);
-        return false;
-    }
-    snprintf(selection, sizeof selection, "--profile %s --op %s --dtype %s", isorand_profile_name(row->profile),
-             isorand_op_name(row->op), isorand_dtype_name(row->dtype));
-    s->elements += c->count;
-    record(a, s, selection, number, arguments, &result);
-    return true;
+    return 0;
 }
 
-static void audit_row(audit *a, const isorand_row *row)
+static void begin_row(audit *a, const char *profile, const char *op, const char *dtype)
 {
-    audit_case cases[MAX_CASES];
-    bool ran[MAX_DEVICES] = {false};
-    const size_t count = list_cases(row, a->full, cases),
-                 only = a->only_case ? parse_unsigned("--case", a->only_case) : 0;
-    if (only >= count)
-        die(EXIT_USAGE, "--case %zu is past this row's last, %zu", only, count - 1);
-    for (size_t number = only; number < (a->only_case ? only + 1 : count); number++) {
-        const audit_case *c = &cases[number];
-        isorand_mem expected;
-        require(isorand_alloc(a->oracle, c->count * isorand_dtype_size(row->dtype), &expected));
-        require(isorand_fill(a->oracle, &c->array, c->first, c->count, expected));
-        for (size_t d = 0; d < a->count; d++)
-            ran[d] |= a->subjects[d].dev && try_case(a, &a->subjects[d], row, c, number, expected.handle);
-        isorand_free(a->oracle, expected);
-    }
-    for (size_t d = 0; d < a->count; d++)
-        a->subjects[d].rows += ran[d];
-}
-
-static void audit_statistic(audit *a, isorand_statistic statistic)
-{
-    char selection[64];
-    audit_study study;
-    study_state state;
-    snprintf(selection, sizeof selection, "--statistic %s", isorand_statistic_name(statistic));
-    const size_t only = a->only_case ? parse_unsigned("--case", a->only_case) : 0;
-    for (size_t number = only;
-         (!a->only_case || number == only) &&
-         (state = make_study(&study, a->oracle, statistic, number, a->full)) != STUDY_PAST_THE_LAST;
-         number++) {
-        if (state != STUDY_MADE)
-            continue;
-        unsigned char *expected = must_have(malloc(study.size_bytes));
-        require(run_study(a->oracle, &study, expected));
-        for (subject *s = a->subjects; s < a->subjects + a->count; s++) {
-            trial_result result;
-            if (!s->dev)
-                continue;
-            if (run_study_trial(s->dev, &study, expected, &result) == ISORAND_OK)
-                record(a, s, selection, number, study.name, &result);
-            else
-                give_up_on(s, study.name);
-        }
-        free(expected);
-        free_study(&study);
-    }
-    for (size_t d = 0; d < a->count; d++)
-        a->subjects[d].rows += a->subjects[d].dev != NULL;
+    a->row++;
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "\r\033[K%s %s %s", profile, op, dtype);
 }
 
 static const char *verdict(const subject *s)
@@ -206,6 +148,8 @@ static void print_table(const audit *a, json_t *absent, size_t mismatches)
 static json_t *report(const audit *a, json_t *absent, size_t mismatches)
 {
     json_t *devices = must_have(json_array());
+    isorand_device_info oracle;
+    require(isorand_device_at(0, &oracle));
     for (const subject *s = a->subjects; s < a->subjects + a->count; s++) {
         json_t *device = json_of_device(&s->info);
         json_t *findings = json_pack(
@@ -216,32 +160,32 @@ static json_t *report(const audit *a, json_t *absent, size_t mismatches)
         json_object_update_new(device, must_have(findings));
         json_put(devices, NULL, device);
     }
-    return json_pack("{ss si ss ss sb sI sO so}", "format", "isorand-audit", "version", REPORT_VERSION, "library",
-                     isorand_version(), "compiler", isorand_info(a->oracle)->driver, "full", a->full, "mismatches",
+    return json_pack("{ss si ss ss sb sI sO so}", "format", REPORT_FORMAT, "version", REPORT_VERSION, "library",
+                     isorand_version(), "compiler", oracle.driver, "full", a->full, "mismatches",
                      (json_int_t)mismatches, "absent", absent, "devices", devices);
 }
 
 int run_audit(int argc, char **argv)
 {
     static audit a;
-    const char *device = NULL, *threads = NULL, *full = NULL, *as_json = NULL, *path = NULL, *statistic = NULL;
+    const char *device = NULL, *threads = NULL, *full = NULL, *as_json = NULL, *path = NULL, *statistic = NULL,
+               *only_case = NULL;
     row_filter filter = {.op = NULL};
     const cli_option options[] = {
         {"device", "D", "one device, or all that are found (default)", &device, 0},
-        {"full", NULL, "add cases of millions of elements", &full, 0},
+        {"full", NULL, "add cases of millions of elements, and sweep every input of each f32 normal", &full, 0},
         ROW_FILTER_OPTIONS(filter),
         {"statistic", "NAME", "only this statistic, or all of them", &statistic, 0},
-        {"case", "N", "only this case of each row, as a mismatch names it", &a.only_case, 0},
+        {"case", "N", "only this case of each row, as a mismatch names it", &only_case, 0},
         {"threads", "K", "the most CPU threads (default all)", &threads, 0},
         {"json", NULL, "print the report, with a SHA-256 for each case, in place of the table", &as_json, 0},
         {"output", "FILE", "also write the report to a file", &path, 'o'},
     };
     const cli_command command = {
         "audit [OPTIONS]",
-        "Runs every row and statistic on every device, and compares with the oracle, bit for bit. The cases lie "
-        "around\n"
-        "vector, work-group and chunk boundaries, at unaligned windows and where counters carry; the buffers are\n"
-        "poisoned and guarded. OpenCL compiles its kernels on the first run, which can take a minute or two.\n"
+        "Runs every row and statistic on every device, and compares with the oracle, bit for bit. The cases lie\n"
+        "around vector, work-group and chunk boundaries, at unaligned windows and where counters carry; the\n"
+        "buffers are poisoned and guarded. OpenCL compiles its kernels on the first run, which can take minutes.\n"
         "Exit status: 0 no mismatch, 1 mismatch, 3 a device failed or nothing could run.",
         options, LENGTH(options), NULL};
     parse_options(&command, argc, argv);
@@ -257,18 +201,19 @@ int run_audit(int argc, char **argv)
     const bool all = !device || strcasecmp(device, "all") == 0;
     FILE *file = path ? open_output(path, 0) : NULL;
     a.full = full != NULL;
-    require(isorand_open(&a.oracle, "oracle"));
     enlist(&a, all ? NULL : device, threads);
+    const uint64_t number = only_case ? parse_unsigned("--case", only_case) : 0;
+    const isorand_audit job = {a.devices, a.count, a.full, only_case ? &number : NULL, record, &a, {0}};
     for (; more; more = next_row(&filter, &index, &row)) {
-        if (isatty(STDERR_FILENO))
-            fprintf(stderr, "\r\033[K%s %s %s", isorand_profile_name(row.profile), isorand_op_name(row.op),
-                    isorand_dtype_name(row.dtype));
-        audit_row(&a, &row);
+        begin_row(&a, isorand_profile_name(row.profile), isorand_op_name(row.op), isorand_dtype_name(row.dtype));
+        require(isorand_audit_row(&job, &row));
     }
     for (unsigned j = chosen;
          (statistic || !some_rows) && isorand_statistic_name((isorand_statistic)j) && (!one_statistic || j == chosen);
-         j++)
-        audit_statistic(&a, (isorand_statistic)j);
+         j++) {
+        begin_row(&a, "statistic", isorand_statistic_name((isorand_statistic)j), "");
+        require(isorand_audit_statistic(&job, (isorand_statistic)j));
+    }
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
 
@@ -287,8 +232,7 @@ int run_audit(int argc, char **argv)
         finish_output();
     }
     for (size_t d = 0; d < a.count; d++)
-        isorand_close(a.subjects[d].dev);
-    isorand_close(a.oracle);
+        isorand_close(a.devices[d]);
     json_decref(absent);
     return mismatches ? EXIT_MISMATCH : failed || !ran ? EXIT_DEVICE : 0;
 }

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "window.h"
+#include "cli.h"
 
 enum { REPEATS = 5, CPU_ELEMENTS = 1 << 20, GPU_ELEMENTS = 1 << 26 };
 
@@ -46,7 +46,7 @@ static void time_row(const bench *b, isorand_device *dev, const isorand_row *row
         die(EXIT_USAGE,
             "cannot time %" PRIu64 " elements with a sample size of %" PRIu64 "; the size must be from 1 to -n", wanted,
             n);
-    const isorand_array array = typical_array(row, n);
+    const isorand_array array = isorand_typical_array(row, n);
     if (isorand_supports(dev, &array) == ISORAND_EUNSUPPORTED)
         return;
     const uint64_t count = wanted / n * n;

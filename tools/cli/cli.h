@@ -1,14 +1,17 @@
-/* What the commands share. They use the installed header only, and end the process on any error. */
+/* What the commands share. They use the installed headers only, and end the process on any error. */
 #ifndef ISORAND_CLI_H
 #define ISORAND_CLI_H
 
 #include <inttypes.h>
-#include <isorand/isorand.h>
+#include <isorand/audit.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
 
 enum { EXIT_MISMATCH = 1, EXIT_USAGE = 2, EXIT_DEVICE = 3 };
+
+#define REPORT_FORMAT "isorand-audit"
+enum { REPORT_VERSION = 1 };
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 

@@ -53,7 +53,7 @@ static void write_npy_header(const window *w)
 /* A 64-bit length, and JSON padded so that the data is aligned. The metadata is described in docs/command-line.md. */
 static void write_safetensors_header(const window *w)
 {
-    json_t *shape = must_have(json_array()), *metadata = window_options(&w->array, w->first, w->count);
+    json_t *shape = must_have(json_array()), *metadata = window_options(w);
     for (size_t axis = 0; axis < w->rank; axis++)
         json_put(shape, NULL, json_integer((json_int_t)w->shape[axis]));
     const uint64_t size_bytes = w->count * isorand_dtype_size(w->array.dtype);

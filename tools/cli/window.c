@@ -147,78 +147,14 @@ window read_window(const window_text *t)
     return w;
 }
 
-static void put_unsigned(json_t *options, const char *name, uint64_t value)
+json_t *window_options(const window *w)
 {
-    json_put(options, name, json_sprintf("%" PRIu64, value));
-}
-
-static void put_real(json_t *options, const char *name, double value)
-{
-    char text[32];
-    snprintf(text, sizeof text, "%.15g", value);
-    json_put(options, name, strtod(text, NULL) == value ? json_string(text) : json_sprintf("%.17g", value));
-}
-
-json_t *window_options(const isorand_array *a, uint64_t first, uint64_t count)
-{
-    json_t *options = must_have(json_pack("{ss ss ss}", "op", isorand_op_name(a->op), "profile",
-                                          isorand_profile_name(a->profile), "dtype", isorand_dtype_name(a->dtype)));
-    const bool indices = has_replicates(a->op);
-    const uint64_t n = a->sample_size ? a->sample_size : 1;
-    const struct {
-        const char *name;
-        uint64_t value;
-    } unless_zero[] = {{"substream", a->substream},
-                       {"position", a->position},
-                       {"card", a->card},
-                       {"total", a->total},
-                       {indices ? "replicate" : "offset", first / n}};
-    put_unsigned(options, "seed", a->seed);
-    put_unsigned(options, "count", indices ? a->sample_size : count);
-    if (indices)
-        put_unsigned(options, "replicates", count / n);
-    for (size_t j = 0; j < LENGTH(unless_zero); j++)
-        if (unless_zero[j].value)
-            put_unsigned(options, unless_zero[j].name, unless_zero[j].value);
-    if (a->op == ISORAND_UNIFORM) {
-        put_real(options, "low", a->uniform.low);
-        put_real(options, "high", a->uniform.high);
-    } else if (a->op == ISORAND_NORMAL) {
-        put_real(options, "mean", a->normal.mean);
-        put_real(options, "std", a->normal.std);
-    } else if (a->op == ISORAND_INTEGER) {
-        json_put(options, "low", json_sprintf("%" PRId64, a->integer.low));
-        json_put(options, "high", json_sprintf("%" PRId64, a->integer.high));
-    } else if (a->op == ISORAND_BERNOULLI) {
-        put_real(options, "p", a->bernoulli.p);
+    char text[ISORAND_DESCRIPTION_BYTES], *rest = text;
+    isorand_describe(&w->array, w->first, w->count, text);
+    json_t *options = must_have(json_pack("{ss}", "op", strsep(&rest, " ")));
+    for (char *value; (value = strsep(&rest, " "));) {
+        const char *name = strsep(&value, "=") + strlen("--");
+        json_put(options, name, json_string(value ? value : "true"));
     }
-    if (a->flags)
-        json_put(options, a->flags & ISORAND_VIA_F32 ? "via-f32" : "p-f64", json_string("true"));
     return options;
-}
-
-void window_arguments(const isorand_array *array, uint64_t first, uint64_t count, char text[COMMAND_BYTES])
-{
-    json_t *options = window_options(array, first, count), *value;
-    const char *name;
-    int length = snprintf(text, COMMAND_BYTES, "%s", isorand_op_name(array->op));
-    json_object_del(options, "op");
-    json_object_foreach (options, name, value) {
-        const bool flag = strcmp(json_string_value(value), "true") == 0;
-        length += snprintf(text + length, COMMAND_BYTES - (size_t)length, " --%s%s%s", name, flag ? "" : "=",
-                           flag ? "" : json_string_value(value));
-    }
-    json_decref(options);
-}
-
-isorand_array typical_array(const isorand_row *row, uint64_t sample_size)
-{
-    isorand_array a = {.profile = row->profile, .op = row->op, .dtype = row->dtype, .seed = 42};
-    require(isorand_set_defaults(&a));
-    if (row->options & ISORAND_HAS_CARD)
-        require(isorand_card_threads("H100 SXM", &a.card));
-    a.integer.high = a.op == ISORAND_INTEGER ? 1000 : 0;
-    a.bernoulli.p = a.op == ISORAND_BERNOULLI ? 0.5 : 0;
-    a.sample_size = has_replicates(a.op) ? sample_size : 0;
-    return a;
 }

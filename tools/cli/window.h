@@ -4,7 +4,7 @@
 
 #include "cli.h"
 
-enum { MAX_RANK = 32, COMMAND_BYTES = 512 };
+enum { MAX_RANK = 32 };
 
 typedef struct {
     isorand_array array;
@@ -44,12 +44,7 @@ typedef struct {
 /* A valid window, with any total that it needs; anything else ends the process. */
 window read_window(const window_text *text);
 /* The operation and the options that name the window, as an object of strings; a flag's is "true". */
-json_t *window_options(const isorand_array *array, uint64_t first, uint64_t count);
-/* The same as gen's arguments, which need no quoting. */
-void window_arguments(const isorand_array *array, uint64_t first, uint64_t count, char text[COMMAND_BYTES]);
-
-/* A valid array of the row, with ordinary parameters. */
-isorand_array typical_array(const isorand_row *row, uint64_t sample_size);
+json_t *window_options(const window *w);
 
 static inline bool has_replicates(isorand_op op)
 {

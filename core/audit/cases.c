@@ -1,4 +1,4 @@
-#include "audit_cases.h"
+#include "audit.h"
 
 enum { SMALL_CHUNK = 2048, SMALL_CARD = 768, AROUND = 301 };
 
@@ -47,7 +47,7 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
     const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 ? 1
                         : list->row->dtype == ISORAND_F64                 ? 0x1p-1026
                                                                           : 0x1p-126;
-    isorand_array a = typical_array(list->row, sample_size);
+    isorand_array a = isorand_typical_array(list->row, sample_size);
     a.seed = isorand_splitmix64(&list->random);
     if (options & ISORAND_HAS_SUBSTREAM)
         a.substream = turn % 3 == 0 ? 0 : turn % 3 == 1 ? list->row->last_substream : a.seed >> 9;
@@ -98,7 +98,7 @@ static void add_carries(case_list *list)
         add_window(list, (UINT64_C(1) << powers[j]) - AROUND / 2, AROUND, (audit_case){.misalign = j % 2});
     audit_case last = {.array = next_array(list, 0), .count = AROUND};
     isorand_row row;
-    require(isorand_row_of(&last.array, &row));
+    isorand_row_of(&last.array, &row);
     last.first = row.last_index - (AROUND - 1);
     if (row.options & ISORAND_NEEDS_TOTAL)
         last.array.total = row.last_index + 1;
@@ -145,7 +145,7 @@ static void add_element_cases(case_list *list, bool full)
                                  : list->row->access == ISORAND_JUMP ? 140001
                                                                      : 65537};
         if (c.array.card)
-            require(isorand_card_threads(j ? "H100 SXM" : "T4", &c.array.card));
+            isorand_card_threads(j ? "H100 SXM" : "T4", &c.array.card);
         add(list, c);
     }
 }
@@ -171,9 +171,9 @@ static void add_replicate_cases(case_list *list, bool full)
     add_replicates(list, 101, 9, 99, (audit_case){.chunk = SMALL_CHUNK, .in_host_memory = true});
     add_positions(list, 101);
     if (list->row->options & ISORAND_HAS_REPLICATES) {
-        const isorand_array a = typical_array(list->row, AROUND);
+        const isorand_array a = isorand_typical_array(list->row, AROUND);
         isorand_row row;
-        require(isorand_row_of(&a, &row));
+        isorand_row_of(&a, &row);
         for (int power = 33; power <= 34; power++)
             add_replicates(list, AROUND, (UINT64_C(1) << power) / AROUND - 1, 3, (audit_case){.chunk = 0});
         add_replicates(list, AROUND, row.last_index / AROUND - 1, 2, (audit_case){.chunk = 0});
@@ -185,9 +185,9 @@ static void add_replicate_cases(case_list *list, bool full)
     }
 }
 
-size_t list_cases(const isorand_row *row, bool full, audit_case cases[MAX_CASES])
+size_t isorand_list_cases(const isorand_row *row, bool full, audit_case cases[MAX_CASES])
 {
     case_list list = {row, cases, 0, (uint64_t)row->profile << 16 | (uint64_t)row->op << 8 | row->dtype};
-    (has_replicates(row->op) ? add_replicate_cases : add_element_cases)(&list, full);
+    (isorand_has_replicates(row->op) ? add_replicate_cases : add_element_cases)(&list, full);
     return list.count;
 }

@@ -1,8 +1,9 @@
-#include "audit_studies.h"
-
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "audit.h"
 
 typedef struct {
     const char *name;
@@ -44,14 +45,17 @@ static const struct {
     {"normals", NORMALS, 100003, 0, 9, 0}, /* with --full */
 };
 
-static void make_data(audit_study *s, isorand_device *oracle, const design *d, int data)
+static isorand_status make_data(audit_study *s, isorand_device *oracle, const design *d, int data)
 {
     const uint64_t rows = s->study.rows, count = rows * d->columns;
-    s->values = must_have(malloc(count * sizeof *s->values));
-    s->labels = must_have(malloc(3 * rows * sizeof *s->labels));
+    isorand_free_study(s);
+    s->values = malloc(count * sizeof *s->values);
+    s->labels = malloc(3 * rows * sizeof *s->labels);
+    if (!s->values || !s->labels)
+        return fail(ISORAND_ENOMEM, "out of memory for a study of %" PRIu64 " rows", rows);
     const isorand_array normals = {
         .op = ISORAND_NORMAL, .dtype = ISORAND_F64, .seed = s->study.seed, .substream = 1, .normal = {0.5, 1}};
-    require(isorand_fill(oracle, &normals, 0, count, isorand_host_mem(s->values, count * sizeof *s->values)));
+    TRY(isorand_fill(oracle, &normals, 0, count, isorand_host_mem(s->values, count * sizeof *s->values)));
     for (uint64_t i = 0; i < count; i++) {
         const double x = s->values[i];
         s->values[i] = data == NORMALS      ? x
@@ -70,14 +74,18 @@ static void make_data(audit_study *s, isorand_device *oracle, const design *d, i
     s->study.cluster = d->clusters ? s->labels : NULL;
     s->study.strata = d->strata ? s->labels + rows : NULL;
     s->study.group = d->groups ? s->labels + 2 * rows : NULL;
+    return ISORAND_OK;
 }
 
-study_state make_study(audit_study *s, isorand_device *oracle, isorand_statistic statistic, size_t number, bool full)
+size_t isorand_count_studies(bool full)
+{
+    return (LENGTH(shapes) - !full) * LENGTH(designs);
+}
+
+isorand_status isorand_make_study(audit_study *s, isorand_device *oracle, isorand_statistic statistic, size_t number)
 {
     const size_t shape = number / LENGTH(designs);
     const design *d = &designs[number % LENGTH(designs)];
-    if (shape >= LENGTH(shapes) - !full)
-        return STUDY_PAST_THE_LAST;
     *s = (audit_study){.first = shapes[shape].first, .count = shapes[shape].count, .chunk = shapes[shape].chunk};
     s->study = (isorand_study){d->scheme,
                                statistic,
@@ -90,55 +98,31 @@ study_state make_study(audit_study *s, isorand_device *oracle, isorand_statistic
                                shapes[0].rows,
                                .q = statistic == ISORAND_QUANTILE ? 0.3 : 0};
     isorand_study_size size;
-    make_data(s, oracle, d, shapes[shape].data); /* a few rows are enough to see whether it applies */
-    const bool applies = isorand_study_describe(&s->study, &size) == ISORAND_OK;
-    free_study(s);
-    if (!applies)
-        return STUDY_DOES_NOT_APPLY;
+    TRY(make_data(s, oracle, d, shapes[shape].data)); /* a few rows are enough to see whether it applies */
+    const isorand_status applies = isorand_study_describe(&s->study, &size);
+    if (applies != ISORAND_OK)
+        return applies == ISORAND_EINVAL ? ISORAND_OK : applies;
     s->study.rows = shapes[shape].rows;
-    make_data(s, oracle, d, shapes[shape].data);
+    TRY(make_data(s, oracle, d, shapes[shape].data));
     s->size_bytes = size.results * (s->count * sizeof(double) + sizeof(isorand_tally));
     snprintf(s->name, sizeof s->name,
              "study of %s: %s; %" PRIu64 " %s, seed %" PRIu64 ", %" PRIu64 " replicates from %" PRIu64,
              isorand_statistic_name(statistic), d->name, s->study.rows, shapes[shape].name, s->study.seed, s->count,
              s->first);
-    return STUDY_MADE;
+    return ISORAND_OK;
 }
 
-void free_study(audit_study *s)
+void isorand_free_study(audit_study *s)
 {
     free(s->values);
     free(s->labels);
 }
 
-isorand_status run_study(isorand_device *dev, const audit_study *s, unsigned char *out)
+isorand_status isorand_run_study(isorand_device *dev, const audit_study *s, unsigned char *out)
 {
     const size_t tally_bytes =
         s->size_bytes / (s->count * sizeof(double) + sizeof(isorand_tally)) * sizeof(isorand_tally);
     void *tallies = memset(out + s->size_bytes - tally_bytes, 0, tally_bytes);
-    const isorand_status status = isorand_set_chunk(dev, s->chunk);
-    return status != ISORAND_OK ? status
-                                : (s->study.scheme == ISORAND_RESAMPLE ? isorand_bootstrap : isorand_permutation_test)(
-                                      dev, &s->study, s->first, s->count, (void *)out, tallies);
-}
-
-isorand_status run_study_trial(isorand_device *dev, const audit_study *s, const unsigned char *expected,
-                               trial_result *result)
-{
-    const size_t words = s->size_bytes / sizeof(uint64_t);
-    uint64_t *actual = must_have(malloc(s->size_bytes)), want;
-    *result = (trial_result){.problem = ""};
-    for (size_t j = 0; j < s->size_bytes; j++)
-        ((unsigned char *)actual)[j] = (unsigned char)~expected[j];
-    const isorand_status status = run_study(dev, s, (unsigned char *)actual);
-    for (size_t j = 0; j < words; j++) {
-        memcpy(&want, expected + j * sizeof want, sizeof want);
-        if (want != actual[j] && result->diff.mismatches++ == 0)
-            result->diff = (isorand_diff){1, j, want, actual[j], {0}};
-    }
-    if (result->diff.mismatches)
-        describe_difference(result, words, sizeof want);
-    digest_result(result, actual, s->size_bytes);
-    free(actual);
-    return status;
+    return (s->study.scheme == ISORAND_RESAMPLE ? isorand_bootstrap : isorand_permutation_test)(
+        dev, &s->study, s->first, s->count, (void *)out, tallies);
 }

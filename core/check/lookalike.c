@@ -1,0 +1,108 @@
+/* The same seed under another profile, on another card, or made in another type and cast. */
+#include <math.h>
+#include <stdio.h>
+
+#include "evidence.h"
+
+/* A guess is not worth a longer replay or a larger sort than this. There are under 2^GUESS_BITS of them. */
+enum { AFFORDABLE = 1 << 26, GUESS_BITS = 8, CARD_STEP = 256 };
+
+/* The request moved to another row, without what that row lacks. */
+static isorand_array moved(const isorand_comparison *c, const isorand_row *row, uint64_t card)
+{
+    const isorand_array *asked = &c->stream->array;
+    isorand_array a = *asked;
+    a.profile = row->profile;
+    a.dtype = row->dtype;
+    a.card = card;
+    a.flags &= ISORAND_USE_STATE;
+    if (a.op == ISORAND_NORMAL && asked->normal.mean == 0 && asked->normal.std == 1)
+        isorand_set_defaults(&a);
+    if (row->options & ISORAND_NEEDS_TOTAL && a.total == 0)
+        a.total = c->stream->first + c->count;
+    return a;
+}
+
+static void conclude(const isorand_comparison *c, const isorand_array *a)
+{
+    const isorand_array *asked = &c->stream->array;
+    char card[64] = "", type[32] = "";
+    const char *name;
+    uint64_t threads;
+    if (a->card && c->stream->first + c->count > a->card)
+        snprintf(card, sizeof card, " on a card with T = %" PRIu64, a->card);
+    for (size_t j = 0; card[0] && (name = isorand_card_at(j, &threads)); j++)
+        if (threads == a->card)
+            snprintf(card, sizeof card, " on the %s (T = %" PRIu64 ")", name, threads);
+    if (a->dtype != asked->dtype)
+        snprintf(type, sizeof type, ", made as %s", isorand_dtype_name(a->dtype));
+    c->diff->profile = a->profile;
+    c->diff->card = card[0] ? a->card : 0;
+    if (a->profile != asked->profile) {
+        isorand_conclude(c, ISORAND_CAUSE_PROFILE,
+                         "the same seed under another profile: these are the values of %s%s%s",
+                         isorand_profile_name(a->profile), card, type);
+    } else if (a->card != asked->card) {
+        isorand_conclude(c, ISORAND_CAUSE_CARD, "another card: these are PyTorch's values%s%s",
+                         card[0] ? card : " on any card whose T is at least their number", type);
+    } else {
+        c->diff->narrowed_to = isorand_coarser(a->dtype, asked->dtype);
+        isorand_conclude(c, ISORAND_CAUSE_NARROWED, "another type: these are the same request's values%s and then cast",
+                         type);
+    }
+}
+
+static isorand_status try_row(const isorand_comparison *c, isorand_device *cpu, const isorand_row *row, uint64_t card)
+{
+    const isorand_array a = moved(c, row, card), *asked = &c->stream->array;
+    const bool replayed = row->access == ISORAND_SERIAL || isorand_profiles[a.profile]->replays_position;
+    isorand_stream other;
+    if ((a.profile == asked->profile && a.dtype == asked->dtype && a.card == asked->card) ||
+        (replayed && isorand_max(c->stream->first, a.position) > AFFORDABLE) ||
+        (a.op == ISORAND_PERMUTATION && a.sample_size > AFFORDABLE / 4) ||
+        isorand_open_stream(&other, cpu, &a, c->stream->first, c->count) != ISORAND_OK)
+        return ISORAND_OK;
+    /* A coarse type is near to much: it must explain what the request does not, by holding at the first far element. */
+    const isorand_dtype dtype = isorand_coarser(a.dtype, c->actual.dtype);
+    const isorand_guess all = {RELATION_NEAR, &other.source, &c->actual, .count = c->count, dtype};
+    const isorand_guess far = {RELATION_NEAR, &other.source, &c->actual, c->first_far, c->first_far, 1, c->coarser, 0};
+    bool holds;
+    isorand_status status = isorand_try_guess(c, &all, &holds);
+    if (status == ISORAND_OK && holds)
+        status = isorand_try_guess(c, &far, &holds);
+    if (status == ISORAND_OK && holds)
+        conclude(c, &a);
+    isorand_close_stream(&other);
+    return status;
+}
+
+/* The request's own card, the known ones, and the T that the first difference would mark. */
+static isorand_status try_cards(const isorand_comparison *c, isorand_device *cpu, const isorand_row *row)
+{
+    uint64_t card = c->stream->array.card;
+    if (!(row->options & ISORAND_HAS_CARD))
+        return try_row(c, cpu, row, 0);
+    TRY(try_row(c, cpu, row, card));
+    for (size_t j = 0; !c->diff->cause && isorand_card_at(j, &card); j++)
+        TRY(try_row(c, cpu, row, card));
+    card = (c->stream->first + c->first_far) / CARD_STEP * CARD_STEP;
+    return c->diff->cause ? ISORAND_OK : try_row(c, cpu, row, card);
+}
+
+isorand_status isorand_find_lookalike(const isorand_comparison *c)
+{
+    isorand_device *cpu;
+    isorand_row row;
+    if (!c->stream || !isorand_convinces(c, c->count, GUESS_BITS) || c->first_far == c->count)
+        return ISORAND_OK;
+    const isorand_array *asked = &c->stream->array;
+    isorand_status status = isorand_open(&cpu, "cpu");
+    /* The fewest changes first: neither profile nor type, the profile, the type, both. */
+    for (int changes = 0; changes < 4; changes++)
+        for (size_t j = 0; status == ISORAND_OK && !c->diff->cause && isorand_row_at(j, &row); j++)
+            if (row.op == asked->op && (row.profile != asked->profile) + 2 * (row.dtype != asked->dtype) == changes &&
+                (row.op != ISORAND_PERMUTATION || changes < 2))
+                status = try_cards(c, cpu, &row);
+    isorand_close(cpu);
+    return status;
+}

@@ -1,0 +1,90 @@
+/* A request as text, and an ordinary request for a row. */
+#include <fenv.h>
+#include <isorand/audit.h>
+#include <locale.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/float_mode.h"
+#include "profile.h"
+
+__attribute__((format(printf, 2, 3))) static void append(char *text, const char *format, ...)
+{
+    const size_t length = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, ISORAND_DESCRIPTION_BYTES - length, format, arguments);
+    va_end(arguments);
+}
+
+static void append_real(char *text, const char *name, double value)
+{
+    char shorter[32];
+    snprintf(shorter, sizeof shorter, "%.15g", value);
+    append(text, " --%s=%.*g", name, strtod(shorter, NULL) == value ? 15 : 17, value);
+}
+
+static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, uint64_t count, char *text)
+{
+    const bool indices = isorand_has_replicates(a->op);
+    const uint64_t n = isorand_max(a->sample_size, 1);
+    const struct {
+        const char *name;
+        uint64_t value;
+    } unless_zero[] = {{"substream", a->substream},
+                       {"position", a->position},
+                       {"card", a->card},
+                       {"total", a->total},
+                       {indices ? "replicate" : "offset", first / n}};
+    append(text, "%s --profile=%s", isorand_op_name(a->op), isorand_profile_name(a->profile));
+    if (a->dtype != ISORAND_DEFAULT_TYPE)
+        append(text, " --dtype=%s", isorand_dtype_name(a->dtype));
+    append(text, " --seed=%" PRIu64 " --count=%" PRIu64, a->seed, indices ? a->sample_size : count);
+    if (indices)
+        append(text, " --replicates=%" PRIu64, count / n);
+    for (size_t j = 0; j < sizeof unless_zero / sizeof *unless_zero; j++)
+        if (unless_zero[j].value)
+            append(text, " --%s=%" PRIu64, unless_zero[j].name, unless_zero[j].value);
+    if (a->op == ISORAND_UNIFORM) {
+        append_real(text, "low", a->uniform.low);
+        append_real(text, "high", a->uniform.high);
+    } else if (a->op == ISORAND_NORMAL) {
+        append_real(text, "mean", a->normal.mean);
+        append_real(text, "std", a->normal.std);
+    } else if (a->op == ISORAND_INTEGER) {
+        append(text, " --low=%" PRId64 " --high=%" PRId64, a->integer.low, a->integer.high);
+    } else if (a->op == ISORAND_BERNOULLI) {
+        append_real(text, "p", a->bernoulli.p);
+    }
+    if (a->flags & (ISORAND_VIA_F32 | ISORAND_P_F64))
+        append(text, a->flags & ISORAND_VIA_F32 ? " --via-f32" : " --p-f64");
+}
+
+/* Reports are compared by these names, so the caller's decimal mark and rounding mode are kept out of them. */
+void isorand_describe(const isorand_array *array, uint64_t first, uint64_t count, char text[ISORAND_DESCRIPTION_BYTES])
+{
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
+    fenv_t environment; /* printf reads the x87 rounding mode */
+    fegetenv(&environment);
+    fesetenv(FE_DFL_ENV);
+    text[0] = '\0';
+    describe(array, first, count, text);
+    fesetenv(&environment);
+    uselocale(callers);
+    if (plain)
+        freelocale(plain);
+}
+
+isorand_array isorand_typical_array(const isorand_row *row, uint64_t sample_size)
+{
+    isorand_array a = {.profile = row->profile, .op = row->op, .dtype = row->dtype, .seed = 42};
+    isorand_set_defaults(&a);
+    if (row->options & ISORAND_HAS_CARD)
+        isorand_card_threads("H100 SXM", &a.card);
+    a.integer.high = a.op == ISORAND_INTEGER ? 1000 : 0;
+    a.bernoulli.p = a.op == ISORAND_BERNOULLI ? 0.5 : 0;
+    a.sample_size = isorand_has_replicates(a.op) ? sample_size : 0;
+    return a;
+}
