@@ -112,7 +112,7 @@ isorand_status isorand_diagnose(const isorand_comparison *c)
 {
     static isorand_status (*const finders[])(const isorand_comparison *) = {find_narrowing,      find_rounding,
                                                                             find_unwritten_tail, isorand_find_lookalike,
-                                                                            isorand_find_shift,  find_card_boundary};
+                                                                            find_card_boundary,  isorand_find_shift};
     for (size_t j = 0; j < sizeof finders / sizeof *finders && c->diff->cause == ISORAND_CAUSE_UNKNOWN; j++)
         TRY(finders[j](c));
     return ISORAND_OK;

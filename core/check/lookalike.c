@@ -62,10 +62,12 @@ static isorand_status try_row(const isorand_comparison *c, isorand_device *cpu, 
         (a.op == ISORAND_PERMUTATION && a.sample_size > AFFORDABLE / 4) ||
         isorand_open_stream(&other, cpu, &a, c->stream->first, c->count) != ISORAND_OK)
         return ISORAND_OK;
-    /* A coarse type is near to much: it must explain what the request does not, by holding at the first far element. */
-    const isorand_dtype dtype = isorand_coarser(a.dtype, c->actual.dtype);
-    const isorand_guess all = {RELATION_NEAR, &other.source, &c->actual, .count = c->count, dtype};
-    const isorand_guess far = {RELATION_NEAR, &other.source, &c->actual, c->first_far, c->first_far, 1, c->coarser, 0};
+    /* A type coarser than the array's would be near to anything, so it has to be equal. A sample may miss a lone
+     * difference, so the guess is also tried where the request first failed. */
+    const bool coarse = isorand_significant_bits(a.dtype) < isorand_significant_bits(c->coarser);
+    const isorand_guess all = {coarse ? RELATION_EQUAL : RELATION_NEAR, &other.source, &c->actual, .count = c->count,
+                               c->coarser};
+    const isorand_guess far = {all.relation, &other.source, &c->actual, c->first_far, c->first_far, 1, c->coarser, 0};
     bool holds;
     isorand_status status = isorand_try_guess(c, &all, &holds);
     if (status == ISORAND_OK && holds)

@@ -187,7 +187,10 @@ int run_audit(int argc, char **argv)
         "around vector, work-group and chunk boundaries, at unaligned windows and where counters carry; the\n"
         "buffers are poisoned and guarded. OpenCL compiles its kernels on the first run, which can take minutes.\n"
         "Exit status: 0 no mismatch, 1 mismatch, 3 a device failed or nothing could run.",
-        options, LENGTH(options), NULL};
+        options,
+        LENGTH(options),
+        NULL,
+        NULL};
     parse_options(&command, argc, argv);
 
     size_t index = 0, mismatches = 0;

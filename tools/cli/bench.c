@@ -94,7 +94,10 @@ int run_bench(int argc, char **argv)
     const cli_command command = {"bench [OPTIONS]",
                                  "Times fills of the device's own memory: the best of five batches, on the host's "
                                  "clock.\nWith no row chosen it times all of v1 and each profile's f32 normal.",
-                                 options, LENGTH(options), NULL};
+                                 options,
+                                 LENGTH(options),
+                                 NULL,
+                                 NULL};
     parse_options(&command, argc, argv);
 
     isorand_device_info info;

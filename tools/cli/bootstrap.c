@@ -85,7 +85,10 @@ int run_bootstrap(int argc, char **argv)
         "mean_diff,\n"
         "median_diff, ratio. Of paired columns: pearson, and ols with the response first.\n\n"
         "  isorand bootstrap law.csv --columns lsat,gpa --statistic pearson",
-        options, LENGTH(options), "a file"};
+        options,
+        LENGTH(options),
+        "a file",
+        NULL};
     text.path = parse_options(&command, argc, argv);
     const isorand_interval_method method = (isorand_interval_method)choose_word("--method", method_name, methods);
     const double level = level_text ? parse_real("--confidence-level", level_text) : 0.95;

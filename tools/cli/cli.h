@@ -19,12 +19,16 @@ int run_devices(int argc, char **argv);
 int run_ops(int argc, char **argv);
 int run_gen(int argc, char **argv);
 int run_audit(int argc, char **argv);
+int run_verify(int argc, char **argv);
+int run_diff(int argc, char **argv);
 int run_bootstrap(int argc, char **argv);
 int run_permutation_test(int argc, char **argv);
 int run_bench(int argc, char **argv);
 
 /* common.c */
 
+/* Both end the line. Their arguments may come from a file, so control characters in them are shown as '?'. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Ends the process with the library's sentence unless the call succeeded. */
 void require(isorand_status status);
@@ -37,6 +41,11 @@ void json_print(json_t *document, FILE *file);
 json_t *json_of_device(const isorand_device_info *info);
 /* An object whose keys are the GPU APIs that have no device here, and whose values say why. */
 json_t *absent_devices(void);
+
+static inline bool is_float(isorand_dtype dtype)
+{
+    return dtype >= ISORAND_F16;
+}
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
@@ -57,7 +66,8 @@ typedef struct {
     const char *usage, *about;
     const cli_option *options;
     size_t option_count;
-    const char *operand_name; /* of the one operand; NULL if there is none */
+    const char *operand_name; /* of the operand; NULL if there is none */
+    const char **second;      /* receives a second operand, which may be absent; NULL if there can be none */
 } cli_command;
 
 /* Reads the arguments, answers --help, and returns the operand. */

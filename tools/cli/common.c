@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -5,13 +6,29 @@
 
 #include "cli.h"
 
+static void print_line(FILE *file, const char *format, va_list arguments)
+{
+    char line[8192];
+    vsnprintf(line, sizeof line, format, arguments);
+    for (char *c = line + strspn(format, "\n"); *c; c++)
+        *c = iscntrl((unsigned char)*c) ? '?' : *c;
+    fprintf(file, "%s\n", line);
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(stdout, format, arguments);
+    va_end(arguments);
+}
+
 void die(int exit_status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
     fputs("isorand: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    print_line(stderr, format, arguments);
     va_end(arguments);
     fflush(stdout);
     quick_exit(exit_status); /* the system takes back what is still held */

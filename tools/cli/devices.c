@@ -8,7 +8,10 @@ int run_devices(int argc, char **argv)
         "devices [--json]",
         "Lists the devices here by the names that --device takes. 'cuda' and 'opencl' mean the first of their "
         "kind,\nand 'auto' means the fastest for each request. Why a kind is absent goes to standard error.",
-        options, LENGTH(options), NULL};
+        options,
+        LENGTH(options),
+        NULL,
+        NULL};
     parse_options(&command, argc, argv);
 
     isorand_device_info info;

@@ -4,43 +4,55 @@
 #include <string.h>
 #include <strings.h>
 
+#include "array_header.h"
 #include "output.h"
 
-static const struct {
-    const char *npy, *safetensors;
-} type_names[] = {
-    [ISORAND_U8] = {"|u1", "U8"},   [ISORAND_U16] = {"<u2", "U16"},  [ISORAND_U32] = {"<u4", "U32"},
-    [ISORAND_U64] = {"<u8", "U64"}, [ISORAND_I32] = {"<i4", "I32"},  [ISORAND_I64] = {"<i8", "I64"},
-    [ISORAND_F16] = {"<f2", "F16"}, [ISORAND_BF16] = {NULL, "BF16"}, [ISORAND_F32] = {"<f4", "F32"},
-    [ISORAND_F64] = {"<f8", "F64"},
-};
-
-array_format choose_format(const char *format, const char *path, isorand_dtype dtype)
+static bool format_named(const char *name, array_format *format)
 {
     static const struct {
         const char *name;
         array_format format;
     } names[] = {{"text", FORMAT_TEXT}, {"txt", FORMAT_TEXT}, {"raw", FORMAT_RAW},
                  {"bin", FORMAT_RAW},   {"npy", FORMAT_NPY},  {"safetensors", FORMAT_SAFETENSORS}};
-    const char *dot = path ? strrchr(basename(path), '.') : NULL, *name = format ? format : dot ? dot + 1 : "text";
     for (size_t j = 0; j < LENGTH(names); j++) {
-        if (strcasecmp(name, names[j].name) != 0)
-            continue;
-        if (names[j].format == FORMAT_NPY && !type_names[dtype].npy)
-            die(EXIT_USAGE, "npy has no type for %s; use safetensors, raw or text", isorand_dtype_name(dtype));
-        return names[j].format;
+        if (strcasecmp(name, names[j].name) == 0) {
+            *format = names[j].format;
+            return true;
+        }
     }
-    die(EXIT_USAGE, "unknown format '%s'%s; --format takes text, raw, npy or safetensors", name,
-        format ? "" : " in the file's name");
+    return false;
+}
+
+static const char *extension(const char *path)
+{
+    const char *dot = path ? strrchr(basename(path), '.') : NULL;
+    return dot ? dot + 1 : NULL;
+}
+
+bool format_of_extension(const char *path, array_format *format)
+{
+    return extension(path) && format_named(extension(path), format);
+}
+
+array_format choose_format(const char *format, const char *path, isorand_dtype dtype)
+{
+    const char *name = format ? format : extension(path);
+    array_format chosen = FORMAT_TEXT;
+    if (name && !format_named(name, &chosen))
+        die(EXIT_USAGE, "unknown format '%s'%s; --format takes text, raw, npy or safetensors", name,
+            format ? "" : " in the file's name");
+    if (chosen == FORMAT_NPY && !npy_type_name(dtype))
+        die(EXIT_USAGE, "npy has no type for %s; use safetensors, raw or text", isorand_dtype_name(dtype));
+    return chosen;
 }
 
 /* Version 1.0: magic, a 16-bit length, and a Python literal padded so that the data starts at a multiple of 64. */
 static void write_npy_header(const window *w)
 {
     enum { PREFIX = 10 };
-    char header[1024] = "\x93NUMPY\x01";
+    char header[1024] = NPY_MAGIC "\x01";
     int length = PREFIX + sprintf(header + PREFIX, "{'descr': '%s', 'fortran_order': False, 'shape': (",
-                                  type_names[w->array.dtype].npy);
+                                  npy_type_name(w->array.dtype));
     for (size_t axis = 0; axis < w->rank; axis++)
         length += sprintf(header + length, "%s%" PRIu64, axis ? ", " : "", w->shape[axis]);
     length += sprintf(header + length, "%s), }", w->rank == 1 ? "," : "");
@@ -57,10 +69,10 @@ static void write_safetensors_header(const window *w)
     for (size_t axis = 0; axis < w->rank; axis++)
         json_put(shape, NULL, json_integer((json_int_t)w->shape[axis]));
     const uint64_t size_bytes = w->count * isorand_dtype_size(w->array.dtype);
-    json_put(metadata, "isorand", json_string("1"));
+    json_put(metadata, "isorand", json_string(METADATA_VERSION));
     json_t *header =
         json_pack("{so s{ss so s[iI]}}", "__metadata__", metadata, "values", "dtype",
-                  type_names[w->array.dtype].safetensors, "shape", shape, "data_offsets", 0, (json_int_t)size_bytes);
+                  safetensors_type_name(w->array.dtype), "shape", shape, "data_offsets", 0, (json_int_t)size_bytes);
     char *text = must_have(json_dumps(header, JSON_COMPACT));
     const uint64_t length = strlen(text), padded = (length + 7) / 8 * 8;
     write_output(&padded, sizeof padded);
@@ -89,10 +101,9 @@ static char *print_integer(char *to, bool negative, uint64_t size)
     return mempcpy(to, first, (size_t)(digits + sizeof digits - first));
 }
 
-/* Floats get enough digits to read back as the same f32 or f64. */
-static char *print_element(char *to, isorand_dtype dtype, const unsigned char *element)
+char *format_element(char *to, isorand_dtype dtype, const unsigned char *element)
 {
-    if (dtype >= ISORAND_F16)
+    if (is_float(dtype))
         return to + sprintf(to, "%.*g", dtype == ISORAND_F64 ? 17 : 9, isorand_element_value(dtype, element));
     uint64_t bits = 0;
     memcpy(&bits, element, isorand_dtype_size(dtype));
@@ -111,7 +122,7 @@ void write_elements(array_format format, const window *w, uint64_t done, const u
     const uint64_t per_line = w->rank > 1 ? w->shape[w->rank - 1] : 1;
     char text[1 << 16], *end = text;
     for (uint64_t i = 0, column = done % per_line; i < count; i++) {
-        end = print_element(end, w->array.dtype, elements + i * size);
+        end = format_element(end, w->array.dtype, elements + i * size);
         column = column + 1 < per_line ? column + 1 : 0;
         *end++ = column ? ' ' : '\n';
         if (end > text + sizeof text - 64 || i + 1 == count) {

@@ -40,7 +40,10 @@ int run_gen(int argc, char **argv)
         "OP is bits, uniform, dense, normal, integer, bernoulli, bootstrap or permutation.\n\n"
         "  isorand gen normal --seed 42 --shape 1,4,128,128 --dtype bf16 -o noise.safetensors\n"
         "  isorand gen bootstrap --seed 1 -n 15 --replicate 500 --replicates 100",
-        options, LENGTH(options), "an operation, such as normal"};
+        options,
+        LENGTH(options),
+        "an operation, such as normal",
+        NULL};
     text.op = parse_options(&command, argc, argv);
 
     const window w = read_window(&text);

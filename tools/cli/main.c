@@ -12,6 +12,8 @@ static const struct {
     {"bootstrap", "give a confidence interval for a statistic of a table", run_bootstrap},
     {"permutation-test", "give a p-value for a statistic of a table", run_permutation_test},
     {"audit", "check every device against the oracle, bit for bit", run_audit},
+    {"verify", "check a file that any program wrote against a request", run_verify},
+    {"diff", "compare two arrays, or two audit reports", run_diff},
     {"devices", "list the devices here", run_devices},
     {"ops", "list the operations and types of each profile", run_ops},
     {"bench", "time the devices", run_bench},

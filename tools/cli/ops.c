@@ -53,7 +53,10 @@ int run_ops(int argc, char **argv)
         "Lists the rows: each profile's operations and types, the devices that make them, and gen's options for "
         "them.\nAn exact row has the bits of the library that it reproduces; a close one may differ in the last "
         "bits.\nAll devices agree with each other either way. A row with 'total' needs it for a window.",
-        options, LENGTH(options), NULL};
+        options,
+        LENGTH(options),
+        NULL,
+        NULL};
     parse_options(&command, argc, argv);
 
     size_t index = 0;

@@ -43,10 +43,11 @@ const char *parse_options(const cli_command *command, int argc, char **argv)
             die(EXIT_USAGE, "%s needs a value; see 'isorand %s --help'", argv[at], argv[0]);
         if (code == '?')
             die(EXIT_USAGE, "%s does not take '%s'; see 'isorand %s --help'", argv[0], argv[at], argv[0]);
-        if (code == -1 || (code == 1 && (operand || !command->operand_name)))
+        const char **place = !operand ? &operand : command->second;
+        if (code == -1 || (code == 1 && (!command->operand_name || !place || *place)))
             die(EXIT_USAGE, "unexpected argument '%s'; see 'isorand %s --help'", argv[at], argv[0]);
         if (code == 1)
-            operand = optarg;
+            *place = optarg;
         for (size_t j = 0; j < command->option_count; j++) {
             const cli_option *o = &command->options[j];
             if (code != longs[j + 1].val)

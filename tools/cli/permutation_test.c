@@ -70,7 +70,10 @@ int run_permutation_test(int argc, char **argv)
         "Statistics of groups or of columns: mean_diff, median_diff, welch_t, f_oneway (with --alternative greater).\n"
         "Of one column, against 0: mean. Of two paired columns: pearson.\n\n"
         "  isorand permutation-test mouse.csv --columns value --group group --statistic mean_diff --exact",
-        options, LENGTH(options), "a file"};
+        options,
+        LENGTH(options),
+        "a file",
+        NULL};
     text.path = parse_options(&command, argc, argv);
     const isorand_statistic statistic = read_statistic(&text);
     type = type ? type : types[statistic == ISORAND_MEAN ? 1 : statistic == ISORAND_PEARSON ? 2 : 0];

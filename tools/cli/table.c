@@ -1,5 +1,7 @@
 #include "table.h"
 
+#include "array_header.h"
+
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -213,15 +215,14 @@ static void check_groups(table *t)
 
 void read_table(table *t)
 {
-    static const char npy_magic[6] = "\x93NUMPY";
     const bool piped = strcmp(t->path, "-") == 0;
     FILE *file = piped ? stdin : fopen(t->path, "rb");
-    char start[sizeof npy_magic];
+    char start[sizeof NPY_MAGIC - 1];
     const size_t start_bytes = file ? fread(start, 1, sizeof start, file) : 0;
     t->path = piped ? "standard input" : t->path;
     if (!file || ferror(file))
         die(EXIT_USAGE, "cannot read %s: %s", t->path, strerror(errno));
-    if (start_bytes == sizeof start && memcmp(start, npy_magic, sizeof start) == 0)
+    if (start_bytes == sizeof start && memcmp(start, NPY_MAGIC, sizeof start) == 0)
         read_npy(t, file);
     else
         read_csv(t, file, start, start_bytes);

@@ -112,17 +112,23 @@ static void read_replicates(const window_text *t, window *w)
     }
 }
 
+isorand_array read_row(const window_text *t)
+{
+    isorand_array a = {.profile = ISORAND_V1};
+    require(isorand_parse_op(t->op, &a.op));
+    if (t->profile)
+        require(isorand_parse_profile(t->profile, &a.profile));
+    if (t->dtype)
+        require(isorand_parse_dtype(t->dtype, &a.dtype));
+    require(isorand_set_defaults(&a));
+    return a;
+}
+
 window read_window(const window_text *t)
 {
-    window w = {.rank = 0};
+    window w = {.array = read_row(t)};
     isorand_array *a = &w.array;
     isorand_row row;
-    require(isorand_parse_op(t->op, &a->op));
-    if (t->profile)
-        require(isorand_parse_profile(t->profile, &a->profile));
-    if (t->dtype)
-        require(isorand_parse_dtype(t->dtype, &a->dtype));
-    require(isorand_set_defaults(a));
     require(isorand_row_of(a, &row));
     refuse_foreign_options(t, &row);
     if (!t->seed)

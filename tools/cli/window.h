@@ -6,6 +6,8 @@
 
 enum { MAX_RANK = 32 };
 
+#define METADATA_VERSION "1" /* of the request that a safetensors file carries */
+
 typedef struct {
     isorand_array array;
     uint64_t first, count;
@@ -41,6 +43,8 @@ typedef struct {
         "p-f64", NULL, "jax: p is an f64, as with x64 on", &(t).p_f64, 0                                               \
     }
 
+/* The array of the row that the text names, with its defaults. */
+isorand_array read_row(const window_text *text);
 /* A valid window, with any total that it needs; anything else ends the process. */
 window read_window(const window_text *text);
 /* The operation and the options that name the window, as an object of strings; a flag's is "true". */

@@ -1,0 +1,77 @@
+"""diff on audit reports."""
+
+import codecs
+import copy
+import hashlib
+import json
+from pathlib import Path
+
+import pytest
+
+STORED = Path(__file__).parents[1] / "stored"
+ROW = "--profile jax --op bernoulli"
+
+
+@pytest.fixture
+def report(isorand):
+    isorand(f"audit --device cpu {ROW} -o a.json")
+    return json.loads(Path("a.json").read_text())
+
+
+def against(isorand, changed):
+    Path("b.json").write_text(json.dumps(changed))
+    return isorand.json("diff a.json b.json")
+
+
+def test_a_digest_is_the_sha_256_of_what_gen_makes_from_its_name(isorand, report):
+    for name, digest in report["devices"][0]["cases"].items():
+        assert hashlib.sha256(isorand(f"gen {name} --format raw").stdout).hexdigest() == digest
+
+
+def test_other_devices_and_the_first_release_agree(isorand, report):
+    isorand(f"audit --device cpu:portable {ROW} -o portable")
+    Path("marked.json").write_bytes(codecs.BOM_UTF8 + Path("a.json").read_bytes().replace(b"\n", b"\r\n"))
+    for other in ("portable", "marked.json", STORED / "report-1.json"):
+        result = isorand.json(f"diff a.json {other}")
+        assert (result["mismatches"], result["missing"]) == (0, [])
+        assert result["common_cases"] == len(report["devices"][0]["cases"])
+
+
+def test_differing_and_missing_cases_are_named(isorand, report):
+    cases = report["devices"][0]["cases"]
+    changed, gone = list(cases)[3:5]
+    right, cases[changed], cases["new\33[2J"] = cases[changed], "0" * 64, cases.pop(gone)
+    result = against(isorand, report)
+    assert result["differing"] == [{"case": changed, "a": {"cpu": right}, "b": {"cpu": "0" * 64}}]
+    assert [(entry["case"], entry["from"]) for entry in result["missing"]] == [(gone, "b"), ("new\33[2J", "a")]
+    text = isorand("diff a.json b.json", status=1).stdout.decode()
+    assert f"DIFFERS: {changed}\n" in text
+    assert f"MISSING: {gone}\n" in text
+    assert "\33" not in text
+
+
+def test_one_device_of_several_is_enough_to_differ_or_to_miss(isorand, report):
+    gpu = {**copy.deepcopy(report["devices"][0]), "name": "cuda:0"}
+    name = next(iter(gpu["cases"]))
+    report["devices"].append(gpu)
+    assert against(isorand, report)["mismatches"] == 0
+    del report["devices"][0]["cases"][name]
+    assert against(isorand, report)["missing"] == [{"case": name, "from": "b", "devices": ["cpu"]}]
+    gpu["cases"][name] = "f" * 64
+    assert against(isorand, report)["mismatches"] == 1
+
+
+def test_what_is_no_whole_report_is_refused(isorand, report):
+    device = report["devices"][0]
+    for text, words in (
+        (json.dumps(report)[:-9], "not whole JSON"),
+        ("[]", "not an audit report"),
+        (json.dumps({**report, "version": 2}), "version 2"),
+        (json.dumps({**report, "devices": []}), "no case"),
+        (json.dumps({**report, "devices": [{"name": "cpu"}]}), "lacks its name or its cases"),
+        (json.dumps({**report, "devices": [{**device, "cases": {"x": "12"}}]}), "no SHA-256"),
+    ):
+        Path("b.json").write_text(text)
+        assert words in isorand.refusal("diff a.json b.json")
+    isorand("gen normal --seed 1 -n 3 -o a.npy")
+    assert "a.json is JSON, and a.npy is not" in isorand.refusal("diff a.npy a.json")

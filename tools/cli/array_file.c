@@ -1,0 +1,180 @@
+#include "array_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "formats.h"
+
+static _Noreturn void cannot(const char *action, const array_file *f)
+{
+    die(EXIT_USAGE, "cannot %s %s: %s", action, f->path, strerror(errno));
+}
+
+static void spool(array_file *f)
+{
+    static char piece[1 << 20];
+    char *name;
+    if (asprintf(&name, "%s/isorand-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir) < 0)
+        must_have(NULL);
+    const int copy = mkstemp(name);
+    if (copy < 0 || unlink(name) != 0)
+        cannot("make a temporary copy of", f);
+    for (ssize_t got, put; (got = read(f->descriptor, piece, sizeof piece)) != 0; f->size_bytes += (uint64_t)got) {
+        if (got < 0)
+            cannot("read", f);
+        for (ssize_t done = 0; done < got; done += put)
+            if ((put = write(copy, piece + done, (size_t)(got - done))) < 0)
+                cannot("make a temporary copy of", f);
+    }
+    free(name);
+    close(f->descriptor);
+    f->descriptor = copy;
+}
+
+void open_input(array_file *f, const char *path)
+{
+    const bool piped = strcmp(path, "-") == 0;
+    struct stat facts;
+    *f = (array_file){.path = piped ? "standard input" : path, piped ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
+    if (f->descriptor < 0 || fstat(f->descriptor, &facts) != 0)
+        cannot("read", f);
+    if (S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode))
+        die(EXIT_USAGE, "%s is a terminal or a device; give a file or a pipe", f->path);
+    if (S_ISREG(facts.st_mode))
+        f->size_bytes = (uint64_t)facts.st_size;
+    else
+        spool(f);
+}
+
+static void read_at(const array_file *f, uint64_t offset_bytes, size_t size_bytes, void *to)
+{
+    for (size_t done = 0; done < size_bytes;) {
+        const ssize_t got = pread(f->descriptor, (char *)to + done, size_bytes - done, (off_t)(offset_bytes + done));
+        if (got < 0)
+            cannot("read", f);
+        if (got == 0)
+            die(EXIT_USAGE, "%s became shorter while it was being read", f->path);
+        done += (size_t)got;
+    }
+}
+
+size_t peek_input(const array_file *f, void *to, size_t size_bytes)
+{
+    size_bytes = min_u64(size_bytes, f->size_bytes);
+    read_at(f, 0, size_bytes, to);
+    return size_bytes;
+}
+
+void read_stored(const array_file *f, uint64_t first, uint64_t count, void *to)
+{
+    read_at(f, f->header.start_bytes + first * f->header.size, count * f->header.size, to);
+}
+
+/* By its first bytes, and failing that by its name, so that a damaged header is never taken for raw data. */
+static array_format find_format(const array_file *f)
+{
+    unsigned char start[10] = {0};
+    uint64_t length;
+    array_format format = FORMAT_RAW;
+    peek_input(f, start, sizeof start);
+    memcpy(&length, start, sizeof length);
+    if (memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) == 0)
+        return FORMAT_NPY;
+    if (length > 2 && length <= MAX_TENSORS_HEADER_BYTES && start[8] == '{' && start[9] && strchr("\" \n", start[9]))
+        return FORMAT_SAFETENSORS;
+    if (memcmp(start, "PK\3\4", 4) == 0)
+        die(EXIT_USAGE,
+            "%s is a zip archive, as np.savez and torch.save write; save the array with np.save or safetensors",
+            f->path);
+    format_of_extension(f->path, &format);
+    return format;
+}
+
+static bool read_npy_header(array_file *f)
+{
+    static unsigned char start[MAX_NPY_HEADER_BYTES];
+    array_header *h = &f->header;
+    if (!parse_npy_header(start, peek_input(f, start, sizeof start), h))
+        return false;
+    const uint64_t promised = h->count * h->size, present = f->size_bytes - h->start_bytes;
+    return promised == present ||
+           refuse_header(h, "%s: its header promises %" PRIu64 " bytes of data, and it has %" PRIu64,
+                         promised > present ? "is cut short" : "is too long, or holds several arrays", promised,
+                         present);
+}
+
+static bool read_safetensors_header(array_file *f, const char *tensor)
+{
+    uint64_t length = 0;
+    const bool has_length = peek_input(f, &length, sizeof length) == sizeof length;
+    if (length > MAX_TENSORS_HEADER_BYTES && has_length)
+        return refuse_header(&f->header, "claims a safetensors header of %" PRIu64 " bytes; the limit is %d", length,
+                             MAX_TENSORS_HEADER_BYTES);
+    if (!has_length || length > f->size_bytes - sizeof length)
+        return refuse_header(&f->header, "is cut short within its safetensors header");
+    char *text = must_have(malloc(length + 1));
+    read_at(f, sizeof length, length, text);
+    const bool valid = parse_safetensors_header(text, length, f->size_bytes - sizeof length - length, tensor,
+                                                &f->header, &f->metadata);
+    free(text);
+    return valid;
+}
+
+void read_array_header(array_file *f, const char *format_name, const char *tensor)
+{
+    const array_format format = format_name ? choose_format(format_name, NULL, ISORAND_U8) : find_format(f);
+    if (format == FORMAT_TEXT)
+        die(EXIT_USAGE, "%s is text, which does not keep a value's bits; use an npy, safetensors or raw file", f->path);
+    f->has_shape = format != FORMAT_RAW;
+    if (f->has_shape && !(format == FORMAT_NPY ? read_npy_header(f) : read_safetensors_header(f, tensor)))
+        die(EXIT_USAGE, "%s %s", f->path, f->header.problem);
+    if (!f->has_shape && f->size_bytes == 0)
+        die(EXIT_USAGE, "%s is empty", f->path);
+}
+
+static isorand_status read_elements(void *context, uint64_t first, uint64_t count, void *to)
+{
+    const array_file *f = context;
+    if (f->boxes)
+        read_column_major(f->boxes, first, count, to);
+    else
+        read_stored(f, first, count, to);
+    decode_elements(&f->header, to, count);
+    return ISORAND_OK;
+}
+
+static int next_run(void *context, uint64_t *first, uint64_t *count)
+{
+    return next_column_major_run(((const array_file *)context)->boxes, first, count);
+}
+
+void start_reading(array_file *f, isorand_dtype dtype)
+{
+    array_header *h = &f->header;
+    const size_t size = isorand_dtype_size(dtype);
+    if (!h->dtype && (!dtype || (f->has_shape && size != h->size)))
+        die(EXIT_USAGE, "%s does not say what type its %s; give --dtype%s", f->path,
+            f->has_shape ? "elements of 2 bytes have" : "bytes have", f->has_shape ? " bf16" : ", such as f32");
+    if (!f->has_shape && f->size_bytes % size != 0)
+        die(EXIT_USAGE,
+            "%s has %" PRIu64 " bytes, which is no whole number of %s; it is cut short, or of another --dtype", f->path,
+            f->size_bytes, isorand_dtype_name(dtype));
+    if (!f->has_shape)
+        *h = (array_header){dtype, size, .rank = 1, {f->size_bytes / size}, f->size_bytes / size};
+    if (!h->dtype || (!is_float(h->dtype) && is_float(dtype) && size == h->size))
+        h->dtype = dtype;
+    f->boxes = open_column_major(f);
+    f->source = (isorand_source){h->dtype, h->count, read_elements, f->boxes ? next_run : NULL, f, {0}};
+}
+
+void close_input(array_file *f)
+{
+    close_column_major(f->boxes);
+    json_decref(f->metadata);
+    close(f->descriptor);
+}
