@@ -2,7 +2,9 @@
 #ifndef ISORAND_CORE_CHECK_CHECK_H
 #define ISORAND_CORE_CHECK_CHECK_H
 
+#include <float.h>
 #include <isorand/audit.h>
+#include <math.h>
 
 #include "core/profile.h"
 
@@ -24,6 +26,16 @@ typedef struct {
 isorand_status isorand_open_stream(isorand_stream *stream, isorand_device *dev, const isorand_array *array,
                                    uint64_t first, uint64_t count);
 void isorand_close_stream(isorand_stream *stream);
+/* The bits of an f16 or bf16 as those of an f32. A NaN stays one, with its sign. */
+ISORAND_INLINE uint32_t isorand_half_bits(isorand_dtype dtype, uint32_t bits)
+{
+    if (dtype == ISORAND_BF16)
+        return bits << 16;
+    const uint32_t special = (bits & 0x7c00) == 0x7c00 ? 0x7f800000u : 0;
+    const float size = isorand_mul(isorand_f32_from_bits((bits & 0x7fff) << 13), 0x1p112f);
+    return bits >> 15 << 31 | isorand_f32_bits(size) | special;
+}
+
 /* Reads elements as `dtype`, which holds all values of the source's type. */
 isorand_status isorand_read_as(const isorand_source *source, isorand_dtype dtype, uint64_t first, uint64_t count,
                                void *to);
@@ -55,16 +67,20 @@ typedef struct {
     uint64_t count;
     uint64_t *want, *got; /* room for CHECK_PIECE elements each */
     isorand_diff *diff;
-    isorand_dtype coarser; /* of the two types */
-    double spread;         /* the usual distance between two expected values */
-    double bits;           /* how unlikely it is that an unrelated value is near the expected one */
-    uint64_t first_far;    /* the first element that is not near; `count` if there is none */
+    isorand_dtype coarser;     /* of the two types */
+    double relative, absolute; /* how far rounding in that type can move a value */
+    double bits;               /* how unlikely it is that an unrelated value is near the expected one */
+    uint64_t first_far;        /* the first element that is not near; `count` if there is none */
 } isorand_comparison;
 
-/* Sets `coarser`, `spread` and `bits`. */
+static inline bool isorand_is_near(const isorand_comparison *c, double expected, double actual)
+{
+    const double gap = fabs(expected - actual);
+    return (gap <= c->relative * fabs(expected) + c->absolute) & (gap <= DBL_MAX);
+}
+
+/* Sets the fields from `coarser` to `bits`. */
 isorand_status isorand_survey(isorand_comparison *c);
-/* Whether rounding in `dtype` could put two floats this far apart. */
-bool isorand_is_near(const isorand_comparison *c, isorand_dtype dtype, double a, double b);
 /* Sets the cause of a diff that has mismatches, if the evidence shows one. */
 isorand_status isorand_diagnose(const isorand_comparison *c);
 

@@ -15,6 +15,12 @@ ISORAND_INLINE uint64_t rank_of(uint32_t bytes, isorand_dtype dtype, uint64_t bi
     return isorand_is_signed(dtype) ? bits ^ sign : bits;
 }
 
+ISORAND_INLINE double value_of(uint32_t bytes, isorand_dtype dtype, uint64_t bits)
+{
+    const uint32_t word = bytes == 2 ? isorand_half_bits(dtype, isorand_low(bits)) : isorand_low(bits);
+    return bytes == 8 ? isorand_f64_from_bits(bits) : (double)isorand_f32_from_bits(word);
+}
+
 ISORAND_INLINE void tally(uint32_t bytes, isorand_comparison *c, uint64_t first, size_t count)
 {
     isorand_diff *diff = c->diff;
@@ -45,13 +51,10 @@ ISORAND_INLINE void tally(uint32_t bytes, isorand_comparison *c, uint64_t first,
         diff->ulps[j % 64] += bins[j / 64][j % 64];
         diff->mismatches += bins[j / 64][j % 64];
     }
-    /* Two units in the last place are always near, which spares most of the work. */
     for (size_t i = low; i <= high && first + i < c->first_far; i++) {
         const uint64_t a = isorand_load(bytes, want, i), b = isorand_load(bytes, got, i);
-        const bool close = rank_of(bytes, dtype, a) - rank_of(bytes, dtype, b) + 2 <= 4;
-        if (isorand_is_float(dtype) ? !close && !isorand_is_near(c, c->coarser, isorand_element_value(dtype, &a),
-                                                                 isorand_element_value(dtype, &b))
-                                    : a != b)
+        if ((a != b) &
+            !(isorand_is_float(dtype) && isorand_is_near(c, value_of(bytes, dtype, a), value_of(bytes, dtype, b))))
             c->first_far = first + i;
     }
 }

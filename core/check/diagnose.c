@@ -94,7 +94,7 @@ static isorand_status find_card_boundary(const isorand_comparison *c)
     TRY(isorand_read_wide(&c->expected, c->first_far, sample, c->want));
     TRY(isorand_read_wide(&c->actual, c->first_far, sample, c->got));
     for (uint64_t i = 0; i < sample; i++)
-        far += !isorand_wide_near(c, c->coarser, c->want[i], c->got[i]);
+        far += !isorand_wide_near(c, c->want[i], c->got[i]);
     for (size_t j = 0; 4 * far >= sample && (name = isorand_card_at(j, &threads)); j++) {
         if (threads <= start || threads > index || isorand_convinces(c, index - threads, 0) ||
             !isorand_convinces(c, threads - start, 0))

@@ -21,18 +21,10 @@ static double last_place(isorand_dtype dtype)
     return 2 / (double)(UINT64_C(1) << isorand_significant_bits(dtype));
 }
 
-/* Near a zero of a sine, or where a shift cancels, another math library is many units of the result away, but few of
- * a usual value. The widest gap known between two libraries' f32 normals is 2.2e-5, between two releases of JAX. */
-bool isorand_is_near(const isorand_comparison *c, isorand_dtype dtype, double a, double b)
-{
-    const double gap = fabs(a - b), units = isorand_dtype_size(dtype) > 2 ? 512 : 1;
-    return gap <= last_place(dtype) * (2 * fabs(a) + units * c->spread) && isfinite(gap);
-}
-
-bool isorand_wide_near(const isorand_comparison *c, isorand_dtype dtype, uint64_t a, uint64_t b)
+bool isorand_wide_near(const isorand_comparison *c, uint64_t a, uint64_t b)
 {
     return a == b ||
-           (isorand_is_float(dtype) && isorand_is_near(c, dtype, isorand_f64_from_bits(a), isorand_f64_from_bits(b)));
+           (isorand_is_float(c->coarser) && isorand_is_near(c, isorand_f64_from_bits(a), isorand_f64_from_bits(b)));
 }
 
 isorand_status isorand_read_wide(const isorand_source *source, uint64_t first, uint64_t count, uint64_t *to)
@@ -40,23 +32,33 @@ isorand_status isorand_read_wide(const isorand_source *source, uint64_t first, u
     return isorand_read_as(source, isorand_is_float(source->dtype) ? ISORAND_F64 : ISORAND_I64, first, count, to);
 }
 
+/* Near a zero of a sine, or where a shift cancels, another math library is many units of the result away, but few of
+ * the usual gap between two values. The widest difference known in f32 normals is 2.2e-5, between releases of JAX. */
+static void set_tolerance(isorand_comparison *c, uint64_t pairs)
+{
+    const double unit = last_place(c->coarser), units = isorand_dtype_size(c->coarser) > 2 ? 512 : 1;
+    c->relative = 2 * unit;
+    for (uint64_t i = 0; i < pairs; i++) {
+        const double gap = fabs(isorand_f64_from_bits(c->want[i]) - isorand_f64_from_bits(c->want[i + 1]));
+        c->absolute += isfinite(gap) ? units * unit * gap / (double)pairs : 0;
+    }
+}
+
 /* Neighbours stand in for unrelated values. A small sample may have none that are near, so the estimate is also held
  * to half of the bits that vary. */
 isorand_status isorand_survey(isorand_comparison *c)
 {
     const uint64_t pairs = isorand_min(c->count, EVIDENCE_RUN) - 1;
-    const int type_bits = isorand_significant_bits(c->coarser = isorand_coarser(c->expected.dtype, c->actual.dtype));
     uint64_t varying = 0, near = 0;
+    c->coarser = isorand_coarser(c->expected.dtype, c->actual.dtype);
     TRY(isorand_read_wide(&c->expected, 0, pairs + 1, c->want));
-    for (uint64_t i = 0; i < pairs && isorand_is_float(c->coarser); i++) {
-        const double gap = fabs(isorand_f64_from_bits(c->want[i]) - isorand_f64_from_bits(c->want[i + 1]));
-        c->spread += isfinite(gap) ? gap / (double)pairs : 0;
-    }
+    if (isorand_is_float(c->coarser))
+        set_tolerance(c, pairs);
     for (uint64_t i = 0; i < pairs; i++) {
         varying |= c->want[i] ^ c->want[i + 1];
-        near += isorand_wide_near(c, c->coarser, c->want[i], c->want[i + 1]);
+        near += isorand_wide_near(c, c->want[i], c->want[i + 1]);
     }
-    const double most = fmin(__builtin_popcountll(varying), type_bits) / 2;
+    const double most = fmin(__builtin_popcountll(varying), isorand_significant_bits(c->coarser)) / 2;
     c->bits = near ? fmin(most, log2((double)pairs / (double)near)) : most;
     return ISORAND_OK;
 }
@@ -66,7 +68,7 @@ static bool is_related(const isorand_comparison *c, const isorand_guess *guess, 
     const double x = isorand_f64_from_bits(a), y = isorand_f64_from_bits(b);
     switch (guess->relation) {
     case RELATION_EQUAL: return a == b;
-    case RELATION_NEAR: return isorand_wide_near(c, guess->dtype, a, b);
+    case RELATION_NEAR: return isorand_wide_near(c, a, b);
     case RELATION_NARROWED: { /* to nearest or in any direction; f16's subnormals are evenly spaced */
         const double step = last_place(guess->dtype) * fmax(fabs(x), guess->dtype == ISORAND_F16 ? 0x1p-14 : 0x1p-126);
         return a == b || isorand_round(guess->dtype, x) == y ||

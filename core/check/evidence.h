@@ -10,7 +10,7 @@ enum { CONVINCING_BITS = 20, EVIDENCE_RUN = 4096 };
 
 typedef enum {
     RELATION_EQUAL,
-    RELATION_NEAR,     /* as rounding in `dtype` would leave them */
+    RELATION_NEAR,     /* as rounding would leave them */
     RELATION_NARROWED, /* `b` is a value of `dtype` next to `a` */
     RELATION_CONSTANT  /* `b` is `value` throughout; there is no `a` */
 } isorand_relation;
@@ -27,7 +27,7 @@ typedef struct {
 /* Tries every element up to 2^18, and beyond that 64 runs from the first element to the last. */
 isorand_status isorand_try_guess(const isorand_comparison *c, const isorand_guess *guess, bool *holds);
 isorand_status isorand_read_wide(const isorand_source *source, uint64_t first, uint64_t count, uint64_t *to);
-bool isorand_wide_near(const isorand_comparison *c, isorand_dtype dtype, uint64_t a, uint64_t b);
+bool isorand_wide_near(const isorand_comparison *c, uint64_t a, uint64_t b);
 /* Significant bits; 64 for an integer type. */
 int isorand_significant_bits(isorand_dtype dtype);
 

@@ -65,9 +65,8 @@ static isorand_status try_row(const isorand_comparison *c, isorand_device *cpu, 
     /* A type coarser than the array's would be near to anything, so it has to be equal. A sample may miss a lone
      * difference, so the guess is also tried where the request first failed. */
     const bool coarse = isorand_significant_bits(a.dtype) < isorand_significant_bits(c->coarser);
-    const isorand_guess all = {coarse ? RELATION_EQUAL : RELATION_NEAR, &other.source, &c->actual, .count = c->count,
-                               c->coarser};
-    const isorand_guess far = {all.relation, &other.source, &c->actual, c->first_far, c->first_far, 1, c->coarser, 0};
+    const isorand_guess all = {coarse ? RELATION_EQUAL : RELATION_NEAR, &other.source, &c->actual, .count = c->count};
+    const isorand_guess far = {all.relation, &other.source, &c->actual, c->first_far, c->first_far, .count = 1};
     bool holds;
     isorand_status status = isorand_try_guess(c, &all, &holds);
     if (status == ISORAND_OK && holds)

@@ -1,5 +1,4 @@
 /* Requests and buffers as sources, and reading a source in a wider type. */
-#include <isorand/element/half.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,19 +78,22 @@ const isorand_source *isorand_buffer_source(isorand_buffer *buffer, isorand_dtyp
     return &buffer->source;
 }
 
-/* In place, from the end. A NaN stays one, with its sign. */
-ISORAND_INLINE void widen(isorand_dtype from, uint32_t from_bytes, uint32_t to_bytes, void *elements, size_t count)
+/* In place, from the end, through a copy that lets the loop be vectorised. */
+ISORAND_INLINE void widen(isorand_dtype from, uint32_t from_bytes, uint32_t to_bytes, char *elements, size_t count)
 {
-    for (size_t i = count; i-- > 0;) {
-        uint64_t bits = isorand_load(from_bytes, elements, i);
-        if (from == ISORAND_F16 && (bits & 0x7fff) > 0x7c00)
-            bits = bits >> 15 << 31 | 0x7f800000u | (bits & 0x3ff) << 13;
-        else if (from == ISORAND_F16 || from == ISORAND_BF16)
-            bits = isorand_f32_bits(
-                isorand_widen(from == ISORAND_F16 ? ISORAND_PRECISION_F16 : ISORAND_PRECISION_BF16, isorand_low(bits)));
-        if (isorand_is_float(from) && to_bytes == 8)
-            bits = isorand_f64_bits((double)isorand_f32_from_bits(isorand_low(bits)));
-        isorand_store(to_bytes, elements, i, from == ISORAND_I32 ? (uint64_t)(int32_t)bits : bits);
+    enum { RUN = 512 };
+    uint32_t run[RUN];
+    for (size_t n; count > 0; count -= n) {
+        n = isorand_min(count, RUN);
+        memcpy(run, elements + (count - n) * from_bytes, n * from_bytes);
+        for (size_t i = 0; i < n; i++) {
+            uint64_t bits = isorand_load(from_bytes, run, i);
+            if (from == ISORAND_F16 || from == ISORAND_BF16)
+                bits = isorand_half_bits(from, isorand_low(bits));
+            if (isorand_is_float(from) && to_bytes == 8)
+                bits = isorand_f64_bits((double)isorand_f32_from_bits(isorand_low(bits)));
+            isorand_store(to_bytes, elements, count - n + i, from == ISORAND_I32 ? (uint64_t)(int32_t)bits : bits);
+        }
     }
 }
 

@@ -149,7 +149,7 @@ def test_another_card(isorand, op):
     assert cause(isorand.verify(unknown, f"{request} --card T4")) == {"kind": "card", "card": 40960}
     assert cause(isorand.verify(t4, f"{op} --seed 42")) == {"kind": "profile", "profile": "torch-cuda", "card": 40960}
     assert cause(isorand.diff(t4, h100)) == {"kind": "card", "card": 40960}
-    assert cause(isorand.diff(unknown, h100)) is None
+    assert cause(isorand.diff(unknown, h100)) == {"kind": "shift", "shift": 51200 - 270336}  # both then take lane 1
 
 
 def test_a_card_is_found_through_last_bit_differences(isorand):
