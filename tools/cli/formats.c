@@ -90,28 +90,6 @@ void write_header(array_format format, const window *w)
         write_safetensors_header(w);
 }
 
-static char *print_integer(char *to, bool negative, uint64_t size)
-{
-    char digits[20], *first = digits + sizeof digits;
-    do
-        *--first = (char)('0' + size % 10);
-    while ((size /= 10) > 0);
-    if (negative)
-        *to++ = '-';
-    return mempcpy(to, first, (size_t)(digits + sizeof digits - first));
-}
-
-char *format_element(char *to, isorand_dtype dtype, const unsigned char *element)
-{
-    if (is_float(dtype))
-        return to + sprintf(to, "%.*g", dtype == ISORAND_F64 ? 17 : 9, isorand_element_value(dtype, element));
-    uint64_t bits = 0;
-    memcpy(&bits, element, isorand_dtype_size(dtype));
-    bits = dtype == ISORAND_I32 ? (uint64_t)(int32_t)bits : bits;
-    const bool negative = (dtype == ISORAND_I32 || dtype == ISORAND_I64) && bits >> 63;
-    return print_integer(to, negative, negative ? 0 - bits : bits);
-}
-
 void write_elements(array_format format, const window *w, uint64_t done, const unsigned char *elements, uint64_t count)
 {
     const size_t size = isorand_dtype_size(w->array.dtype);
@@ -125,7 +103,7 @@ void write_elements(array_format format, const window *w, uint64_t done, const u
         end = format_element(end, w->array.dtype, elements + i * size);
         column = column + 1 < per_line ? column + 1 : 0;
         *end++ = column ? ' ' : '\n';
-        if (end > text + sizeof text - 64 || i + 1 == count) {
+        if (end > text + sizeof text - ELEMENT_TEXT_BYTES - 1 || i + 1 == count) {
             write_output(text, (size_t)(end - text));
             end = text;
         }
