@@ -18,3 +18,7 @@ install(TARGETS isorand_cli)
 add_library(isorand_ours MODULE bench/ours.c)
 target_compile_options(isorand_ours PRIVATE ${ISORAND_WARNINGS})
 target_link_libraries(isorand_ours PRIVATE isorand::isorand_static)
+
+add_executable(isorand_words quality/words.c)
+target_compile_options(isorand_words PRIVATE ${ISORAND_WARNINGS})
+target_link_libraries(isorand_words PRIVATE isorand::isorand_static)
