@@ -1,4 +1,6 @@
 /* `bootstrap` and `permutation-test`, and the files that they read. */
+#include <math.h>
+
 #include "support.h"
 #include "tools/cli/cells.h"
 
@@ -124,6 +126,18 @@ Test(tables, fuzzed_cells_are_read_as_strtod_reads_them)
         numbers += c.kind == CELL_NUMBER;
     }
     cr_assert_gt(numbers, 100000);
+}
+
+Test(tables, doubles_in_full_and_halfway_between_two_are_read_as_strtod_reads_them)
+{
+    uint64_t random = 11;
+    for (int trial = 0; trial < 300000; trial++) {
+        char text[64];
+        const uint64_t odd = isorand_splitmix64(&random) >> (trial % 2 ? 10 : 0) | 1; /* 54 bits lie halfway */
+        const long double x = ldexpl((long double)odd, trial % 5 ? (int)random_below(&random, 100) - 90 : -trial % 4);
+        snprintf(text, sizeof text, trial % 3 ? "%.*Lg" : "%.*Le", 15 + (int)random_below(&random, 6), x);
+        CHECK(read_cell(text).value == strtod(text, NULL), "%s", text);
+    }
 }
 
 Test(tables, fuzzed_files_give_a_result_or_a_refusal)

@@ -58,6 +58,8 @@ void run_analysis(analysis *a, const isorand_study *study, uint64_t count, doubl
 json_t *json_of_real(double x);
 /* The fields that every result has. */
 json_t *json_of_result(const analysis *a, size_t column, uint32_t flags, isorand_tie_rule rule);
+/* Prints a list of results, which it takes over: all of it with --each, and otherwise the one object in it. */
+void print_results(const analysis *a, json_t *list);
 /* The name of result j: its column, or its coefficient. */
 const char *result_name(const analysis *a, size_t j);
 void print_design(const analysis *a, const char *title);

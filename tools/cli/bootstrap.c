@@ -118,18 +118,17 @@ int run_bootstrap(int argc, char **argv)
     }
 
     uint32_t flags = 0;
-    json_t *list = must_have(json_array());
+    json_t *list = text.as_json ? must_have(json_array()) : NULL;
     for (size_t j = 0; j < count; j++) {
         flags |= results[j].flags;
         if (text.as_json && (text.each || j == 0))
             json_put(list, NULL, json_of_interval(&a, j, results + j, method, level));
     }
     if (text.as_json)
-        json_print(json_incref(text.each ? list : json_array_get(list, 0)), stdout);
+        print_results(&a, list);
     else
         print_summary(&a, results, values, method, level);
     warn_of_flags(flags);
-    json_decref(list);
     free(values);
     free(tallies);
     free(results);

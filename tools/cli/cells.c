@@ -6,12 +6,32 @@
 #include <strings.h>
 
 #include "cli.h"
+#include "decimal.h"
 
 static const char *read_digits(const char *c, uint64_t *value)
 {
+    uint64_t sum = *value;
     for (; *c >= '0' && *c <= '9'; c++)
-        *value = *value * 10 + (uint64_t)(*c - '0');
+        sum = sum * 10 + (uint64_t)(*c - '0');
+    *value = sum;
     return c;
+}
+
+static double power_of_two(int exponent)
+{
+    double power;
+    return memcpy(&power, &(uint64_t){(uint64_t)(1023 + exponent) << 52}, sizeof power), power;
+}
+
+/* digits / 10^places, rounded once. A long one gets a quotient of 62 or 63 bits, whose last says if any are lost. */
+static double divide(uint64_t digits, long places)
+{
+    if (digits >> 53 == 0 && fives[places] >> 53 == 0)
+        return (double)(int64_t)digits / (double)(int64_t)fives[places] * power_of_two((int)-places);
+    const int shift = 62 + __builtin_clzll(digits | 1) - __builtin_clzll(fives[places]);
+    const uint128 top = shift < 0 ? digits : (uint128)digits << shift;
+    const uint64_t bottom = fives[places] << (shift < 0), quotient = (uint64_t)(top / bottom);
+    return (double)(int64_t)(quotient | ((uint64_t)top != quotient * bottom)) * power_of_two(-shift - (int)places);
 }
 
 static cell read_word(const char *text)
@@ -26,7 +46,6 @@ static cell read_word(const char *text)
 
 cell read_cell(const char *text)
 {
-    static const double tens[] = {1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     uint64_t digits = 0, exponent = 0;
     const char *start = text + (*text == '-' || *text == '+'), *mark = read_digits(start, &digits);
     const bool marked = *mark == '.' || *mark == ',';
@@ -34,14 +53,18 @@ cell read_cell(const char *text)
     const long whole = mark - start, places = fraction_end - mark - marked;
     if (*end == 'e' || *end == 'E') {
         const char *first = end + 1 + (end[1] == '-' || end[1] == '+');
-        end = read_digits(first, &exponent) > first ? read_digits(first, &exponent) : end;
+        const char *last = read_digits(first, &exponent);
+        end = last > first ? last : end;
     }
     if (*end || whole + places == 0)
         return read_word(text);
     cell c = {CELL_NUMBER, 0, (char)(marked ? *mark : 0),
               (char)(places == 3 && whole >= 1 && whole <= 3 && *start != '0' && end == fraction_end)};
-    if (whole + places <= 15 && end == fraction_end) { /* both numbers are exact, so their quotient is rounded once */
-        c.value = (*text == '-' ? -1 : 1) * ((double)digits / tens[places]);
+    /* Up to 19 digits, after any zeros, have not overflowed. */
+    const long scale = places + (end > fraction_end && fraction_end[1] == '-' ? 1 : -1) * (long)(exponent % 1000);
+    if (end - fraction_end <= 5 && exponent < 1000 && scale >= 0 && scale <= MAX_PLACES &&
+        (whole + places <= 19 || fraction_end - start - (long)strspn(start, "0.,") <= 19)) {
+        c.value = (*text == '-' ? -1 : 1) * divide(digits, scale);
         return c;
     }
     char *copy = c.mark == ',' ? must_have(strdup(text)) : NULL;

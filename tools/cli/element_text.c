@@ -2,18 +2,11 @@
 #include <math.h>
 #include <string.h>
 
+#include "decimal.h"
 #include "formats.h"
-
-__extension__ typedef unsigned __int128 uint128;
 
 /* The longest run of digits is copied with a fixed length, which is why ELEMENT_TEXT_BYTES is generous. */
 enum { MAX_DIGITS = 24 };
-
-// clang-format off
-static const uint64_t fives[] = {
-    1, 5, 25, 125, 625, 3125, 15625, 78125, 390625, 1953125, 9765625, 48828125, 244140625, 1220703125, 6103515625,
-    30517578125, 152587890625, 762939453125, 3814697265625, 19073486328125, 95367431640625, 476837158203125};
-// clang-format on
 
 /* The digits of a number below 10^8, first digit in the low byte. Each step halves every group at once. */
 static uint64_t eight_digits(uint64_t number)

@@ -95,18 +95,17 @@ int run_permutation_test(int argc, char **argv)
     require(isorand_permutation_result(&a.study, tallies, a.alternative, results));
 
     uint32_t flags = 0;
-    json_t *list = must_have(json_array());
+    json_t *list = text.as_json ? must_have(json_array()) : NULL;
     for (size_t j = 0; j < a.size.results; j++) {
         flags |= results[j].flags;
         if (text.as_json)
             json_put(list, NULL, json_of_test(&a, j, results + j));
     }
     if (text.as_json)
-        json_print(json_incref(text.each ? list : json_array_get(list, 0)), stdout);
+        print_results(&a, list);
     else
         print_summary(&a, results, values);
     warn_of_flags(flags);
-    json_decref(list);
     free(values);
     free(tallies);
     free(results);

@@ -47,6 +47,12 @@ json_t *json_of_result(const analysis *a, size_t column, uint32_t flags, isorand
     return result;
 }
 
+void print_results(const analysis *a, json_t *list)
+{
+    json_print(json_incref(a->study.flags & ISORAND_EACH ? list : json_array_get(list, 0)), stdout);
+    json_decref(list);
+}
+
 const char *result_name(const analysis *a, size_t j)
 {
     return a->study.statistic == ISORAND_OLS && j == 0 ? "(intercept)" : name_at(a->table.names, j);
