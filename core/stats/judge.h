@@ -2,6 +2,7 @@
 #ifndef ISORAND_CORE_STATS_JUDGE_H
 #define ISORAND_CORE_STATS_JUDGE_H
 
+#include "backend/float_mode.h"
 #include "model.h"
 
 /* Tallies one outcome of a replicate, given the verdict of its decimal reading if it has one. */
@@ -44,7 +45,7 @@ ISORAND_INLINE void judge_missing(const model *m, double *values, isorand_tally 
 
 static inline isorand_status report_progress(const model *m, uint64_t done, uint64_t count)
 {
-    if (m->study.progress && m->study.progress(m->study.context, done, count) != 0)
+    if (m->study.progress && isorand_called_back(m->study.progress(m->study.context, done, count)) != 0)
         return fail(ISORAND_ECANCELLED, "cancelled after %" PRIu64 " of %" PRIu64 " replicates", done, count);
     return ISORAND_OK;
 }
