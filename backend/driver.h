@@ -3,6 +3,8 @@
 #ifndef ISORAND_BACKEND_DRIVER_H
 #define ISORAND_BACKEND_DRIVER_H
 
+#include <pthread.h>
+
 #include "request.h"
 
 typedef struct {
@@ -62,11 +64,13 @@ typedef struct {
     const char *file;
     const char *const *symbols; /* ends with NULL */
     void *entries;
-    int loader_pid;
+    pthread_mutex_t lock;
+    _Atomic int user_pid; /* the only process that may take the lock */
+    bool loaded;
     char problem[256];
 } isorand_library;
 
-/* Loads the library on first use. Fails in a child forked after that, where drivers hang. */
+/* Loads the library on first use. Fails in a child forked after that began, where drivers hang. */
 isorand_status isorand_load_library(isorand_library *library);
 
 #endif

@@ -1,7 +1,7 @@
 #include "driver.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,27 +19,29 @@ static void load(isorand_library *library)
         if (!entry) {
             snprintf(library->problem, sizeof library->problem, "%s is too old: it lacks %s", library->file,
                      library->symbols[j]);
+            dlclose(handle);
             return;
         }
         memcpy((char *)library->entries + j * sizeof entry, &entry, sizeof entry);
     }
+    library->problem[0] = '\0';
+    library->loaded = true;
 }
 
 isorand_status isorand_load_library(isorand_library *library)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    pthread_mutex_lock(&lock);
-    if (library->loader_pid == 0) {
-        library->loader_pid = getpid();
+    const int pid = getpid();
+    int user = 0;
+    if (!atomic_compare_exchange_strong(&library->user_pid, &user, pid) && user != pid)
+        return library->problem[0] ? fail(ISORAND_ENODEV, "%s", library->problem)
+                                   : fail(ISORAND_ENODEV,
+                                          "%s was loaded before this process forked, and does not survive that; start "
+                                          "workers with exec or spawn",
+                                          library->file);
+    pthread_mutex_lock(&library->lock);
+    if (!library->loaded)
         load(library);
-    }
-    pthread_mutex_unlock(&lock);
-    if (library->problem[0])
-        return fail(ISORAND_ENODEV, "%s", library->problem);
-    if (library->loader_pid != getpid())
-        return fail(
-            ISORAND_ENODEV,
-            "%s was loaded before this process forked, and does not survive that; start workers with exec or spawn",
-            library->file);
-    return ISORAND_OK;
+    const isorand_status status = library->loaded ? ISORAND_OK : fail(ISORAND_ENODEV, "%s", library->problem);
+    pthread_mutex_unlock(&library->lock);
+    return status;
 }

@@ -20,13 +20,15 @@ isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isor
     if (index >= MAX_CUDA_DEVICES)
         return fail(ISORAND_EUNSUPPORTED, "auto reaches %d CUDA devices; open cuda:%u by name", MAX_CUDA_DEVICES,
                     index);
-    char name[32];
-    snprintf(name, sizeof name, "cuda:%u", index);
-    pthread_mutex_lock(&dev->opened.lock);
-    const isorand_status status = dev->opened.cuda[index] ? ISORAND_OK : isorand_open(&dev->opened.cuda[index], name);
+    if (!dev->opened.cuda[index]) {
+        isorand_device *fresh, *none = NULL;
+        char name[32];
+        snprintf(name, sizeof name, "cuda:%u", index);
+        TRY(isorand_open(&fresh, name));
+        if (!atomic_compare_exchange_strong(&dev->opened.cuda[index], &none, fresh))
+            isorand_close(fresh);
+    }
     *chosen = dev->opened.cuda[index];
-    pthread_mutex_unlock(&dev->opened.lock);
-    TRY(status);
     (*chosen)->chunk = dev->chunk;
     (*chosen)->gpu.stream = dev->gpu.stream;
     return ISORAND_OK;
@@ -49,13 +51,7 @@ isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *r
         return NULL;
     const double bytes = (double)isorand_dtype_size(request->array.dtype);
     const double saving = (double)request->count * (cpu_per_key / dev->threads - bus_per_byte * bytes) - gpu_per_call;
-    if (saving <= 0 || pthread_mutex_trylock(&dev->opened.lock) != 0)
-        return NULL;
-    if (!dev->opened.searched && saving > gpu_opening) {
-        dev->opened.searched = true;
+    if (saving > gpu_opening && !atomic_exchange(&dev->opened.searched, true))
         dev->opened.for_sorting = open_first_gpu();
-    }
-    isorand_device *gpu = dev->opened.for_sorting;
-    pthread_mutex_unlock(&dev->opened.lock);
-    return gpu;
+    return saving > 0 ? dev->opened.for_sorting : NULL;
 }

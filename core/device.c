@@ -154,7 +154,6 @@ static ISORAND_NOINLINE isorand_status open_device(isorand_device **opened, cons
     isorand_device *dev = calloc(1, sizeof *dev);
     if (!dev)
         return fail(ISORAND_ENOMEM, "out of memory for a device handle");
-    dev->opened.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     dev->threads = isorand_usable_processors();
     isorand_status status = open_named(dev, name, queue);
     if (status == ISORAND_OK)

@@ -29,10 +29,9 @@ struct isorand_device {
     isorand_gpu gpu;
     atomic_flag bookmark_taken;
     isorand_bookmark bookmark;
-    struct { /* the GPUs that `auto` has needed so far */
-        pthread_mutex_t lock;
-        isorand_device *cuda[MAX_CUDA_DEVICES], *for_sorting;
-        bool searched;
+    struct { /* the GPUs that `auto` has needed so far; without a lock, which a fork could leave held */
+        isorand_device *_Atomic cuda[MAX_CUDA_DEVICES], *_Atomic for_sorting;
+        _Atomic bool searched;
     } opened;
 };
 

@@ -76,14 +76,12 @@ isorand_status isorand_wait(isorand_device *dev)
         status = dev->gpu.driver->wait(dev->gpu.context);
         isorand_gpu_leave(&dev->gpu);
     } else if (dev->kind == DEVICE_AUTO) {
-        pthread_mutex_lock(&dev->opened.lock);
         for (int j = 0; j < MAX_CUDA_DEVICES && status == ISORAND_OK; j++) {
             if (dev->opened.cuda[j]) {
                 dev->opened.cuda[j]->gpu.stream = dev->gpu.stream;
                 status = isorand_wait(dev->opened.cuda[j]);
             }
         }
-        pthread_mutex_unlock(&dev->opened.lock);
     }
     return status;
 }

@@ -23,6 +23,7 @@ typedef struct {
 
 struct isorand_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the padding separates cache lines
     pid_t pid;
+    isorand_pool *inherited; /* from before a fork, without its threads; another caller may still be reading its pid */
     unsigned workers;
     pthread_mutex_t caller; /* held for a whole job */
     pthread_mutex_t sleep;
@@ -124,7 +125,7 @@ static void hire(isorand_pool *pool, unsigned workers)
     pthread_attr_destroy(&attributes);
 }
 
-/* Returns this process's pool with `caller` held, or NULL. A forked child abandons its copy of the parent's. */
+/* Returns this process's pool with `caller` held, or NULL. A forked child starts a pool of its own. */
 static isorand_pool *claim(isorand_pool *_Atomic *slot)
 {
     isorand_pool *pool = *slot;
@@ -133,6 +134,7 @@ static isorand_pool *claim(isorand_pool *_Atomic *slot)
         if (!fresh)
             return NULL;
         *fresh = (isorand_pool){.pid = getpid(),
+                                .inherited = pool,
                                 .caller = PTHREAD_MUTEX_INITIALIZER,
                                 .sleep = PTHREAD_MUTEX_INITIALIZER,
                                 .wake = PTHREAD_COND_INITIALIZER};
@@ -172,7 +174,10 @@ void isorand_pool_run(isorand_pool *_Atomic *slot, unsigned threads, uint64_t ta
 
 void isorand_pool_destroy(isorand_pool *pool)
 {
-    if (pool && pool->pid == getpid()) {
+    if (!pool)
+        return;
+    isorand_pool_destroy(pool->inherited);
+    if (pool->pid == getpid()) {
         pool->closing = true;
         announce(pool);
         for (unsigned j = 1; j <= pool->workers; j++)

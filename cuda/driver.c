@@ -24,8 +24,10 @@ extern const unsigned char isorand_cuda_fatbin[];
 static struct {
     ENTRIES(POINTER)
 } cu;
-static isorand_library library = {
-    .file = "libcuda.so.1", .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL}, .entries = &cu};
+static isorand_library library = {.file = "libcuda.so.1",
+                                  .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL},
+                                  .entries = &cu,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER};
 
 struct isorand_context {
     CUdevice device;

@@ -9,7 +9,8 @@
 struct isorand_cl_entries isorand_cl;
 static isorand_library library = {.file = "libOpenCL.so.1",
                                   .symbols = (const char *const[]){ISORAND_CL_ENTRIES(SYMBOL) NULL},
-                                  .entries = &isorand_cl};
+                                  .entries = &isorand_cl,
+                                  .lock = PTHREAD_MUTEX_INITIALIZER};
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024 };
 static cl_device_id devices[MAX_DEVICES];
