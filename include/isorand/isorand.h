@@ -23,8 +23,9 @@ typedef enum {
     ISORAND_ENODEV,       /* the device is not there */
     ISORAND_EUNSUPPORTED, /* this device cannot serve the request; nothing was written */
     ISORAND_ENOMEM,
-    ISORAND_EDEVICE,   /* the driver failed, or the device failed its known-answer check */
-    ISORAND_ECANCELLED /* a progress callback asked to stop */
+    ISORAND_EDEVICE,    /* the driver failed, or the device failed its known-answer check */
+    ISORAND_ECANCELLED, /* a progress callback asked to stop */
+    ISORAND_ELOST       /* the GPU failed for good: the handle serves only isorand_free and isorand_close from now on */
 } isorand_status;
 
 /* The last failure on this thread. The text lasts until the thread's next failure. */
