@@ -1,5 +1,7 @@
 /* What a GPU API must offer. A driver loads the vendor's library, moves memory and launches kernels by name;
- * it knows no distribution. Calls on one context are serialised by gpu.c, and come between enter and leave. */
+ * it knows no distribution. Calls on one context are serialised by gpu.c, and come between enter and leave.
+ * A call answers ISORAND_ELOST if the API says that the context is ruined; enter, release and close may still follow.
+ */
 #ifndef ISORAND_BACKEND_DRIVER_H
 #define ISORAND_BACKEND_DRIVER_H
 
@@ -40,7 +42,8 @@ typedef struct {
     /* Opens a device by index or, if `queue` is not NULL, the caller's queue. */
     isorand_status (*open)(unsigned index, void *queue, isorand_context **context, isorand_gpu_facts *facts);
     void (*close)(isorand_context *context);
-    isorand_status (*enter)(isorand_context *context, void *stream);
+    /* `waits` says that the host will wait for the stream, which a stream that is recording a graph cannot do. */
+    isorand_status (*enter)(isorand_context *context, void *stream, bool waits);
     void (*leave)(isorand_context *context);
     /* Refuses a view that this context may not write: a bad address can ruin the driver for the whole process. */
     isorand_status (*check_view)(isorand_context *context, isorand_mem view);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char message[768];
+static _Thread_local char message[ISORAND_ERROR_BYTES];
 
 void isorand_set_error(const char *format, ...)
 {

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <isorand/isorand.h>
 
+enum { ISORAND_ERROR_BYTES = 768 };
+
 /* Keeps the sentence for isorand_last_error(), which may itself be one of the arguments. */
 void isorand_set_error(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 

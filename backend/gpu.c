@@ -1,8 +1,7 @@
+/* Fills on a GPU: launch shapes, chunks, and staging for host memory. */
 #include "gpu.h"
 
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "jump.h"
 #include "sort.h"
@@ -19,74 +18,13 @@ static const isorand_gpu_kernel kernels[KERNEL_COUNT] = {
 enum {
     MAX_LAUNCH = 1 << 30,
     LAUNCH_PER_UNIT = 1 << 22, /* elements for each compute unit: tens of milliseconds on an integrated GPU */
+    F64_WEIGHT = 8,            /* for a normal: most cards have few f64 units */
     STAGING_BYTES = 64 << 20,
     FULL_GROUPS_PER_UNIT = 8,
     MAX_TURNS = 8, /* of a work-item's loop, once the device is full */
     MAX_GROUPS_Y = 65535,
     XOSHIRO_LAUNCH = ISORAND_XOSHIRO_RUN * ISORAND_XOSHIRO_JUMPS * ISORAND_XOSHIRO_JUMPS
 };
-
-static void list_jumps(isorand_jump *multiples, uint32_t distance)
-{
-    const isorand_jump step = isorand_jump_of_power(isorand_top_bit(distance));
-    multiples[0] = (isorand_jump){{1, 0, 0, 0}};
-    for (int j = 1; j < ISORAND_XOSHIRO_JUMPS; j++)
-        multiples[j] = isorand_jump_product(multiples[j - 1], step);
-}
-
-static isorand_status upload_tables(isorand_gpu *gpu)
-{
-    isorand_gpu_tables tables = {.math = isorand_math_tables};
-    list_jumps(tables.fine, ISORAND_XOSHIRO_RUN);
-    list_jumps(tables.coarse, ISORAND_XOSHIRO_RUN * ISORAND_XOSHIRO_JUMPS);
-    TRY(gpu->driver->alloc(gpu->context, sizeof tables, false, &gpu->tables));
-    return gpu->driver->write(gpu->context, &tables, isorand_mem_in(gpu->driver->space, gpu->tables, sizeof tables));
-}
-
-isorand_status isorand_gpu_open(isorand_gpu *gpu, const isorand_driver *driver, unsigned index, void *queue)
-{
-    *gpu = (isorand_gpu){.driver = driver, .pid = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
-    TRY(driver->open(index, queue, &gpu->context, &gpu->facts));
-    isorand_status status = isorand_gpu_enter(gpu);
-    if (status == ISORAND_OK) {
-        status = upload_tables(gpu);
-        isorand_gpu_leave(gpu);
-    }
-    if (status != ISORAND_OK)
-        isorand_gpu_close(gpu);
-    return status;
-}
-
-void isorand_gpu_close(isorand_gpu *gpu)
-{
-    if (gpu->context && gpu->pid == getpid()) {
-        if (gpu->tables && isorand_gpu_enter(gpu) == ISORAND_OK) {
-            gpu->driver->release(gpu->context, gpu->tables, false);
-            isorand_gpu_leave(gpu);
-        }
-        gpu->driver->close(gpu->context);
-    }
-    gpu->context = NULL;
-}
-
-isorand_status isorand_gpu_enter(isorand_gpu *gpu)
-{
-    if (gpu->pid != getpid())
-        return fail(ISORAND_EDEVICE,
-                    "%s was opened before this process forked, and does not survive that; the cpu device does",
-                    gpu->facts.info.name);
-    pthread_mutex_lock(&gpu->lock);
-    const isorand_status status = gpu->driver->enter(gpu->context, gpu->stream);
-    if (status != ISORAND_OK)
-        pthread_mutex_unlock(&gpu->lock);
-    return status;
-}
-
-void isorand_gpu_leave(isorand_gpu *gpu)
-{
-    gpu->driver->leave(gpu->context);
-    pthread_mutex_unlock(&gpu->lock);
-}
 
 isorand_status isorand_gpu_prepare(isorand_gpu *gpu, isorand_launch *launch)
 {
@@ -142,6 +80,8 @@ static isorand_status fill(isorand_gpu *gpu, const isorand_plan *plan, uint64_t 
     TRY(isorand_gpu_prepare(gpu, &launch));
     if (recipe.layout == LAYOUT_XOSHIRO)
         chunk = isorand_min(chunk, XOSHIRO_LAUNCH);
+    if (recipe.stage == STAGE_BOX_MULLER)
+        chunk /= F64_WEIGHT;
     for (rest.out_offset_bytes = out.offset_bytes; rest.count > 0; advance(recipe, &rest, part.count)) {
         part = rest;
         part.count = isorand_min(isorand_min(rest.count, chunk), (UINT64_C(1) << 32) - isorand_low(rest.first));
@@ -160,8 +100,9 @@ static isorand_status run_on_device(isorand_gpu *gpu, const isorand_plan *plan, 
 static isorand_status run_through_staging(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, char *out)
 {
     const uint64_t unit = plan->sort_rounds > 0 ? plan->sample_size : 1;
-    const uint64_t room =
-        isorand_min(isorand_min(STAGING_BYTES, gpu->facts.max_alloc_bytes) / plan->element_bytes, 4 * chunk);
+    if (unit * plan->element_bytes > gpu->budget_bytes)
+        return isorand_gpu_sort_to_host(gpu, plan, chunk, out);
+    const uint64_t room = isorand_min(isorand_min(STAGING_BYTES, gpu->budget_bytes) / plan->element_bytes, 4 * chunk);
     const uint64_t step = isorand_min(isorand_max(room / unit, 1) * unit, plan->job.count);
     void *staging;
     TRY(gpu->driver->alloc(gpu->context, step * plan->element_bytes, true, &staging));
@@ -182,14 +123,20 @@ static isorand_status run_through_staging(isorand_gpu *gpu, const isorand_plan *
 
 uint64_t isorand_gpu_chunk(const isorand_gpu *gpu, uint64_t chunk)
 {
-    return isorand_min(chunk ? chunk : (uint64_t)gpu->facts.compute_units * LAUNCH_PER_UNIT, MAX_LAUNCH);
+    const uint64_t safe = isorand_min(isorand_max(gpu->facts.compute_units, 1) * LAUNCH_PER_UNIT, MAX_LAUNCH);
+    return chunk ? isorand_min(chunk, safe) : safe;
 }
 
 isorand_status isorand_gpu_run(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out)
 {
+    isorand_status status;
     chunk = isorand_gpu_chunk(gpu, chunk);
-    if (out.space == ISORAND_HOST)
-        return run_through_staging(gpu, plan, chunk, (char *)out.handle + out.offset_bytes);
-    TRY(gpu->driver->check_view(gpu->context, out));
-    return run_on_device(gpu, plan, chunk, out);
+    if (out.space != ISORAND_HOST)
+        TRY(gpu->driver->check_view(gpu->context, out));
+    do
+        status = out.space == ISORAND_HOST
+                     ? run_through_staging(gpu, plan, chunk, (char *)out.handle + out.offset_bytes)
+                     : run_on_device(gpu, plan, chunk, out);
+    while (isorand_gpu_cut_budget(gpu, status));
+    return status;
 }

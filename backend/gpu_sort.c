@@ -1,4 +1,6 @@
 /* The host's side of the GPU argsort: scratch memory, passes and launches. kernels/argsort.h has the device's. */
+#include <stdlib.h>
+
 #include "gpu.h"
 #include "sort.h"
 
@@ -26,6 +28,7 @@ static const struct {
 enum {
     MAX_DIRECT_BUCKETS = 16, /* past this, making every key once per bucket costs more than scattering */
     SORT_WEIGHT = 4,         /* sorting an element takes about as long as filling this many */
+    MAX_PASSES = 256,        /* each makes every key again */
     BUCKET_BYTES = ISORAND_GPU_BUCKET * sizeof(uint64_t),
     MAX_BATCH = 65535 /* replicates: the limit of a grid's second dimension */
 };
@@ -37,7 +40,10 @@ typedef struct {
     int layout;
     uint64_t launch_buckets; /* the most work-groups in one launch */
     isorand_sort_job sort;
+    uint64_t batch; /* the most replicates in one */
     isorand_launch launch;
+    void *scratch[ISORAND_MAX_SORT_ROUNDS + 1];
+    size_t scratch_count;
 } sorter;
 
 /* Launches `tasks` of a step, in pieces of `most`. A task is a work-group or else a work-item. */
@@ -57,32 +63,89 @@ static isorand_status run_step(sorter *s, int step, uint64_t tasks, uint64_t mos
     return ISORAND_OK;
 }
 
+/* Sorts the buckets of one pass, from `first_bucket` on. */
+static isorand_status sort_pass(sorter *s)
+{
+    const isorand_sort_job *sort = &s->sort;
+    const uint64_t most = isorand_div_up(s->launch_buckets, sort->replicates);
+    s->launch.groups_y = sort->replicates;
+    TRY(run_step(s, STEP_CLEAR, sort->pass_buckets, sort->pass_buckets, false));
+    TRY(run_step(s, STEP_SCATTER, isorand_key_blocks(s->layout, sort->sample_size), most * ISORAND_GPU_BUCKET_LOAD,
+                 false));
+    TRY(run_step(s, STEP_OFFSETS, 1, 1, true));
+    return run_step(s, STEP_BUCKETS, isorand_min(sort->pass_buckets, sort->buckets - sort->first_bucket), most, true);
+}
+
 /* Sorts the sorter's batch of replicates under its key. */
 static isorand_status sort_batch(sorter *s)
 {
     isorand_sort_job *sort = &s->sort;
-    if (sort->pass_buckets == 0) {
+    if (sort->pass_buckets == 0) { /* each work-group also makes the keys of its replicate's other buckets */
         s->launch.groups_y = 1;
         return run_step(s, STEP_DIRECT, isorand_div_up(sort->replicates, sort->per_group) * sort->buckets,
-                        s->launch_buckets, true);
+                        isorand_div_up(s->launch_buckets * SORT_WEIGHT, SORT_WEIGHT + sort->buckets - 1), true);
     }
-    const uint64_t most = isorand_div_up(s->launch_buckets, sort->replicates);
-    const uint64_t blocks = isorand_key_blocks(s->layout, sort->sample_size);
-    s->launch.groups_y = sort->replicates;
     for (sort->first_bucket = 0; sort->first_bucket < sort->buckets; sort->first_bucket += sort->pass_buckets) {
-        TRY(run_step(s, STEP_CLEAR, sort->pass_buckets, sort->pass_buckets, false));
-        TRY(run_step(s, STEP_SCATTER, blocks, most * ISORAND_GPU_BUCKET_LOAD, false));
-        TRY(run_step(s, STEP_OFFSETS, 1, 1, true));
-        TRY(run_step(s, STEP_BUCKETS, isorand_min(sort->pass_buckets, sort->buckets - sort->first_bucket), most, true));
+        sort->continues = sort->first_bucket > 0;
+        TRY(sort_pass(s));
     }
     return ISORAND_OK;
 }
 
-/* Every round but the last leaves 32-bit indices in `earlier` for the next one to reorder. */
-static isorand_status sort_all(sorter *s, const isorand_plan *plan, uint64_t batch, void *const *earlier,
-                               isorand_mem out)
+static isorand_status take_scratch(sorter *s, size_t size_bytes, void **buffer)
 {
-    const uint64_t n = plan->sample_size, replicates = plan->job.count / n;
+    TRY(s->gpu->driver->alloc(s->gpu->context, size_bytes, true, buffer));
+    s->scratch[s->scratch_count++] = *buffer;
+    return ISORAND_OK;
+}
+
+static void release_scratch(sorter *s)
+{
+    while (s->scratch_count > 0)
+        s->gpu->driver->release(s->gpu->context, s->scratch[--s->scratch_count], true);
+}
+
+/* After a failure too, the scratch memory must be released. */
+static isorand_status set_up(sorter *s, isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk)
+{
+    const uint64_t n = plan->sample_size;
+    *s = (sorter){.gpu = gpu,
+                  .layout = isorand_recipes[plan->kernel].layout,
+                  .launch_buckets = isorand_div_up(chunk, (uint64_t)SORT_WEIGHT * ISORAND_GPU_BUCKET_LOAD),
+                  .batch = isorand_div_up(UINT64_C(1) << 30, n),
+                  .sort = {.job = plan->job, .sample_size = (uint32_t)n, .buckets = 1, .per_group = 1},
+                  /* A kernel is handed the tables in place of a buffer that it will not touch. */
+                  .launch = {.parameters = &s->sort,
+                             .parameter_bytes = sizeof s->sort,
+                             .buffers = {NULL, gpu->tables, gpu->tables, gpu->tables},
+                             .buffer_count = 4}};
+    if (n > UINT32_MAX)
+        return fail(ISORAND_EUNSUPPORTED,
+                    "a GPU sorts at most 4294967295 keys at once, not %" PRIu64 "; the cpu device can", n);
+    if (n <= ISORAND_GPU_BUCKET)
+        s->sort.per_group = (uint32_t)(ISORAND_GPU_BUCKET / n);
+    else
+        s->sort.buckets = (uint32_t)isorand_div_up(n, ISORAND_GPU_BUCKET_LOAD);
+    const uint64_t buckets = s->sort.buckets;
+    if (buckets <= MAX_DIRECT_BUCKETS)
+        return ISORAND_OK;
+    const uint64_t room = isorand_max(isorand_min(gpu->budget_bytes, 16 * isorand_max(chunk, 16384)) / BUCKET_BYTES,
+                                      isorand_div_up(buckets, MAX_PASSES));
+    const uint64_t pass_buckets = isorand_div_up(buckets, isorand_div_up(buckets, room));
+    s->sort.pass_buckets = (uint32_t)pass_buckets;
+    s->batch = isorand_min(isorand_min(isorand_max(isorand_min(room, s->launch_buckets) / buckets, 1), MAX_BATCH),
+                           plan->job.count / n);
+    TRY(take_scratch(s, s->batch * pass_buckets * BUCKET_BYTES, &s->launch.buffers[ITEMS]));
+    return take_scratch(s, s->batch * (2 * pass_buckets + 1) * sizeof(uint32_t), &s->launch.buffers[TALLIES]);
+}
+
+/* Every round but the last leaves 32-bit indices in `earlier` for the next one to reorder. */
+static isorand_status sort_all(sorter *s, const isorand_plan *plan, isorand_mem out)
+{
+    const uint64_t n = plan->sample_size, replicates = plan->job.count / n, batch = s->batch;
+    void *earlier[ISORAND_MAX_SORT_ROUNDS] = {NULL};
+    for (int round = 0; round < plan->sort_rounds - 1; round++)
+        TRY(take_scratch(s, n * sizeof(uint32_t), &earlier[round]));
     for (uint64_t done = 0; done < replicates; done += batch) {
         s->sort.replicates = (uint32_t)isorand_min(replicates - done, batch);
         s->sort.job.first = plan->job.first + done * n;
@@ -102,50 +165,68 @@ static isorand_status sort_all(sorter *s, const isorand_plan *plan, uint64_t bat
 
 isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out)
 {
-    const uint64_t n = plan->sample_size;
-    if (n > UINT32_MAX)
-        return fail(ISORAND_EUNSUPPORTED,
-                    "a GPU sorts at most 4294967295 keys at once, not %" PRIu64 "; the cpu device can", n);
-    sorter s = {.gpu = gpu,
-                .layout = isorand_recipes[plan->kernel].layout,
-                .launch_buckets = isorand_div_up(chunk, (uint64_t)SORT_WEIGHT * ISORAND_GPU_BUCKET_LOAD)};
-    s.sort = (isorand_sort_job){.job = plan->job, .sample_size = (uint32_t)n, .buckets = 1, .per_group = 1};
-    /* A kernel is handed the tables in place of a buffer that it will not touch. */
-    s.launch = (isorand_launch){.parameters = &s.sort,
-                                .parameter_bytes = sizeof s.sort,
-                                .buffers = {NULL, NULL, gpu->tables, gpu->tables},
-                                .buffer_count = 4};
-    if (n <= ISORAND_GPU_BUCKET)
-        s.sort.per_group = (uint32_t)(ISORAND_GPU_BUCKET / n);
-    else
-        s.sort.buckets = (uint32_t)isorand_div_up(n, ISORAND_GPU_BUCKET_LOAD);
-
-    uint64_t batch = isorand_div_up(UINT64_C(1) << 30, n);
-    void *scratch[ISORAND_MAX_SORT_ROUNDS + 1] = {NULL};
-    size_t sizes[ISORAND_MAX_SORT_ROUNDS + 1] = {0}, count = 0;
-    for (; count + 1 < (size_t)plan->sort_rounds; count++)
-        sizes[count] = n * sizeof(uint32_t);
-    if (s.sort.buckets > MAX_DIRECT_BUCKETS) {
-        const uint64_t budget = isorand_min(gpu->facts.max_alloc_bytes, gpu->facts.info.memory_bytes / 8);
-        const uint64_t room = isorand_max(isorand_min(budget, 16 * isorand_max(chunk, 16384)) / BUCKET_BYTES, 1);
-        s.sort.pass_buckets = (uint32_t)isorand_div_up(s.sort.buckets, isorand_div_up(s.sort.buckets, room));
-        batch =
-            isorand_min(isorand_min(isorand_max(isorand_min(room, s.launch_buckets) / s.sort.buckets, 1), MAX_BATCH),
-                        plan->job.count / n);
-        sizes[count++] = batch * s.sort.pass_buckets * BUCKET_BYTES;
-        sizes[count++] = batch * (2 * (size_t)s.sort.pass_buckets + 1) * sizeof(uint32_t);
-    }
-
-    isorand_status status = ISORAND_OK;
-    for (size_t j = 0; j < count && status == ISORAND_OK; j++)
-        status = gpu->driver->alloc(gpu->context, sizes[j], true, &scratch[j]);
-    if (s.sort.pass_buckets > 0) {
-        s.launch.buffers[ITEMS] = scratch[count - 2];
-        s.launch.buffers[TALLIES] = scratch[count - 1];
-    }
+    sorter s;
+    isorand_status status = set_up(&s, gpu, plan, chunk);
     if (status == ISORAND_OK)
-        status = sort_all(&s, plan, batch, scratch, out);
-    for (size_t j = 0; j < count && scratch[j]; j++)
-        gpu->driver->release(gpu->context, scratch[j], true);
+        status = sort_all(&s, plan, out);
+    release_scratch(&s);
+    return status;
+}
+
+/* One round of one replicate. A pass leaves the next run of the output on the device, and its length in the tallies. */
+static isorand_status read_passes(sorter *s, uint32_t index_bytes, char *out)
+{
+    const isorand_driver *driver = s->gpu->driver;
+    isorand_sort_job *sort = &s->sort;
+    const isorand_mem length = {driver->space, s->launch.buffers[TALLIES], 2 * sizeof(uint32_t) * sort->pass_buckets,
+                                sizeof(uint32_t)};
+    uint32_t left = sort->sample_size, count;
+    sort->wide_output = index_bytes == 8;
+    for (sort->first_bucket = 0; sort->first_bucket < sort->buckets; sort->first_bucket += sort->pass_buckets) {
+        TRY(sort_pass(s));
+        TRY(driver->read(s->gpu->context, length, &count));
+        if (count == 0 || count > left)
+            return fail(ISORAND_EDEVICE, "%s sorted %u keys where %u were left", s->gpu->facts.info.name, count, left);
+        const isorand_mem run = isorand_mem_in(driver->space, s->launch.buffers[OUT], (size_t)count * index_bytes);
+        TRY(driver->read(s->gpu->context, run, out));
+        out += run.size_bytes;
+        left -= count;
+    }
+    return ISORAND_OK;
+}
+
+/* The host reorders each round's result by the next, keeping it in `earlier`. */
+static isorand_status read_rounds(sorter *s, const isorand_plan *plan, uint32_t *earlier, char *out)
+{
+    const uint32_t n = s->sort.sample_size, bytes = plan->element_bytes;
+    for (int round = 0; round < plan->sort_rounds; round++) {
+        for (size_t i = 0; earlier && round > 0 && i < n; i++)
+            earlier[i] = (uint32_t)isorand_load(bytes, out, i);
+        s->sort.job.key = plan->round_keys[round];
+        TRY(read_passes(s, bytes, out));
+        for (size_t i = 0; earlier && round > 0 && i < n; i++) /* a faulty device must not lead us out of bounds */
+            isorand_store(bytes, out, i, earlier[isorand_min(isorand_load(bytes, out, i), n - 1)]);
+    }
+    return ISORAND_OK;
+}
+
+isorand_status isorand_gpu_sort_to_host(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, void *out)
+{
+    const uint64_t n = plan->sample_size;
+    uint32_t *earlier = NULL;
+    sorter s;
+    isorand_status status = set_up(&s, gpu, plan, chunk);
+    if (status == ISORAND_OK)
+        status = take_scratch(&s, (size_t)s.sort.pass_buckets * ISORAND_GPU_BUCKET * plan->element_bytes,
+                              &s.launch.buffers[OUT]);
+    if (status == ISORAND_OK && plan->sort_rounds > 1 && !(earlier = malloc(n * sizeof *earlier)))
+        status = fail(ISORAND_ENOMEM, "out of memory for sorting %" PRIu64 " keys", n);
+    s.sort.replicates = 1;
+    for (uint64_t done = 0; done < plan->job.count && status == ISORAND_OK; done += n) {
+        s.sort.job.first = plan->job.first + done;
+        status = read_rounds(&s, plan, earlier, (char *)out + done * plan->element_bytes);
+    }
+    free(earlier);
+    release_scratch(&s);
     return status;
 }

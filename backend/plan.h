@@ -33,4 +33,29 @@ typedef struct {
 /* Sets the job's columns and rows to the blocks of a strided layout that its window touches. */
 void isorand_cover_window(isorand_recipe recipe, isorand_job *job);
 
+/* Element i of an array of 1, 2, 4 or 8 bytes each, whatever type the array was declared with. */
+typedef uint16_t __attribute__((may_alias)) isorand_any16;
+typedef uint32_t __attribute__((may_alias)) isorand_any32;
+typedef uint64_t __attribute__((may_alias, aligned(4))) isorand_any64;
+
+ISORAND_INLINE uint64_t isorand_load(uint32_t bytes, const void *array, size_t i)
+{
+    return bytes == 1   ? ((const uint8_t *)array)[i]
+           : bytes == 2 ? ((const isorand_any16 *)array)[i]
+           : bytes == 4 ? ((const isorand_any32 *)array)[i]
+                        : ((const isorand_any64 *)array)[i];
+}
+
+ISORAND_INLINE void isorand_store(uint32_t bytes, void *array, size_t i, uint64_t bits)
+{
+    if (bytes == 1)
+        ((uint8_t *)array)[i] = (uint8_t)bits;
+    else if (bytes == 2)
+        ((isorand_any16 *)array)[i] = (uint16_t)bits;
+    else if (bytes == 4)
+        ((isorand_any32 *)array)[i] = (uint32_t)bits;
+    else
+        ((isorand_any64 *)array)[i] = bits;
+}
+
 #endif

@@ -48,6 +48,8 @@ typedef struct {
     uint32_t lanes;  /* of a unit, and of a bin's sums; a multiple of 4 */
     uint32_t slices; /* a GPU's work-items for each bin and four lanes */
     uint32_t indices_at;
+    uint32_t first_unit, held_units; /* the part of the table that a GPU holds */
+    uint32_t first_item, end_item;   /* a launch's part of a step */
 } isorand_resample_job;
 
 ISORAND_INLINE uint64_t isorand_record_words(const isorand_resample_job *job)
@@ -73,20 +75,31 @@ ISORAND_INLINE uint64_t isorand_digit_of_product(isorand_product_digit d, ISORAN
     return sum;
 }
 
+/* A walk is usually as long as the root of its list, but a large cluster can make it cross the whole. A GPU, where one
+ * work-item takes it, gives up after this many steps and leaves the order to the host. */
+enum { ISORAND_GPU_WALK = 8192 };
+#define ISORAND_UNSELECTED (~(uint64_t)0)
+
 /* Where in its list the order statistic floor((total - 1) * level) lies, in the low half; and the next, in the high. */
 ISORAND_INLINE uint64_t isorand_select(const isorand_resample_job *job, isorand_order order,
                                        ISORAND_TABLE uint32_t *units, ISORAND_TABLE isorand_weight *weights,
-                                       uint64_t lane_0, uint64_t before_pivot)
+                                       uint64_t lane_0, uint64_t before_pivot, bool may_give_up)
 {
     const uint64_t total = order.weight ? order.weight : lane_0, rank = isorand_mul_high(total - 1, job->level);
     uint64_t before = order.complement ? order.pivot - before_pivot : before_pivot, places = 0;
-    uint32_t place = order.pivot;
+    uint32_t place = order.pivot, steps = 0;
     units += order.first;
-    while (before > rank)
+    while (before > rank) {
+        if (may_give_up && ++steps > ISORAND_GPU_WALK)
+            return ISORAND_UNSELECTED;
         before -= weights[units[--place]] ^ order.complement;
+    }
     for (uint32_t j = 0; j < 2; j++) {
-        while (before + (weights[units[place]] ^ order.complement) <= (rank + j < total ? rank + j : rank))
+        while (before + (weights[units[place]] ^ order.complement) <= (rank + j < total ? rank + j : rank)) {
+            if (may_give_up && ++steps > ISORAND_GPU_WALK)
+                return ISORAND_UNSELECTED;
             before += weights[units[place++]] ^ order.complement;
+        }
         places |= (uint64_t)place << 32 * j;
     }
     return places;

@@ -21,6 +21,8 @@ typedef struct {
     uint32_t first_task, tasks;          /* this launch's work-groups, or the blocks that it scatters */
     uint32_t per_group;                  /* short replicates that share a bucket */
     uint32_t wide_output, has_source;
+    uint32_t continues; /* whether this pass's output follows the last one's, or starts the buffer */
+    uint32_t unused;
 } isorand_sort_job;
 
 /* The key's bucket in the high half; its order within the bucket in the low half. */

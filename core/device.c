@@ -56,12 +56,23 @@ static ISORAND_NOINLINE isorand_status device_at(size_t index, isorand_device_in
     *info = oracle_info();
     for (; seen < index && isorand_isa_at(seen); seen++)
         *info = cpu_info(isorand_isa_at(seen));
+    /* A driver that fails does not hide the next one's devices, but the list does not end as if it were whole. */
+    isorand_status failure = ISORAND_OK;
+    char cause[ISORAND_ERROR_BYTES] = "";
     for (const isorand_driver *const *driver = isorand_drivers; *driver; driver++) {
         isorand_gpu_facts facts;
-        for (unsigned j = 0; seen < index && (*driver)->describe(j, &facts) == ISORAND_OK; j++, seen++)
+        isorand_status status = ISORAND_OK;
+        for (unsigned j = 0; seen < index && (status = (*driver)->describe(j, &facts)) == ISORAND_OK; j++, seen++)
             *info = facts.info;
+        if (status != ISORAND_OK && status != ISORAND_ENODEV) {
+            failure = status;
+            snprintf(cause, sizeof cause, "%s", isorand_last_error());
+        }
     }
-    return seen == index ? ISORAND_OK : fail(ISORAND_ENODEV, "there are %zu devices, numbered from 0", seen + 1);
+    if (seen == index)
+        return ISORAND_OK;
+    return failure != ISORAND_OK ? fail(failure, "not all devices could be listed: %s", cause)
+                                 : fail(ISORAND_ENODEV, "there are %zu devices, numbered from 0", seen + 1);
 }
 
 isorand_status isorand_device_at(size_t index, isorand_device_info *info)

@@ -42,6 +42,8 @@ static ISORAND_NOINLINE isorand_status supports(const isorand_device *dev, const
     if (!dev)
         return fail(ISORAND_EINVAL, "the device is NULL");
     TRY(isorand_make_request(array, 0, 0, false, &request, &row));
+    if (dev->kind == DEVICE_GPU)
+        TRY(isorand_gpu_usable(&dev->gpu));
     return check_support(dev, &request.array, row);
 }
 
@@ -79,10 +81,8 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
 
 static isorand_status run_on_gpu(isorand_device *dev, const isorand_plan *plan, isorand_mem mem)
 {
-    TRY(isorand_gpu_enter(&dev->gpu));
-    const isorand_status status = isorand_gpu_run(&dev->gpu, plan, dev->chunk, mem);
-    isorand_gpu_leave(&dev->gpu);
-    return status;
+    TRY(isorand_gpu_enter(&dev->gpu, dev->gpu.stream, mem.space == ISORAND_HOST));
+    return isorand_gpu_leave(&dev->gpu, isorand_gpu_run(&dev->gpu, plan, dev->chunk, mem));
 }
 
 isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,

@@ -13,11 +13,9 @@ isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem
     *mem = isorand_host_mem(NULL, 0);
     void *handle = NULL;
     if (dev->kind == DEVICE_GPU) {
-        TRY(isorand_gpu_enter(&dev->gpu));
-        const isorand_status status =
-            dev->gpu.driver->alloc(dev->gpu.context, isorand_max(size_bytes, 1), false, &handle);
-        isorand_gpu_leave(&dev->gpu);
-        TRY(status);
+        TRY(isorand_gpu_enter(&dev->gpu, dev->gpu.stream, false));
+        TRY(isorand_gpu_leave(&dev->gpu,
+                              dev->gpu.driver->alloc(dev->gpu.context, isorand_max(size_bytes, 1), false, &handle)));
     } else if (posix_memalign(&handle, HOST_ALIGNMENT, isorand_max(size_bytes, 1)) != 0) {
         return fail(ISORAND_ENOMEM, "out of memory for %zu bytes", size_bytes);
     }
@@ -27,12 +25,10 @@ isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem
 
 void isorand_free(isorand_device *dev, isorand_mem mem)
 {
-    if (mem.space == ISORAND_HOST) {
+    if (mem.space == ISORAND_HOST)
         free(mem.handle);
-    } else if (dev && dev->kind == DEVICE_GPU && mem.handle && isorand_gpu_enter(&dev->gpu) == ISORAND_OK) {
-        dev->gpu.driver->release(dev->gpu.context, mem.handle, false);
-        isorand_gpu_leave(&dev->gpu);
-    }
+    else if (dev && dev->kind == DEVICE_GPU)
+        isorand_gpu_free(&dev->gpu, dev->gpu.stream, &mem.handle, 1, false);
 }
 
 /* One of `from` and `to` is NULL, and stands for the view. */
@@ -49,11 +45,10 @@ static isorand_status copy(isorand_device *dev, isorand_mem view, const void *fr
         return ISORAND_OK;
     }
     TRY(isorand_device_for_mem(dev, view, &dev));
-    TRY(isorand_gpu_enter(&dev->gpu));
-    const isorand_status status =
-        to ? dev->gpu.driver->read(dev->gpu.context, view, to) : dev->gpu.driver->write(dev->gpu.context, from, view);
-    isorand_gpu_leave(&dev->gpu);
-    return status;
+    isorand_gpu *gpu = &dev->gpu;
+    TRY(isorand_gpu_enter(gpu, gpu->stream, true));
+    return isorand_gpu_leave(gpu, to ? gpu->driver->read(gpu->context, view, to)
+                                     : gpu->driver->write(gpu->context, from, view));
 }
 
 isorand_status isorand_read(isorand_device *dev, isorand_mem from, void *to)
@@ -66,22 +61,18 @@ isorand_status isorand_write(isorand_device *dev, const void *from, isorand_mem 
     return copy(dev, to, from, NULL);
 }
 
+static isorand_status wait_on(isorand_gpu *gpu, void *stream)
+{
+    TRY(isorand_gpu_enter(gpu, stream, true));
+    return isorand_gpu_leave(gpu, gpu->driver->wait(gpu->context));
+}
+
 isorand_status isorand_wait(isorand_device *dev)
 {
-    isorand_status status = ISORAND_OK;
     if (!dev)
         return fail(ISORAND_EINVAL, "the device is NULL");
-    if (dev->kind == DEVICE_GPU) {
-        TRY(isorand_gpu_enter(&dev->gpu));
-        status = dev->gpu.driver->wait(dev->gpu.context);
-        isorand_gpu_leave(&dev->gpu);
-    } else if (dev->kind == DEVICE_AUTO) {
-        for (int j = 0; j < MAX_CUDA_DEVICES && status == ISORAND_OK; j++) {
-            if (dev->opened.cuda[j]) {
-                dev->opened.cuda[j]->gpu.stream = dev->gpu.stream;
-                status = isorand_wait(dev->opened.cuda[j]);
-            }
-        }
-    }
-    return status;
+    for (int j = 0; dev->kind == DEVICE_AUTO && j < MAX_CUDA_DEVICES; j++)
+        if (dev->opened.cuda[j])
+            TRY(wait_on(&dev->opened.cuda[j]->gpu, dev->gpu.stream));
+    return dev->kind == DEVICE_GPU ? wait_on(&dev->gpu, dev->gpu.stream) : ISORAND_OK;
 }

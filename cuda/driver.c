@@ -15,7 +15,8 @@ extern const unsigned char isorand_cuda_fatbin[];
     X(cuCtxPushCurrent) X(cuCtxPopCurrent) X(cuModuleLoadData) X(cuModuleUnload) X(cuModuleGetFunction) \
     X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
     X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuPointerGetAttributes) \
-    X(cuLaunchKernel) X(cuStreamSynchronize) X(cuCtxSynchronize)
+    X(cuLaunchKernel) X(cuStreamSynchronize) X(cuCtxSynchronize) X(cuStreamIsCapturing) \
+    X(cuThreadExchangeStreamCaptureMode)
 // clang-format on
 #define STRING(name) #name
 #define SYMBOL(name) STRING(name),
@@ -36,8 +37,36 @@ struct isorand_context {
     CUmodule module;
     CUmemoryPool pool; /* NULL where the device has no stream-ordered allocator */
     CUstream stream;
+    CUstreamCaptureMode callers_capture_mode;
+    bool relaxed;
     CUfunction functions[ISORAND_GPU_KERNELS];
 };
+
+/* After the faults of a kernel, cuda.h says, "any further CUDA work will return the same error". */
+static isorand_status status_of(CUresult result)
+{
+    enum { CONTAINED = 226, TENSOR_MEMORY_LEAK = 721, EXTERNAL_DEVICE = 911 }; /* not named by every toolkit */
+    switch ((int)result) {
+    case CUDA_ERROR_OUT_OF_MEMORY: return ISORAND_ENOMEM;
+    case CUDA_ERROR_ILLEGAL_ADDRESS:
+    case CUDA_ERROR_LAUNCH_TIMEOUT:
+    case CUDA_ERROR_ASSERT:
+    case CUDA_ERROR_HARDWARE_STACK_ERROR:
+    case CUDA_ERROR_ILLEGAL_INSTRUCTION:
+    case CUDA_ERROR_MISALIGNED_ADDRESS:
+    case CUDA_ERROR_INVALID_ADDRESS_SPACE:
+    case CUDA_ERROR_INVALID_PC:
+    case CUDA_ERROR_LAUNCH_FAILED:
+    case CUDA_ERROR_MPS_CLIENT_TERMINATED:
+    case CONTAINED:
+    case TENSOR_MEMORY_LEAK:
+    case EXTERNAL_DEVICE:
+    case CUDA_ERROR_ECC_UNCORRECTABLE:
+    case CUDA_ERROR_CONTEXT_IS_DESTROYED:
+    case CUDA_ERROR_DEINITIALIZED: return ISORAND_ELOST;
+    default: return ISORAND_EDEVICE;
+    }
+}
 
 static isorand_status check(CUresult result, const char *what)
 {
@@ -45,14 +74,15 @@ static isorand_status check(CUresult result, const char *what)
     if (result == CUDA_SUCCESS)
         return ISORAND_OK;
     cu.cuGetErrorString(result, &reason);
-    return fail(result == CUDA_ERROR_OUT_OF_MEMORY ? ISORAND_ENOMEM : ISORAND_EDEVICE,
-                "CUDA could not %s: %s (error %d)", what, reason ? reason : "no description", (int)result);
+    return fail(status_of(result), "CUDA could not %s: %s (error %d)", what, reason ? reason : "no description",
+                (int)result);
 }
 
 static isorand_status start(void)
 {
     TRY(isorand_load_library(&library));
-    return check(cu.cuInit(0), "start") == ISORAND_OK ? ISORAND_OK : ISORAND_ENODEV;
+    const isorand_status status = check(cu.cuInit(0), "start");
+    return status == ISORAND_EDEVICE ? ISORAND_ENODEV : status;
 }
 
 static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
@@ -81,22 +111,48 @@ static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
     return ISORAND_OK;
 }
 
-static isorand_status enter(isorand_context *c, void *stream)
+/* While any thread records a graph, CUDA's default mode answers an allocation by ruining that recording. */
+static CUresult make_current(isorand_context *c)
 {
-    c->stream = stream;
-    return check(cu.cuCtxPushCurrent(c->primary), "make its context current");
+    const CUresult result = cu.cuCtxPushCurrent(c->primary);
+    c->callers_capture_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    c->relaxed =
+        result == CUDA_SUCCESS && cu.cuThreadExchangeStreamCaptureMode(&c->callers_capture_mode) == CUDA_SUCCESS;
+    return result;
 }
 
 static void leave(isorand_context *c)
 {
     CUcontext popped;
-    (void)c;
+    if (c->relaxed)
+        cu.cuThreadExchangeStreamCaptureMode(&c->callers_capture_mode);
     cu.cuCtxPopCurrent(&popped);
+}
+
+static isorand_status refuse_capture(isorand_context *c)
+{
+    CUstreamCaptureStatus capture;
+    TRY(check(cu.cuStreamIsCapturing(c->stream, &capture), "use the stream"));
+    if (capture != CU_STREAM_CAPTURE_STATUS_NONE)
+        return fail(ISORAND_EUNSUPPORTED, "this call waits for the CUDA stream, which is capturing a graph; only fills "
+                                          "of CUDA memory can be captured");
+    return ISORAND_OK;
+}
+
+static isorand_status enter(isorand_context *c, void *stream, bool waits)
+{
+    c->stream = stream;
+    if (check(make_current(c), "make its context current") != ISORAND_OK)
+        return ISORAND_ELOST;
+    const isorand_status status = waits ? refuse_capture(c) : ISORAND_OK;
+    if (status != ISORAND_OK)
+        leave(c);
+    return status;
 }
 
 static void close_context(isorand_context *c)
 {
-    if (c->primary && cu.cuCtxPushCurrent(c->primary) == CUDA_SUCCESS) {
+    if (c->primary && make_current(c) == CUDA_SUCCESS) {
         if (c->pool)
             cu.cuMemPoolDestroy(c->pool);
         if (c->module)
@@ -115,21 +171,34 @@ static isorand_status create_pool(isorand_context *c, uint64_t memory_bytes)
                                        .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = c->ordinal}};
     const char *what = "create a memory pool";
     cuuint64_t kept_bytes = memory_bytes / 32;
+    CUmemoryPool pool;
     int supported = 0;
     TRY(check(cu.cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, c->device), what));
     if (!supported)
         return ISORAND_OK;
-    TRY(check(cu.cuMemPoolCreate(&c->pool, &properties), what));
+    TRY(check(cu.cuMemPoolCreate(&pool, &properties), what));
+    c->pool = pool;
     return check(cu.cuMemPoolSetAttribute(c->pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes), what);
 }
 
+static isorand_status load_kernels(isorand_context *c)
+{
+    CUmodule module;
+    TRY(check(cu.cuModuleLoadData(&module, isorand_cuda_fatbin),
+              "load the kernels, which need sm_75 or later and a driver as new as their toolkit"));
+    c->module = module;
+    return ISORAND_OK;
+}
+
+/* CUDA does not say what a failed call leaves in its results, so the context keeps a handle only after success. */
 static isorand_status set_up(isorand_context *c, const isorand_gpu_facts *facts)
 {
+    CUcontext primary;
     TRY(check(cu.cuDeviceGet(&c->device, c->ordinal), "find the device"));
-    TRY(check(cu.cuDevicePrimaryCtxRetain(&c->primary, c->device), "open the device"));
-    TRY(enter(c, NULL));
-    isorand_status status = check(cu.cuModuleLoadData(&c->module, isorand_cuda_fatbin),
-                                  "load the kernels, which need sm_75 or later and a driver as new as their toolkit");
+    TRY(check(cu.cuDevicePrimaryCtxRetain(&primary, c->device), "open the device"));
+    c->primary = primary;
+    TRY(enter(c, NULL, false));
+    isorand_status status = load_kernels(c);
     if (status == ISORAND_OK)
         status = create_pool(c, facts->info.memory_bytes);
     leave(c);
@@ -236,9 +305,11 @@ static isorand_status write_view(isorand_context *c, const void *from, isorand_m
 static isorand_status prepare(isorand_context *c, const isorand_gpu_kernel *kernel, uint32_t *max_group_size)
 {
     *max_group_size = 256; /* the kernels' launch bound */
-    if (c->functions[kernel->index])
-        return ISORAND_OK;
-    return check(cu.cuModuleGetFunction(&c->functions[kernel->index], c->module, kernel->name), "load a kernel");
+    CUfunction function = c->functions[kernel->index];
+    if (!function)
+        TRY(check(cu.cuModuleGetFunction(&function, c->module, kernel->name), "load a kernel"));
+    c->functions[kernel->index] = function;
+    return ISORAND_OK;
 }
 
 static isorand_status launch(isorand_context *c, const isorand_launch *l)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "loader.h"
+#include "pending.h"
 
 #define cl isorand_cl
 #define check isorand_cl_check
@@ -16,6 +16,8 @@ struct isorand_context {
     cl_context context;
     cl_command_queue queue;
     bool out_of_order, has_f64;
+    bool ordered; /* whether the last command in the queue is a barrier of ours */
+    isorand_cl_pending pending;
     uint64_t max_alloc_bytes, max_kept_bytes;
     struct {
         cl_kernel kernel;
@@ -47,6 +49,7 @@ static void drop_kept(isorand_context *c)
 
 static void close_context(isorand_context *c)
 {
+    isorand_cl_forget_all(&c->pending);
     drop_kept(c);
     for (int j = 0; j < ISORAND_GPU_KERNELS; j++)
         if (c->built[j].kernel)
@@ -111,33 +114,58 @@ static isorand_status open_context(unsigned index, void *queue, isorand_context 
     return ISORAND_OK;
 }
 
+/* For a command on the queue. The queue was valid at open, so a driver that now disowns it has reset the device. */
+static isorand_status check_queued(cl_int error, const char *what)
+{
+    const isorand_status status = check(error, what);
+    return error == CL_INVALID_COMMAND_QUEUE || error == CL_DEVICE_NOT_AVAILABLE ? ISORAND_ELOST : status;
+}
+
+/* For a call that waits. NVIDIA's and Intel's drivers report a failed kernel here, as a lack of resources. */
+static isorand_status check_finished(isorand_context *c, cl_int error, const char *what)
+{
+    const isorand_status status = check_queued(error, what);
+    if (error == CL_OUT_OF_RESOURCES || error == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST)
+        return ISORAND_ELOST;
+    return status == ISORAND_OK ? isorand_cl_review(&c->pending) : status;
+}
+
 /* On a caller's out-of-order queue, our work still follows what came before and precedes what comes after. */
 static isorand_status keep_order(isorand_context *c)
 {
-    return c->out_of_order ? check(cl.clEnqueueBarrierWithWaitList(c->queue, 0, NULL, NULL), "queue a barrier")
-                           : ISORAND_OK;
+    if (c->out_of_order && !c->ordered)
+        TRY(check_queued(cl.clEnqueueBarrierWithWaitList(c->queue, 0, NULL, NULL), "queue a barrier"));
+    c->ordered = true;
+    return ISORAND_OK;
 }
 
-static isorand_status enter(isorand_context *c, void *stream)
+static isorand_status enter(isorand_context *c, void *stream, bool waits)
 {
-    (void)stream;
-    return keep_order(c);
+    (void)stream, (void)waits;
+    c->ordered = false;
+    return ISORAND_OK;
 }
 
 static void leave(isorand_context *c)
 {
-    cl.clFlush(c->queue);
+    (void)c;
 }
 
 static isorand_status check_view(isorand_context *c, isorand_mem view)
 {
     cl_context context = NULL;
+    cl_mem_object_type type = 0;
     cl_mem_flags flags = 0;
     size_t size_bytes = 0;
-    if (cl.clGetMemObjectInfo(view.handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL) != CL_SUCCESS ||
-        context != c->context)
+    const cl_int error = cl.clGetMemObjectInfo(view.handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (error != CL_INVALID_MEM_OBJECT)
+        TRY(check(error, "describe a buffer"));
+    if (context != c->context)
         return fail(ISORAND_EINVAL,
                     "the cl_mem is not of this handle's context; open your own queue with isorand_open_cl_queue");
+    TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_TYPE, sizeof type, &type, NULL), "describe a buffer"));
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return fail(ISORAND_EINVAL, "the cl_mem is an image or a pipe; it must be a buffer");
     TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_SIZE, sizeof size_bytes, &size_bytes, NULL),
               "describe a buffer"));
     TRY(check(cl.clGetMemObjectInfo(view.handle, CL_MEM_FLAGS, sizeof flags, &flags, NULL), "describe a buffer"));
@@ -164,7 +192,10 @@ static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scrat
     drop_kept(c);
     cl_int error;
     cl_mem buffer = cl.clCreateBuffer(c->context, CL_MEM_READ_WRITE, size_bytes, NULL, &error);
-    TRY(check(error, "allocate"));
+    const isorand_status status = check(error, "allocate");
+    if (status != ISORAND_OK) /* this call's other way of saying that the device is full */
+        return fail(error == CL_OUT_OF_RESOURCES ? ISORAND_ENOMEM : status, "%s, asked for %zu bytes",
+                    isorand_last_error(), size_bytes);
     *handle = buffer;
     return ISORAND_OK;
 }
@@ -191,20 +222,24 @@ static void release(isorand_context *c, void *handle, bool scratch)
 
 static isorand_status read_view(isorand_context *c, isorand_mem from, void *to)
 {
-    return check(
+    TRY(keep_order(c));
+    return check_finished(
+        c,
         cl.clEnqueueReadBuffer(c->queue, from.handle, CL_TRUE, from.offset_bytes, from.size_bytes, to, 0, NULL, NULL),
         "copy to the host");
 }
 
 static isorand_status wait_for(isorand_context *c)
 {
-    return check(cl.clFinish(c->queue), "finish its work");
+    return check_finished(c, cl.clFinish(c->queue), "finish its work");
 }
 
 static isorand_status write_view(isorand_context *c, const void *from, isorand_mem to)
 {
-    TRY(check(
-        cl.clEnqueueWriteBuffer(c->queue, to.handle, CL_TRUE, to.offset_bytes, to.size_bytes, from, 0, NULL, NULL),
+    TRY(keep_order(c));
+    c->ordered = false; /* a blocking write may return before the device has the bytes */
+    TRY(check_finished(
+        c, cl.clEnqueueWriteBuffer(c->queue, to.handle, CL_TRUE, to.offset_bytes, to.size_bytes, from, 0, NULL, NULL),
         "copy to the device"));
     return wait_for(c);
 }
@@ -212,6 +247,8 @@ static isorand_status write_view(isorand_context *c, const void *from, isorand_m
 static isorand_status build_failure(isorand_context *c, cl_program program, const char *name, cl_int error)
 {
     size_t size_bytes = 0;
+    if (error != CL_BUILD_PROGRAM_FAILURE)
+        return check(error, "build a kernel");
     cl.clGetProgramBuildInfo(program, c->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size_bytes);
     char *log = calloc(1, size_bytes + 1);
     if (log)
@@ -264,8 +301,16 @@ static isorand_status launch(isorand_context *c, const isorand_launch *l)
     TRY(check(cl.clSetKernelArg(kernel, 0, l->parameter_bytes, l->parameters), "set an argument"));
     for (unsigned j = 0; j < l->buffer_count; j++)
         TRY(check(cl.clSetKernelArg(kernel, 1 + j, sizeof(cl_mem), &l->buffers[j]), "set an argument"));
-    TRY(check(cl.clEnqueueNDRangeKernel(c->queue, kernel, 2, NULL, grid, group, 0, NULL, NULL), "launch a kernel"));
-    return keep_order(c);
+    TRY(isorand_cl_make_room(&c->pending));
+    TRY(keep_order(c));
+    cl_event *event = &c->pending.events[c->pending.count];
+    TRY(check_queued(cl.clEnqueueNDRangeKernel(c->queue, kernel, 2, NULL, grid, group, 0, NULL, event),
+                     "launch a kernel"));
+    c->pending.count++;
+    c->ordered = false;
+    TRY(keep_order(c));
+    /* A driver may hand the card all unflushed launches as one job, which a watchdog then times as a whole. */
+    return check_queued(cl.clFlush(c->queue), "start a kernel");
 }
 
 const isorand_driver isorand_opencl_driver = {

@@ -12,7 +12,7 @@ static isorand_library library = {.file = "libOpenCL.so.1",
                                   .entries = &isorand_cl,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
 
-enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024 };
+enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024, NO_PLATFORM = -1001 /* the ICD loader's code */ };
 static cl_device_id devices[MAX_DEVICES];
 static unsigned device_count;
 
@@ -23,41 +23,70 @@ isorand_status isorand_cl_load(void)
 
 isorand_status isorand_cl_check(cl_int error, const char *what)
 {
+    static const struct {
+        cl_int error;
+        isorand_status status;
+        const char *cause;
+    } known[] = {{CL_MEM_OBJECT_ALLOCATION_FAILURE, ISORAND_ENOMEM, "out of memory"},
+                 {CL_OUT_OF_HOST_MEMORY, ISORAND_ENOMEM, "out of memory on the host"},
+                 {CL_OUT_OF_RESOURCES, ISORAND_EDEVICE, "the device ran out of resources, or a kernel failed"},
+                 {CL_DEVICE_NOT_AVAILABLE, ISORAND_EDEVICE, "the device is not available"},
+                 {CL_INVALID_COMMAND_QUEUE, ISORAND_EDEVICE, "the queue is not valid"},
+                 {CL_INVALID_CONTEXT, ISORAND_EDEVICE, "the context is not valid, or is not the buffer's"},
+                 {CL_INVALID_OPERATION, ISORAND_EDEVICE, "the operation is not allowed"},
+                 {CL_INVALID_VALUE, ISORAND_EDEVICE, "a value is out of range"}};
     if (error == CL_SUCCESS)
         return ISORAND_OK;
-    if (error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_HOST_MEMORY)
-        return fail(ISORAND_ENOMEM, "OpenCL could not %s: out of memory (error %d)", what, error);
+    for (size_t j = 0; j < sizeof known / sizeof *known; j++)
+        if (known[j].error == error)
+            return fail(known[j].status, "OpenCL could not %s: %s (error %d)", what, known[j].cause, error);
     return fail(ISORAND_EDEVICE, "OpenCL could not %s: error %d", what, error);
 }
 
-/* No platforms, and platforms without devices, are both normal. */
-static void list_devices(void)
+/* A platform without devices is normal, and a broken one must not hide the others. A passing shortage of memory is
+ * neither: to go on would give the next device this one's number. */
+static isorand_status list_platform(cl_platform_id platform, bool gpus, unsigned *listed)
+{
+    cl_device_id found[MAX_DEVICES];
+    cl_uint count = 0;
+    const cl_int error = isorand_cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, MAX_DEVICES, found, &count);
+    if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
+        return isorand_cl_check(error, "list its devices");
+    for (cl_uint d = 0; error == CL_SUCCESS && d < count && d < MAX_DEVICES && *listed < MAX_DEVICES; d++) {
+        cl_device_type type;
+        TRY(isorand_cl_check(isorand_cl.clGetDeviceInfo(found[d], CL_DEVICE_TYPE, sizeof type, &type, NULL),
+                             "list its devices"));
+        if (((type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
+            devices[(*listed)++] = found[d];
+    }
+    return ISORAND_OK;
+}
+
+static isorand_status list_devices(void)
 {
     cl_platform_id platforms[MAX_PLATFORMS];
     cl_uint platform_count = 0;
-    if (isorand_cl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        return;
-    for (int gpus = 1; gpus >= 0; gpus--) {
-        for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++) {
-            cl_device_id found[MAX_DEVICES];
-            cl_uint count = 0;
-            if (isorand_cl.clGetDeviceIDs(platforms[p], CL_DEVICE_TYPE_ALL, MAX_DEVICES, found, &count) != CL_SUCCESS)
-                continue;
-            for (cl_uint d = 0; d < count && d < MAX_DEVICES && device_count < MAX_DEVICES; d++) {
-                cl_device_type type = 0;
-                isorand_cl.clGetDeviceInfo(found[d], CL_DEVICE_TYPE, sizeof type, &type, NULL);
-                if (((type & CL_DEVICE_TYPE_GPU) != 0) == gpus)
-                    devices[device_count++] = found[d];
-            }
-        }
-    }
+    unsigned listed = 0;
+    const cl_int error = isorand_cl.clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
+    if (error == NO_PLATFORM)
+        return ISORAND_OK;
+    TRY(isorand_cl_check(error, "list its platforms"));
+    for (int gpus = 1; gpus >= 0; gpus--)
+        for (cl_uint p = 0; p < platform_count && p < MAX_PLATFORMS; p++)
+            TRY(list_platform(platforms[p], gpus, &listed));
+    device_count = listed;
+    return ISORAND_OK;
 }
 
 isorand_status isorand_cl_device_at(unsigned index, cl_device_id *device)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool listed;
     TRY(isorand_cl_load());
-    pthread_once(&once, list_devices);
+    pthread_mutex_lock(&library.lock);
+    const isorand_status status = listed ? ISORAND_OK : list_devices();
+    listed = status == ISORAND_OK;
+    pthread_mutex_unlock(&library.lock);
+    TRY(status);
     if (device_count == 0)
         return fail(ISORAND_ENODEV, "no OpenCL driver offers a device; install your card's, or PoCL for the CPU");
     if (index >= device_count)
@@ -87,7 +116,9 @@ isorand_status isorand_cl_describe(cl_device_id device, isorand_gpu_facts *facts
     TRY(ASK(CL_DEVICE_GLOBAL_MEM_SIZE, facts->info.memory_bytes));
     TRY(ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_alloc_bytes));
     /* Some drivers answer this one with an error where they have no f64. */
-    isorand_cl.clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof f64, &f64, NULL);
+    const cl_int error = isorand_cl.clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof f64, &f64, NULL);
+    if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)
+        return isorand_cl_check(error, "describe a device");
     TRY(isorand_cl_check(
         isorand_cl.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name, platform_name, NULL),
         "describe a platform"));

@@ -14,7 +14,8 @@
     X(clGetCommandQueueInfo) X(clCreateBuffer) X(clGetMemObjectInfo) X(clReleaseMemObject) \
     X(clCreateProgramWithSource) X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) \
     X(clGetKernelWorkGroupInfo) X(clSetKernelArg) X(clReleaseKernel) X(clEnqueueNDRangeKernel) \
-    X(clEnqueueBarrierWithWaitList) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clFlush) X(clFinish)
+    X(clEnqueueBarrierWithWaitList) X(clEnqueueReadBuffer) X(clEnqueueWriteBuffer) X(clFlush) X(clFinish) \
+    X(clGetEventInfo) X(clReleaseEvent)
 // clang-format on
 #define ISORAND_CL_POINTER(name) __typeof__(name) *(name);
 

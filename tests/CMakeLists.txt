@@ -51,7 +51,7 @@ endfunction()
 
 set(devices oracle cpu)
 if(TARGET isorand_cuda)
-  add_library(stand_in SHARED stand_in/driver.cpp stand_in/kernels.cpp)
+  add_library(stand_in SHARED stand_in/driver.cpp stand_in/grid.cpp stand_in/kernels.cpp)
   set_target_properties(stand_in PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY stand_in)
   target_include_directories(stand_in PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
   target_include_directories(stand_in SYSTEM PRIVATE ${ISORAND_CUDA_INCLUDE})

@@ -1,17 +1,19 @@
 /* The CUDA driver code against the stand-in (stand_in/), and the audit against faults planted there. */
 #include <dlfcn.h>
+#include <isorand/statistics.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stand_in/controls.h"
 #include "support.h"
 
 TestSuite(cuda, .fini = remove_folder);
 
-static uintptr_t ask_stand_in(const char *question)
+static driver_controls *stand_in(void)
 {
-    uintptr_t (*answer)(void) = (uintptr_t(*)(void))dlsym(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), question);
-    cr_assert(answer, "the stand-in is not loaded");
-    return answer();
+    driver_controls *controls = dlsym(dlopen("libcuda.so.1", RTLD_NOW), "test_driver");
+    cr_assert(controls, "the stand-in is not there");
+    return controls;
 }
 
 Test(cuda, work_goes_to_the_callers_pointer_and_stream_and_nothing_is_left_held)
@@ -25,13 +27,13 @@ Test(cuda, work_goes_to_the_callers_pointer_and_stream_and_nothing_is_left_held)
     const isorand_mem inside = isorand_cuda_mem((char *)mem.handle + 8, 240000);
     OK(isorand_set_cuda_stream(any, &stream));
     OK(isorand_fill(any, &order, 0, 30000, inside));
-    cr_assert_eq(ask_stand_in("stand_in_last_stream"), (uintptr_t)&stream);
+    cr_assert_eq(stand_in()->last_stream, &stream);
     OK(isorand_check(cuda, &order, 0, 30000, inside, &diff));
-    cr_assert(diff.mismatches == 0 && ask_stand_in("stand_in_last_stream") == 0);
+    cr_assert(diff.mismatches == 0 && !stand_in()->last_stream);
     isorand_free(cuda, mem);
     isorand_close(cuda);
     isorand_close(any);
-    cr_assert_eq(ask_stand_in("stand_in_held"), 0);
+    cr_assert_eq(stand_in()->held, 0);
 }
 
 Test(cuda, bad_pointers_are_refused_before_any_launch)
@@ -54,6 +56,35 @@ Test(cuda, bad_pointers_are_refused_before_any_launch)
     expect_oracle(dev, &bits, 0, 100);
     isorand_free(dev, mem);
     isorand_close(dev);
+}
+
+Test(cuda, a_graph_capture_survives_every_call_but_free_and_close)
+{
+    const isorand_array order = {.profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .sample_size = 2000};
+    const isorand_study mean = {.column_count = 1, .rows = 3, .columns = (const double *[]){(double[]){1, 2, 4}}};
+    isorand_tally tally = {0, 0, 0, 0};
+    isorand_mem mem;
+    int64_t on_host[2000];
+    int stream;
+    stand_in()->capturing = &stream;
+    isorand_device *beside = open_device("cuda"), *captured = open_device("auto");
+    OK(isorand_alloc(beside, sizeof on_host, &mem));
+    OK(isorand_bootstrap(beside, &mean, 0, 10, NULL, &tally));
+    OK(isorand_set_cuda_stream(captured, &stream));
+    OK(isorand_fill(captured, &order, 0, 2000, mem));
+    REFUSED(isorand_read(captured, mem, on_host), ISORAND_EUNSUPPORTED, "capturing a graph");
+    REFUSED(isorand_wait(captured), ISORAND_EUNSUPPORTED, "capturing a graph");
+    OK(isorand_set_cuda_stream(beside, &stream));
+    REFUSED(isorand_fill(beside, &order, 0, 2000, isorand_host_mem(on_host, sizeof on_host)), ISORAND_EUNSUPPORTED,
+            "capturing a graph");
+    REFUSED(isorand_bootstrap(beside, &mean, 0, 10, NULL, &tally), ISORAND_EUNSUPPORTED, "capturing a graph");
+    cr_assert(!stand_in()->capture_ruined);
+    isorand_free(beside, mem);
+    cr_assert(stand_in()->capture_ruined, "a free must wait for every stream, which the stand-in must notice");
+    stand_in()->capturing = NULL;
+    isorand_close(beside);
+    isorand_close(captured);
+    cr_assert_eq(stand_in()->held, 0);
 }
 
 Test(cuda, auto_loads_no_driver_for_host_memory)

@@ -25,6 +25,11 @@ Test(opencl, the_callers_buffer_on_the_callers_out_of_order_queue)
     REFUSED(isorand_fill(any, &order, 0, N, isorand_cl_mem(buffer, BYTES)), ISORAND_EINVAL, "isorand_open_cl_queue");
     REFUSED(isorand_fill(dev, &order, 0, N, isorand_cl_mem(constant, BYTES)), ISORAND_EINVAL, "READ_ONLY");
     REFUSED(isorand_fill(dev, &order, 0, N, isorand_cl_mem(buffer, BYTES + 8)), ISORAND_EINVAL, "do not fit a cl_mem");
+    cl_mem image =
+        clCreateImage(context, CL_MEM_READ_WRITE, &(cl_image_format){CL_RGBA, CL_FLOAT},
+                      &(cl_image_desc){CL_MEM_OBJECT_IMAGE2D, .image_width = 256, .image_height = 256}, NULL, NULL);
+    REFUSED(isorand_fill(dev, &order, 0, N, isorand_cl_mem(image, BYTES)), ISORAND_EINVAL, "must be a buffer");
+    cr_assert(!clReleaseMemObject(image));
 
     int64_t *expected = filled(any, &order, 0, N), *actual = calloc(1, BYTES);
     cr_assert(!clEnqueueFillBuffer(queue, buffer, "\xff", 1, 0, BYTES, 0, NULL, NULL));

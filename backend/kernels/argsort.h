@@ -205,7 +205,7 @@ ISORAND_INLINE void sort_offsets(const isorand_sort_job *sort, sort_buffers buff
     const bool last = local_id() == group_size() - 1;
     /* Only the work-item that rewrites the pass's start reads it, and passes it on through local memory. */
     if (last)
-        scan->fans[0] = sort->first_bucket > 0 ? starts[sort->pass_buckets] : 0;
+        scan->fans[0] = sort->continues ? starts[sort->pass_buckets] : 0;
     group_barrier();
     uint32_t sum = 0, start = scan->fans[0];
     for (uint32_t bucket = first; bucket < end; bucket++)

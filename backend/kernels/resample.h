@@ -16,20 +16,18 @@ typedef struct {
     ISORAND_GLOBAL uint32_t *record; /* 64-bit words, low half first */
 } replicate_view;
 
-ISORAND_INLINE void resample_clear(const isorand_resample_job *job, replicate_view v)
+ISORAND_INLINE void resample_clear(const isorand_resample_job *job, replicate_view v, uint32_t item)
 {
-    if (global_id() < job->units && job->draw == DRAW_COUNTS)
-        v.weights[global_id()] = 0;
-    if (global_id() < 2 * isorand_record_words(job))
-        v.record[global_id()] = 0;
+    if (item < job->units && job->draw == DRAW_COUNTS)
+        v.weights[item] = 0;
+    if (item < 2 * isorand_record_words(job))
+        v.record[item] = 0;
 }
 
-ISORAND_INLINE void resample_weigh(const isorand_resample_job *job, replicate_view v)
+ISORAND_INLINE void resample_weigh(const isorand_resample_job *job, replicate_view v, uint32_t i)
 {
     const uint64_t replicate = job->first_replicate + group_y();
-    const uint32_t i = global_id(), pair = i < job->units / 2 ? i : i - job->units / 2;
-    if (i >= job->units)
-        return;
+    const uint32_t pair = i < job->units / 2 ? i : i - job->units / 2;
     if (job->draw == DRAW_SPLIT) {
         v.weights[v.indices[i]] = i < job->chosen ? 1 : 0;
     } else if (job->draw == DRAW_SWAPS) {
@@ -54,18 +52,23 @@ ISORAND_INLINE void add_wide(ISORAND_GLOBAL uint32_t *sum, uint64_t value)
     fetch_add(sum + 1, isorand_high(value + before));
 }
 
-/* A work-item adds four lanes over every `slices`-th place of a bin. */
-ISORAND_INLINE void resample_add(const isorand_resample_job *job, replicate_view v)
+/* A work-item adds four lanes over every `slices`-th place of a bin, as far as its unit is held. */
+ISORAND_INLINE void resample_add(const isorand_resample_job *job, replicate_view v, uint32_t item)
 {
-    const uint32_t quads = job->lanes / 4, lane = global_id() % quads * 4, task = global_id() / quads;
-    const uint32_t bin = task / job->slices;
-    if (bin >= job->bins)
+    const uint32_t quads = job->lanes / 4, lane = item % quads * 4, task = item / quads;
+    const uint32_t bin = task / job->slices, end_unit = job->first_unit + job->held_units;
+    const bool weighted = job->draw < DRAW_GROUPS; /* a place is then its unit */
+    uint32_t i = bin > 0 ? v.bin_ends[bin - 1] : 0, end = v.bin_ends[bin];
+    i = (weighted && i < job->first_unit ? job->first_unit : i) + task % job->slices;
+    end = weighted && end > end_unit ? end_unit : end;
+    if (i >= end)
         return;
     uint64_t sums[4] = {0, 0, 0, 0};
-    for (uint32_t i = (bin > 0 ? v.bin_ends[bin - 1] : 0) + task % job->slices; i < v.bin_ends[bin]; i += job->slices) {
-        const bool weighted = job->draw < DRAW_GROUPS;
-        const uint32_t weight = weighted ? v.weights[i] : 1;
-        ISORAND_GLOBAL const uint32_t *row = v.limbs + (uint64_t)(weighted ? i : v.indices[i]) * job->lanes;
+    for (; i < end; i += job->slices) {
+        const uint32_t weight = weighted ? v.weights[i] : 1, held = (weighted ? i : v.indices[i]) - job->first_unit;
+        if (held >= job->held_units)
+            continue;
+        ISORAND_GLOBAL const uint32_t *row = v.limbs + (uint64_t)held * job->lanes;
         if (job->draw == DRAW_PAIRINGS) {
             ISORAND_UNROLL
             for (uint32_t j = 0; j < 4; j++) {
@@ -86,15 +89,13 @@ ISORAND_INLINE void resample_add(const isorand_resample_job *job, replicate_view
         add_wide(v.record + 2 * ((uint64_t)bin * job->lanes + lane + j), sums[j]);
 }
 
-ISORAND_INLINE void resample_select(const isorand_resample_job *job, replicate_view v)
+ISORAND_INLINE void resample_select(const isorand_resample_job *job, replicate_view v, uint32_t item)
 {
-    if (global_id() >= job->orders)
-        return;
-    ISORAND_GLOBAL const uint32_t *o = v.orders + 7 * global_id();
+    ISORAND_GLOBAL const uint32_t *o = v.orders + 7 * item;
     const isorand_order order = {o[0], o[1], o[2], o[3], o[4], o[5], o[6]};
     ISORAND_GLOBAL uint64_t *record = (ISORAND_GLOBAL uint64_t *)v.record, *sums = record + order.bin * job->lanes;
-    record[job->bins * job->lanes + global_id()] =
-        isorand_select(job, order, v.orders + 7 * job->orders, v.weights, sums[0], sums[order.lane]);
+    record[job->bins * job->lanes + item] =
+        isorand_select(job, order, v.orders + 7 * job->orders, v.weights, sums[0], sums[order.lane], true);
 }
 
 #define RESAMPLE_KERNEL(step)                                                                                          \
@@ -110,7 +111,8 @@ ISORAND_INLINE void resample_select(const isorand_resample_job *job, replicate_v
                                   weights + at,                                                                        \
                                   weights + job.indices_at + at,                                                       \
                                   records + 2 * isorand_record_words(&job) * group_y()};                               \
-        step(&job, v);                                                                                                 \
+        if (job.first_item + global_id() < job.end_item)                                                               \
+            step(&job, v, job.first_item + global_id());                                                               \
     }
 
 #endif

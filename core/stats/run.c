@@ -26,7 +26,7 @@ typedef struct {
     uint64_t first, batch, end; /* `end` is this round's */
     _Atomic uint64_t next;
     double *values;
-    const uint64_t *gpu_records; /* from replicate `gpu_first` on */
+    uint64_t *gpu_records; /* from replicate `gpu_first` on */
     uint64_t gpu_first;
 } run;
 
@@ -44,6 +44,19 @@ static const uint8_t *replay_weights(workspace *space)
         w->status = isorand_cpu_weigh(&w->resampler, w->replicate, 1);
     }
     return w->status == ISORAND_OK ? w->resampler.weights : NULL;
+}
+
+/* Finds the order statistics that a GPU gave up on. */
+static void finish_record(worker *w, uint64_t *record)
+{
+    const isorand_design *d = &w->m->design;
+    for (size_t j = 0; j < d->job.orders && w->status == ISORAND_OK; j++) {
+        if (record[(size_t)d->job.bins * d->job.lanes + j] != ISORAND_UNSELECTED)
+            continue;
+        const uint8_t *weights = replay_weights(&w->space);
+        if (weights)
+            isorand_record_orders(d, weights, record);
+    }
 }
 
 static void judge_record(worker *w, const uint64_t *record, double *values)
@@ -80,14 +93,18 @@ static void work(void *context, uint64_t index)
     const size_t words = isorand_record_words(&m->design.job), results = (size_t)m->outcome_count * m->per_outcome;
     for (uint64_t first; w->status == ISORAND_OK && (first = atomic_fetch_add(&r->next, r->batch)) < r->end;) {
         const uint32_t count = (uint32_t)isorand_min(r->end - first, r->batch);
-        const uint64_t *record = r->gpu_records ? r->gpu_records + (first - r->gpu_first) * words : w->records;
+        uint64_t *record = r->gpu_records ? r->gpu_records + (first - r->gpu_first) * words : w->records;
         if (m->study.flags & ISORAND_ENUMERATE)
             isorand_enumerate(m, &w->resampler, first, count, w->indices, w->records);
         else if (!r->gpu_records)
             w->status = isorand_cpu_resample(&w->resampler, first, count, w->records);
         for (w->replicate = first; w->replicate < first + count && w->status == ISORAND_OK;
-             w->replicate++, record += words)
-            judge_record(w, record, r->values ? r->values + (w->replicate - r->first) * results : NULL);
+             w->replicate++, record += words) {
+            if (r->gpu_records)
+                finish_record(w, record);
+            if (w->status == ISORAND_OK)
+                judge_record(w, record, r->values ? r->values + (w->replicate - r->first) * results : NULL);
+        }
     }
 }
 
@@ -137,20 +154,14 @@ static isorand_status run_on_cpu(isorand_device *dev, run *r, uint64_t count)
     return ISORAND_OK;
 }
 
-static isorand_status run_batches(isorand_device *dev, run *r, isorand_gpu_design *loaded, uint64_t chunk,
-                                  uint64_t count)
+static isorand_status run_batches(isorand_device *dev, run *r, isorand_gpu_design *loaded, uint64_t count)
 {
-    uint64_t *records;
-    GRAB(r->m, records, loaded->batch * isorand_record_words(&loaded->job));
-    r->gpu_records = records;
+    GRAB(r->m, r->gpu_records, loaded->batch * isorand_record_words(&loaded->job));
     for (uint64_t done = 0; done < count; done += loaded->batch) {
         const uint32_t n = (uint32_t)isorand_min(count - done, loaded->batch);
         r->gpu_first = r->first + done;
         TRY(report_progress(r->m, done, count));
-        TRY(isorand_gpu_enter(&dev->gpu));
-        const isorand_status status = isorand_gpu_resample(loaded, r->gpu_first, n, chunk, records);
-        isorand_gpu_leave(&dev->gpu);
-        TRY(status);
+        TRY(isorand_gpu_resample(loaded, r->gpu_first, n, r->gpu_records));
         TRY(run_round(dev, r, r->gpu_first, r->gpu_first + n));
     }
     return ISORAND_OK;
@@ -158,17 +169,11 @@ static isorand_status run_batches(isorand_device *dev, run *r, isorand_gpu_desig
 
 static isorand_status run_on_gpu(isorand_device *dev, run *r, uint64_t count)
 {
-    const uint64_t chunk = isorand_gpu_chunk(&dev->gpu, dev->chunk);
     isorand_gpu_design loaded;
-    TRY(isorand_gpu_enter(&dev->gpu));
-    isorand_status status = isorand_gpu_load_design(&loaded, &dev->gpu, &r->m->design, count, chunk);
-    isorand_gpu_leave(&dev->gpu);
+    isorand_status status = isorand_gpu_load_design(&loaded, &dev->gpu, &r->m->design, count, dev->chunk);
     if (status == ISORAND_OK)
-        status = run_batches(dev, r, &loaded, chunk, count);
-    if (isorand_gpu_enter(&dev->gpu) == ISORAND_OK) {
-        isorand_gpu_release_design(&loaded);
-        isorand_gpu_leave(&dev->gpu);
-    }
+        status = run_batches(dev, r, &loaded, count);
+    isorand_gpu_release_design(&loaded);
     return status;
 }
 

@@ -1,125 +1,122 @@
-/* A libcuda.so.1 for tests. It runs the kernels' source on the host, with a group's threads as fibers, and holds the
- * driver code to CUDA's rules on contexts, streams and pointers. It says nothing about NVIDIA's compiler or cards.
- *
- * STAND_IN_FAULT plants a fault in every fill but those of the known-answer check: "flip", "overrun" or "skip".
- * "dishonest" flips a bit in that check too. */
+/* A libcuda.so.1 for tests. It runs the kernels on the host (grid.h), holds the driver code to CUDA's rules on
+ * contexts, streams, captures and pointers, and fails on request (controls.h). It says nothing about NVIDIA's compiler
+ * or cards. */
 #include <cuda.h>
 #include <dlfcn.h>
-#include <ucontext.h>
 
 #include <cstdio>
 #include <cstdlib>
 #include <map>
-#include <string>
-#include <vector>
+#include <mutex>
+#include <utility>
 
-#include "dialect.h"
+#include "controls.h"
+#include "grid.h"
 
-#include "backend/resample.h"
-#include "backend/sort.h"
-
-dim threadIdx, blockIdx, blockDim, gridDim;
+driver_controls test_driver = {nullptr, false, size_t{1} << 30, size_t{1} << 30};
 
 namespace
 {
-struct kernel {
-    std::string name;
-    void *entry;
+/* What a call needs, and how it fails. */
+enum : unsigned {
+    IN_CONTEXT = 1,
+    RELEASES = 2,
+    UNSAFE_IN_CAPTURE = 4,
 };
 
-struct fiber {
-    ucontext_t context;
-    bool done;
-};
-
-constexpr size_t max_group = 256, stack_bytes = 1 << 17;
+std::mutex one_at_a_time;
 std::map<CUdeviceptr, size_t> allocations;
 std::map<std::string, kernel> kernels;
+size_t modules_and_pools;
+bool destroyed;
 thread_local int context_depth;
-int retained, launches;
-CUstream last_stream;
+thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
-ucontext_t scheduler;
-fiber fibers[max_group];
-const kernel *running;
-void **arguments;
-
-bool starts_with(const std::string &text, const char *prefix)
+CUresult planted(const char *name)
 {
-    return text.rfind(prefix, 0) == 0;
-}
-
-template <class Parameters, class... Pointers> void call(Pointers... pointers)
-{
-    reinterpret_cast<void (*)(Parameters, Pointers...)>(running->entry)(*static_cast<Parameters *>(arguments[0]),
-                                                                        pointers...);
-}
-
-void *pointer(int argument)
-{
-    return *static_cast<void **>(arguments[argument]);
-}
-
-void run_thread()
-{
-    if (starts_with(running->name, "sort_"))
-        call<isorand_sort_job>(pointer(1), pointer(2), pointer(3), pointer(4));
-    else if (starts_with(running->name, "run_resample_"))
-        call<isorand_resample_job>(pointer(1), pointer(2), pointer(3), pointer(4));
-    else
-        call<isorand_job>(pointer(1), pointer(2));
-    fibers[threadIdx.x].done = true;
-}
-
-/* Odd groups run their threads backwards, so that a missing barrier shows in one order or the other. */
-void run_group_as_fibers()
-{
-    static std::vector<char> stacks(max_group * stack_bytes);
-    for (uint32_t t = 0; t < blockDim.x; t++) {
-        getcontext(&fibers[t].context);
-        fibers[t].context.uc_stack = {&stacks[t * stack_bytes], 0, stack_bytes};
-        fibers[t].context.uc_link = &scheduler;
-        fibers[t].done = false;
-        makecontext(&fibers[t].context, run_thread, 0);
-    }
-    for (uint32_t finished = 0; finished < blockDim.x;) {
-        for (uint32_t t = 0; t < blockDim.x; t++) {
-            threadIdx.x = blockIdx.x % 2 ? blockDim.x - 1 - t : t;
-            swapcontext(&scheduler, &fibers[threadIdx.x].context);
-            finished += fibers[threadIdx.x].done;
-        }
-        if (finished != 0 && finished != blockDim.x) {
-            std::fprintf(stderr, "stand-in: only some threads of %s reached a barrier\n", running->name.c_str());
-            std::abort();
-        }
+    switch (test_driver.on_call ? test_driver.on_call(name) : NO_FAULT) {
+    case NO_MEMORY: return CUDA_ERROR_OUT_OF_MEMORY;
+    case PASSING_ERROR: return CUDA_ERROR_INVALID_VALUE;
+    case DEVICE_LOST: return CUDA_ERROR_LAUNCH_TIMEOUT;
+    default: return CUDA_SUCCESS;
     }
 }
 
-void run_grid()
+CUresult ruin_capture()
 {
-    const bool has_barriers = starts_with(running->name, "sort_") && running->name.find("scatter") == std::string::npos;
-    for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++) {
-        for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
-            if (has_barriers)
-                run_group_as_fibers();
-            else
-                for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
-                    run_thread();
-        }
-    }
+    test_driver.capture_ruined = true;
+    return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
 }
 
-/* The faults suit 4-byte elements. */
-void run_with_fault(const std::string &fault)
+template <class Body> CUresult serve(const char *name, unsigned rules, Body body)
 {
-    const auto *job = static_cast<isorand_job *>(arguments[0]);
-    auto *out = reinterpret_cast<uint32_t *>(static_cast<char *>(pointer(2)) + job->out_offset_bytes);
-    if (fault != "skip")
-        run_grid();
-    if (fault == "flip" || fault == "dishonest")
-        out[job->count / 2] ^= 1u << 7;
-    if (fault == "overrun")
-        out[job->count] = 0;
+    CUresult failure = planted(name);
+    const std::lock_guard<std::mutex> guard(one_at_a_time);
+    test_driver.lost |= failure == CUDA_ERROR_LAUNCH_TIMEOUT;
+    if (rules & IN_CONTEXT && context_depth == 0)
+        return CUDA_ERROR_INVALID_CONTEXT;
+    if (rules & UNSAFE_IN_CAPTURE && test_driver.capturing && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED)
+        return ruin_capture();
+    if (rules & IN_CONTEXT && test_driver.lost)
+        failure = CUDA_ERROR_LAUNCH_TIMEOUT;
+    const CUresult result = failure == CUDA_SUCCESS || rules & RELEASES ? body() : failure;
+    return failure != CUDA_SUCCESS ? failure : result;
+}
+
+template <class T, class V> CUresult answer(T *place, V value)
+{
+    *place = static_cast<T>(value);
+    return CUDA_SUCCESS;
+}
+
+CUresult count(size_t &counter, int change)
+{
+    counter += static_cast<size_t>(change);
+    return CUDA_SUCCESS;
+}
+
+/* The handle is one that no call accepts, so that keeping it after a failure shows. */
+template <class Handle> CUresult create(const char *name, Handle *handle)
+{
+    *handle = reinterpret_cast<Handle>(1);
+    return serve(name, IN_CONTEXT | UNSAFE_IN_CAPTURE, [&] {
+        *handle = reinterpret_cast<Handle>(&modules_and_pools);
+        count(modules_and_pools, 1);
+        return count(test_driver.held, 1);
+    });
+}
+
+CUresult destroy(const char *name, const void *handle)
+{
+    if (handle != &modules_and_pools)
+        std::abort();
+    return serve(name, IN_CONTEXT | RELEASES, [] {
+        count(modules_and_pools, -1);
+        return count(test_driver.held, -1);
+    });
+}
+
+CUresult allocate(CUdeviceptr *address, size_t size_bytes)
+{
+    void *bytes = nullptr;
+    if (size_bytes == 0)
+        return CUDA_ERROR_INVALID_VALUE;
+    if (size_bytes > test_driver.free_bytes - test_driver.held_bytes || posix_memalign(&bytes, 256, size_bytes) != 0)
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    if (!test_driver.first_group_only)
+        std::memset(bytes, 0xcd, size_bytes);
+    *address = reinterpret_cast<CUdeviceptr>(bytes);
+    allocations[*address] = size_bytes;
+    test_driver.held_bytes += size_bytes;
+    return count(test_driver.held, 1);
+}
+
+CUresult release(CUdeviceptr address)
+{
+    test_driver.held_bytes -= allocations.at(address);
+    allocations.erase(address);
+    std::free(reinterpret_cast<void *>(address));
+    return count(test_driver.held, -1);
 }
 
 std::map<CUdeviceptr, size_t>::iterator allocation_of(CUdeviceptr address)
@@ -134,177 +131,176 @@ CUresult copy(void *to, const void *from, CUdeviceptr device_side, size_t size_b
     if (found == allocations.end() || device_side + size_bytes > found->first + found->second)
         return CUDA_ERROR_INVALID_VALUE;
     std::memcpy(to, from, size_bytes);
-    return cuStreamSynchronize(stream);
+    return answer(&test_driver.last_stream, stream);
 }
 } // namespace
 
-void yield_at_barrier()
-{
-    swapcontext(&fibers[threadIdx.x].context, &scheduler);
-}
-
-#define IN_CONTEXT(result) (context_depth > 0 ? (result) : CUDA_ERROR_INVALID_CONTEXT)
-#define ANSWER(place, value) (*(place) = (value), CUDA_SUCCESS)
+#define SERVE(rules, result) return serve(__func__, rules, [&] { return result; })
 
 extern "C" {
-/* For tests: the stream last used, and how many contexts and allocations are still held. */
-void *stand_in_last_stream()
-{
-    return last_stream;
-}
-size_t stand_in_held()
-{
-    return allocations.size() + (size_t)retained + (size_t)context_depth;
-}
-
 CUresult cuInit(unsigned)
 {
-    return CUDA_SUCCESS;
+    SERVE(0, CUDA_SUCCESS);
 }
 CUresult cuDriverGetVersion(int *version)
 {
-    return ANSWER(version, 0);
+    SERVE(0, answer(version, 0));
 }
-CUresult cuGetErrorString(CUresult, const char **text)
+CUresult cuGetErrorString(CUresult result, const char **text)
 {
-    return ANSWER(text, "refused by the stand-in");
+    *text = nullptr;
+    SERVE(0, answer(text, result == CUDA_ERROR_OUT_OF_MEMORY ? "out of memory" : "refused by the stand-in"));
 }
-CUresult cuDeviceGetCount(int *count)
+CUresult cuDeviceGetCount(int *devices)
 {
-    return ANSWER(count, 1);
+    SERVE(0, answer(devices, 1));
 }
 CUresult cuDeviceGet(CUdevice *device, int ordinal)
 {
-    return ANSWER(device, ordinal);
+    SERVE(0, answer(device, ordinal));
 }
 CUresult cuDeviceTotalMem(size_t *bytes, CUdevice)
 {
-    return ANSWER(bytes, size_t{1} << 30);
+    SERVE(0, answer(bytes, test_driver.memory_bytes));
 }
 CUresult cuDeviceGetName(char *name, int length, CUdevice)
 {
-    std::snprintf(name, (size_t)length, "test stand-in, not a GPU");
-    return CUDA_SUCCESS;
+    SERVE(0, (std::snprintf(name, (size_t)length, "test stand-in, not a GPU"), CUDA_SUCCESS));
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice)
 {
-    return ANSWER(value, attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ||
-                             attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED);
+    SERVE(0, answer(value, attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ||
+                               attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED));
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice)
 {
-    return ANSWER(context, (retained++, reinterpret_cast<CUcontext>(&retained)));
+    *context = reinterpret_cast<CUcontext>(&kernels);
+    SERVE(0, count(test_driver.held, 1));
 }
 CUresult cuDevicePrimaryCtxRelease(CUdevice)
 {
-    return ANSWER(&retained, retained - 1);
+    SERVE(RELEASES, count(test_driver.held, -1));
 }
+/* This fails only for a context that is gone, and all that was in it is then gone too. */
 CUresult cuCtxPushCurrent(CUcontext)
 {
-    return ANSWER(&context_depth, context_depth + 1);
+    const bool fails = planted(__func__) != CUDA_SUCCESS;
+    const std::lock_guard<std::mutex> guard(one_at_a_time);
+    destroyed = fails || (destroyed && test_driver.lost);
+    if (!destroyed) {
+        context_depth++;
+        return count(test_driver.held, 1);
+    }
+    test_driver.lost = true;
+    test_driver.held -= std::exchange(modules_and_pools, 0);
+    while (!allocations.empty())
+        release(allocations.begin()->first);
+    return CUDA_ERROR_CONTEXT_IS_DESTROYED;
 }
 CUresult cuCtxPopCurrent(CUcontext *)
 {
-    return IN_CONTEXT(ANSWER(&context_depth, context_depth - 1));
+    SERVE(IN_CONTEXT | RELEASES, (context_depth--, count(test_driver.held, -1)));
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+{
+    const bool restores = *mode == CU_STREAM_CAPTURE_MODE_GLOBAL;
+    SERVE(restores ? RELEASES : 0, (std::swap(*mode, capture_mode), count(test_driver.held, restores ? -1 : 1)));
+}
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+{
+    SERVE(IN_CONTEXT, answer(status, stream && stream == test_driver.capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                                               : CU_STREAM_CAPTURE_STATUS_NONE));
+}
+CUresult cuCtxSynchronize()
+{
+    SERVE(IN_CONTEXT, test_driver.capturing ? ruin_capture() : CUDA_SUCCESS);
+}
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    SERVE(IN_CONTEXT,
+          stream && stream == test_driver.capturing ? ruin_capture() : answer(&test_driver.last_stream, stream));
 }
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
     const uint32_t fatbin_magic = 0xba55ed50;
-    if (std::memcmp(image, &fatbin_magic, sizeof fatbin_magic) != 0)
-        return CUDA_ERROR_INVALID_IMAGE;
-    return IN_CONTEXT(ANSWER(module, reinterpret_cast<CUmodule>(&kernels)));
+    return std::memcmp(image, &fatbin_magic, sizeof fatbin_magic) == 0 ? create(__func__, module)
+                                                                       : CUDA_ERROR_INVALID_IMAGE;
 }
-CUresult cuCtxSynchronize()
+CUresult cuModuleUnload(CUmodule module)
 {
-    return IN_CONTEXT(CUDA_SUCCESS);
-}
-CUresult cuModuleUnload(CUmodule)
-{
-    return IN_CONTEXT(CUDA_SUCCESS);
+    return destroy(__func__, module);
 }
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name)
 {
-    static void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    kernels[name] = {name, dlsym(self, name)};
-    return kernels[name].entry ? IN_CONTEXT(ANSWER(function, reinterpret_cast<CUfunction>(&kernels[name])))
-                               : CUDA_ERROR_NOT_FOUND;
+    *function = reinterpret_cast<CUfunction>(1);
+    return serve(__func__, IN_CONTEXT, [&] {
+        static void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+        kernels[name] = {name, dlsym(self, name)};
+        return kernels[name].entry ? answer(function, reinterpret_cast<CUfunction>(&kernels[name]))
+                                   : CUDA_ERROR_NOT_FOUND;
+    });
 }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size_bytes)
 {
-    void *bytes = nullptr;
-    if (size_bytes > size_t{1} << 30 || posix_memalign(&bytes, 256, size_bytes) != 0)
-        return CUDA_ERROR_OUT_OF_MEMORY;
-    std::memset(bytes, 0xcd, size_bytes);
-    *address = reinterpret_cast<CUdeviceptr>(bytes);
-    allocations[*address] = size_bytes;
-    return size_bytes ? IN_CONTEXT(CUDA_SUCCESS) : CUDA_ERROR_INVALID_VALUE;
+    SERVE(IN_CONTEXT | UNSAFE_IN_CAPTURE, allocate(address, size_bytes));
 }
 CUresult cuMemFree(CUdeviceptr address)
 {
-    if (context_depth == 0 || allocations.erase(address) == 0)
-        return CUDA_ERROR_INVALID_VALUE;
-    std::free(reinterpret_cast<void *>(address));
-    return CUDA_SUCCESS;
+    SERVE(IN_CONTEXT | UNSAFE_IN_CAPTURE | RELEASES, release(address));
 }
 CUresult cuMemPoolCreate(CUmemoryPool *pool, const CUmemPoolProps *)
 {
-    return ANSWER(pool, reinterpret_cast<CUmemoryPool>(&allocations));
+    return create(__func__, pool);
 }
-CUresult cuMemPoolDestroy(CUmemoryPool)
+CUresult cuMemPoolDestroy(CUmemoryPool pool)
 {
-    return CUDA_SUCCESS;
+    return destroy(__func__, pool);
 }
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *)
 {
-    return CUDA_SUCCESS;
+    SERVE(UNSAFE_IN_CAPTURE, CUDA_SUCCESS);
 }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr *address, size_t size_bytes, CUmemoryPool, CUstream)
 {
-    return cuMemAlloc(address, size_bytes);
+    SERVE(IN_CONTEXT, allocate(address, size_bytes));
 }
 CUresult cuMemFreeAsync(CUdeviceptr address, CUstream)
 {
-    return cuMemFree(address);
+    SERVE(IN_CONTEXT | RELEASES, release(address));
 }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size_bytes, CUstream stream)
 {
-    return copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream);
+    SERVE(IN_CONTEXT, copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream));
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size_bytes, CUstream stream)
 {
-    return copy(reinterpret_cast<void *>(to), from, to, size_bytes, stream);
+    SERVE(IN_CONTEXT, copy(reinterpret_cast<void *>(to), from, to, size_bytes, stream));
 }
-CUresult cuStreamSynchronize(CUstream stream)
+CUresult cuPointerGetAttributes(unsigned wanted, CUpointer_attribute *attributes, void **answers, CUdeviceptr address)
 {
-    return IN_CONTEXT(ANSWER(&last_stream, stream));
-}
-CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **answers, CUdeviceptr address)
-{
-    const auto found = allocation_of(address);
-    for (unsigned j = 0; j < count && found != allocations.end(); j++) {
-        if (attributes[j] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
-            *static_cast<CUdeviceptr *>(answers[j]) = found->first;
-        else if (attributes[j] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
-            *static_cast<size_t *>(answers[j]) = found->second;
-        else
-            *static_cast<int *>(answers[j]) = 0;
-    }
-    return CUDA_SUCCESS;
+    return serve(__func__, 0, [&] {
+        if (test_driver.lost)
+            return CUDA_ERROR_LAUNCH_TIMEOUT;
+        const auto found = allocation_of(address);
+        for (unsigned j = 0; j < wanted && found != allocations.end(); j++) {
+            if (attributes[j] == CU_POINTER_ATTRIBUTE_RANGE_START_ADDR)
+                *static_cast<CUdeviceptr *>(answers[j]) = found->first;
+            else if (attributes[j] == CU_POINTER_ATTRIBUTE_RANGE_SIZE)
+                *static_cast<size_t *>(answers[j]) = found->second;
+            else
+                *static_cast<int *>(answers[j]) = 0;
+        }
+        return CUDA_SUCCESS;
+    });
 }
 CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,
                         unsigned size_y, unsigned size_z, unsigned, CUstream stream, void **parameters, void **)
 {
     if (groups_x - 1 >= 1u << 31 || groups_y - 1 >= 65535 || size_x - 1 >= max_group || groups_z * size_y * size_z != 1)
         return CUDA_ERROR_INVALID_VALUE;
-    const char *fault = std::getenv("STAND_IN_FAULT");
-    running = reinterpret_cast<kernel *>(function);
-    arguments = parameters;
-    gridDim = {groups_x, groups_y};
-    blockDim = {size_x, 1};
-    if (fault && (++launches > 2 || fault == std::string("dishonest")))
-        run_with_fault(fault);
-    else
-        run_grid();
-    return cuStreamSynchronize(stream);
+    return serve(__func__, IN_CONTEXT, [&] {
+        run_launch(*reinterpret_cast<kernel *>(function), {groups_x, groups_y}, size_x, parameters);
+        return answer(&test_driver.last_stream, stream);
+    });
 }
 }
