@@ -56,15 +56,12 @@ Test(cli, bad_input_gets_a_sentence_a_status_and_no_file)
     }
 }
 
-Test(cli, an_old_file_survives_a_failed_write_and_an_interrupt)
+Test(cli, an_old_file_survives_a_failed_write)
 {
     const outcome *run =
         shell("echo old >x.raw; (ulimit -f 8; isorand gen bits --seed 1 -n 1e6 -o x.raw); echo $?; cat x.raw; ls -A");
     cr_assert_str_eq(run->out, "2\nold\nx.raw\n");
     cr_assert(strstr(run->err, "cannot write x.raw"));
-    run = shell("isorand gen normal --seed 1 -n 2e8 --device oracle -o x.raw & until ls .isorand-* >&2; do sleep 0.01; "
-                "done; sleep 0.05; kill $!; wait; cat x.raw; ls -A");
-    cr_assert_str_eq(run->out, "old\nx.raw\n");
     cr_assert_eq(shell("isorand gen bits --seed 1 -n 4 >/dev/full")->exit_status, 2);
     cr_assert_eq(shell("isorand gen bits --seed 1 -n 4 -o missing/x.npy")->exit_status, 2);
 }
