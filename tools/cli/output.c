@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -13,6 +14,9 @@ static FILE *file;
 static const char *name;
 static char final_path[PATH_MAX], draft_path[PATH_MAX + 32];
 static volatile sig_atomic_t has_draft;
+/* Where the file system allows, the draft has no name until it is complete, so that even SIGKILL leaves nothing. */
+static int unnamed = -1;
+static char unnamed_path[32];
 
 static _Noreturn void cannot_write(void)
 {
@@ -51,26 +55,103 @@ static void resolve(const char *path)
     }
 }
 
-static FILE *open_draft(const char *path, mode_t mode, uint64_t least_bytes)
+/* A descriptor that cannot be taken for a standard stream that was closed, whose text would then land in the file. */
+static int copy_of(int descriptor)
 {
-    static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM};
-    resolve(path);
-    snprintf(draft_path, sizeof draft_path, "%.*s.isorand-XXXXXX", (int)(basename(final_path) - final_path),
-             final_path);
+    const int copy = descriptor < 0 ? -1 : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (copy < 0)
+        cannot_write();
+    return copy;
+}
+
+static int moved(int descriptor)
+{
+    const int copy = copy_of(descriptor);
+    close(descriptor);
+    return copy;
+}
+
+static int folder_length(void)
+{
+    return (int)(basename(final_path) - final_path);
+}
+
+/* Returns -1 if the file system has no such files, or there is no /proc through which to name one. */
+static int open_unnamed(void)
+{
+    snprintf(draft_path, sizeof draft_path, "%.*s.", folder_length(), final_path);
+    const int descriptor = open(draft_path, O_TMPFILE | O_WRONLY, 0600);
+    if (descriptor < 0)
+        return -1;
+    unnamed = moved(descriptor);
+    snprintf(unnamed_path, sizeof unnamed_path, "/proc/self/fd/%d", unnamed);
+    if (access(unnamed_path, F_OK) == 0)
+        return copy_of(unnamed); /* the stream is closed, and that is checked, before the file gets a name */
+    close(unnamed);
+    return unnamed = -1;
+}
+
+/* Between a draft getting a name and `has_draft` saying so, or the name going again, no signal may end the process. */
+static sigset_t hold_signals(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+static int open_named(void)
+{
+    snprintf(draft_path, sizeof draft_path, "%.*s.isorand-XXXXXX", folder_length(), final_path);
+    const sigset_t before = hold_signals();
+    const int descriptor = mkstemp(draft_path);
+    has_draft = descriptor >= 0;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return moved(descriptor);
+}
+
+static void discard_at_any_end(void)
+{
+    static const int stops[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGABRT};
+    atexit(discard_draft);
     at_quick_exit(discard_draft);
     for (size_t j = 0; j < LENGTH(stops); j++)
         if (signal(stops[j], discard_and_stop) == SIG_IGN)
             signal(stops[j], SIG_IGN);
-    const int descriptor = mkstemp(draft_path);
+}
+
+static int open_draft(const char *path, mode_t mode, uint64_t least_bytes)
+{
+    resolve(path);
+    discard_at_any_end();
+    int descriptor = open_unnamed();
     if (descriptor < 0)
-        cannot_write();
-    has_draft = 1;
+        descriptor = open_named();
     fchmod(descriptor, mode); /* not every file system has modes */
     struct statvfs disk;
     if (fstatvfs(descriptor, &disk) == 0 && disk.f_blocks > 0 && least_bytes / disk.f_frsize > disk.f_bfree)
         die(EXIT_USAGE, "cannot write %s: it needs at least %" PRIu64 " bytes, and its disk has %" PRIu64 " free", name,
             least_bytes, (uint64_t)disk.f_bfree * disk.f_frsize);
-    return fdopen(descriptor, "wb");
+    return descriptor;
+}
+
+static bool link_as(const char *path)
+{
+    return linkat(AT_FDCWD, unnamed_path, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* A link cannot replace a file, so the draft then takes a name of its own for the moment before the rename. */
+static bool put_in_place(void)
+{
+    if (unnamed >= 0 && link_as(final_path))
+        return true;
+    for (unsigned attempt = 0; unnamed >= 0 && !has_draft; attempt++) {
+        if (errno != EEXIST)
+            return false;
+        snprintf(draft_path, sizeof draft_path, "%.*s.isorand-%d-%u", folder_length(), final_path, getpid(), attempt);
+        has_draft = link_as(draft_path);
+    }
+    return !has_draft || rename(draft_path, final_path) == 0;
 }
 
 FILE *open_output(const char *path, uint64_t least_bytes)
@@ -90,9 +171,10 @@ FILE *open_output(const char *path, uint64_t least_bytes)
     /* A device, a pipe or a descriptor that is already open cannot be replaced; appending loses nothing. */
     const bool descriptor =
         strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
-    file = descriptor || (exists && !S_ISREG(old.st_mode))
-               ? fopen(path, "ab")
-               : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes);
+    file = fdopen(descriptor || (exists && !S_ISREG(old.st_mode))
+                      ? moved(open(path, O_WRONLY | O_APPEND))
+                      : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes),
+                  "wb");
     if (!file)
         cannot_write();
     return file;
@@ -106,8 +188,14 @@ void write_output(const void *bytes, size_t size_bytes)
 
 void finish_output(void)
 {
-    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0) ||
-        (has_draft && rename(draft_path, final_path) != 0))
+    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0))
+        cannot_write();
+    const sigset_t before = hold_signals();
+    if (!put_in_place())
         cannot_write();
     has_draft = 0;
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (unnamed >= 0)
+        close(unnamed);
+    unnamed = -1;
 }
