@@ -1,0 +1,68 @@
+# Faults come from outside the library: the linker's --wrap, the CUDA stand-in, and libraries in front of OpenCL and libc.
+add_library(fault_harness OBJECT harness.c scenarios.c)
+target_include_directories(fault_harness PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fault_harness PUBLIC isorand::isorand_static m)
+
+set(wrapped malloc calloc realloc aligned_alloc posix_memalign free pthread_attr_init pthread_create pthread_join dlopen)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap= OUTPUT_VARIABLE wrap_options)
+add_library(fault_wrap OBJECT wrap.c)
+target_link_options(fault_wrap INTERFACE ${wrap_options})
+
+add_library(opencl_front SHARED opencl_front.c)
+find_library(ISORAND_LIBOPENCL OpenCL REQUIRED)
+set_target_properties(opencl_front PROPERTIES OUTPUT_NAME OpenCL SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY front)
+target_include_directories(opencl_front PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(opencl_front PRIVATE REAL_OPENCL="${ISORAND_LIBOPENCL}")
+target_link_options(opencl_front PRIVATE LINKER:-Bsymbolic)
+set(on_opencl ${pocl} LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/front)
+set(on_queue ${on_opencl})
+list(TRANSFORM on_cuda REPLACE pocl.icd none.icd) # no OpenCL device moves up in the list when CUDA's cannot be listed
+
+set(gpus opencl)
+if(TARGET stand_in)
+  list(APPEND gpus cuda)
+endif()
+
+# Builds PROGRAM.c, and runs it on each device that follows.
+function(fault_test program)
+  add_executable(fault_${program} ${program}.c)
+  target_link_libraries(fault_${program} PRIVATE fault_harness)
+  foreach(device ${ARGN})
+    isorand_test(faults.${program}.${device} ${device} fault_${program} ${device})
+  endforeach()
+endfunction()
+
+if(ISORAND_SANITIZE)
+  list(REMOVE_ITEM gpus opencl)
+  fault_test(sweep oracle cpu ${gpus})
+  target_link_libraries(fault_sweep PRIVATE fault_wrap)
+  fault_test(small_device ${gpus})
+  return()
+endif()
+
+fault_test(sweep oracle cpu ${gpus} queue)
+fault_test(forks cpu ${gpus})
+target_link_libraries(fault_sweep PRIVATE fault_wrap)
+target_link_libraries(fault_forks PRIVATE fault_wrap)
+fault_test(small_device ${gpus})
+fault_test(huge cpu ${gpus})
+fault_test(modes oracle cpu ${gpus})
+
+add_library(disk_front MODULE disk_front.c)
+isorand_gate(output $<TARGET_FILE:disk_front>)
+isorand_gate(allocators ${wrapped})
+isorand_gate(tsan ${ISORAND_CUDA_INCLUDE})
+add_library(fault_threads OBJECT threads.c) # for the linters; the gate builds it again
+target_link_libraries(fault_threads PRIVATE fault_harness)
+
+if(TARGET stand_in)
+  add_library(metered SHARED ../stand_in/driver.cpp ../stand_in/grid.cpp ../stand_in/kernels.cpp)
+  foreach(property OUTPUT_NAME SOVERSION INCLUDE_DIRECTORIES COMPILE_OPTIONS)
+    get_target_property(value stand_in ${property})
+    set_property(TARGET metered PROPERTY ${property} ${value})
+  endforeach()
+  set_target_properties(metered PROPERTIES LIBRARY_OUTPUT_DIRECTORY metered)
+  set_source_files_properties(../stand_in/kernels.cpp PROPERTIES COMPILE_OPTIONS -fsanitize-coverage=trace-pc)
+  set(on_metered LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/metered)
+  fault_test(watchdog metered)
+endif()

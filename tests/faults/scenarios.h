@@ -1,0 +1,42 @@
+/* A use of the library from start to end, whose results come to one digest. */
+#ifndef ISORAND_TESTS_FAULTS_SCENARIOS_H
+#define ISORAND_TESTS_FAULTS_SCENARIOS_H
+
+#include "harness.h"
+
+typedef enum { FILL_HOST, FILL_DEVICE, CHECK, DRAW, SHUFFLE, STUDY } scenario_kind;
+
+/* A study's table. */
+typedef enum {
+    DOUBLES,
+    TENTHS,
+    TINY,     /* around the smallest normal double */
+    WIDE,     /* exponents from -300 to 300 */
+    SURVEY,   /* with strata, clusters and missing values */
+    LOPSIDED, /* sorted; one cluster or group has all but a few of the rows */
+} table_kind;
+
+enum { CPU_ONLY = 1, SLOW_ON_STAND_IN = 2 };
+
+typedef struct {
+    const char *name;
+    scenario_kind kind;
+    uint64_t count, chunk; /* elements or replicates */
+    isorand_array array;
+    isorand_study study; /* without its table */
+    table_kind table;
+    uint32_t groups;
+    unsigned traits;
+} scenario;
+
+/* Small ones, which between them reach every allocation in the library. */
+extern const scenario scenarios[];
+extern const size_t scenario_count;
+
+bool suits(const scenario *s, const char *device);
+/* Stops at the first failure, and expects that to have left generators and tallies as they were. */
+isorand_status play(const scenario *s, isorand_device *dev, uint64_t *digest);
+/* The digest on a fresh handle, where it must succeed. */
+uint64_t digest_on(const scenario *s, const char *device);
+
+#endif
