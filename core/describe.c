@@ -1,5 +1,4 @@
 /* A request as text, and an ordinary request for a row. */
-#include <fenv.h>
 #include <isorand/audit.h>
 #include <locale.h>
 #include <stdarg.h>
@@ -66,12 +65,10 @@ static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, ui
 void isorand_describe(const isorand_array *array, uint64_t first, uint64_t count, char text[ISORAND_DESCRIPTION_BYTES])
 {
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
-    fenv_t environment; /* printf reads the x87 rounding mode */
-    fegetenv(&environment);
-    fesetenv(FE_DFL_ENV);
+    const isorand_float_mode mode = isorand_enter_default_mode();
     text[0] = '\0';
     describe(array, first, count, text);
-    fesetenv(&environment);
+    isorand_restore_mode(mode);
     uselocale(callers);
     if (plain)
         freelocale(plain);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "audit.h"
+#include "backend/float_mode.h"
 
 enum { GUARD_BYTES = 1024, GUARD = 0xa5 };
 
@@ -108,7 +109,7 @@ isorand_status isorand_try_task(const isorand_audit *audit, const audit_task *ta
         trial->elements = task->window ? task->count : 0;
     }
     trial->problem = problem;
-    if (status == ISORAND_OK && audit->report(audit->context, trial) != 0)
+    if (status == ISORAND_OK && isorand_called_back(audit->report(audit->context, trial)) != 0)
         status = fail(ISORAND_ECANCELLED, "the audit was cancelled");
     trial->problem = trial->bytes = NULL;
     free(buffer);

@@ -84,7 +84,8 @@ static isorand_status compare_all(isorand_comparison *c)
     TRY(isorand_survey(c));
     if (!leader->next_run)
         TRY(compare_run(c, 0, c->count));
-    for (uint64_t first = 0, count = 0; leader->next_run && leader->next_run(leader->context, &first, &count);)
+    for (uint64_t first = 0, count = 0;
+         leader->next_run && isorand_called_back(leader->next_run(leader->context, &first, &count));)
         TRY(compare_run(c, first, isorand_min(first + count, c->count)));
     return c->diff->mismatches ? isorand_diagnose(c) : ISORAND_OK;
 }

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/float_mode.h"
 #include "check.h"
 #include "cpu/isa.h"
 
@@ -102,7 +103,8 @@ isorand_status isorand_read_as(const isorand_source *source, isorand_dtype dtype
 {
     const uint32_t from_bytes = (uint32_t)isorand_dtype_size(source->dtype),
                    to_bytes = (uint32_t)isorand_dtype_size(dtype);
-    const isorand_status status = count ? source->read(source->context, first, count, to) : ISORAND_OK;
+    const isorand_status status =
+        count ? (isorand_status)isorand_called_back((int)source->read(source->context, first, count, to)) : ISORAND_OK;
     if (status != ISORAND_OK && source->read != read_stream && source->read != read_buffer)
         return fail(status, "the comparison was stopped by its source, at index %" PRIu64, first);
     if (status != ISORAND_OK || from_bytes == to_bytes)
