@@ -2,6 +2,7 @@
  *
  * A call that can fail returns a status and leaves a sentence in isorand_last_error(). The library never prints,
  * aborts or changes device unasked, and keeps no pointer that it was given unless a comment says so.
+ * Calls, and the callbacks of studies, sources and audits, run in the default float mode; the caller's is restored.
  * A device handle may be shared between threads; a generator may not. Zero-initialise every struct:
  * reserved fields must be zero, and a field added later keeps today's behaviour at zero. */
 #ifndef ISORAND_H
@@ -192,15 +193,17 @@ ISORAND_API isorand_status isorand_open_cl_queue(isorand_device **dev, void *que
 ISORAND_API void isorand_close(isorand_device *dev);
 ISORAND_API const isorand_device_info *isorand_info(const isorand_device *dev);
 
-/* Later calls queue their work on this CUstream or cudaStream_t of the primary context. The default is stream 0. */
+/* Later calls queue their work on this CUstream or cudaStream_t of the primary context. The default is stream 0.
+ * While it captures a graph, a call that would wait for it is refused with ISORAND_EUNSUPPORTED. */
 ISORAND_API isorand_status isorand_set_cuda_stream(isorand_device *dev, void *stream);
 /* The most CPU threads that a call may use, up to 1024. 0, the default, is all that the process may run on. */
 ISORAND_API isorand_status isorand_set_threads(isorand_device *dev, unsigned threads);
-/* The most elements in one GPU launch or CPU task, at least 1024; 0 restores the default. It changes no value. */
+/* The most elements in one GPU launch or CPU task, at least 1024; 0 restores the default. It changes no value, and
+ * cannot lengthen a launch past the default, which is chosen to stay clear of a display's watchdog. */
 ISORAND_API isorand_status isorand_set_chunk(isorand_device *dev, uint64_t elements);
 /* Whether the device can serve a valid array: ISORAND_EUNSUPPORTED says why not. */
 ISORAND_API isorand_status isorand_supports(isorand_device *dev, const isorand_array *array);
-/* Waits for the work queued on the handle's stream or queue. */
+/* Waits for the work queued on the handle's stream or queue, and reports any of it that failed. */
 ISORAND_API isorand_status isorand_wait(isorand_device *dev);
 
 /* ---- Memory ---- */
@@ -223,7 +226,8 @@ static inline isorand_mem isorand_mem_in(isorand_space space, void *handle, size
 #define isorand_cuda_mem(pointer, size_bytes) isorand_mem_in(ISORAND_CUDA, pointer, size_bytes)
 #define isorand_cl_mem(buffer, size_bytes) isorand_mem_in(ISORAND_OPENCL, buffer, size_bytes)
 
-/* The device's own kind of memory, for programs that use no vendor header. Free it before closing the device. */
+/* The device's own kind of memory, for programs that use no vendor header. Free it before closing the device.
+ * Freeing CUDA memory waits for every stream, as closing does, so do neither while any stream captures a graph. */
 ISORAND_API isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem *mem);
 ISORAND_API void isorand_free(isorand_device *dev, isorand_mem mem);
 /* Both copy the whole view, after queued work, and wait. */
