@@ -1,7 +1,7 @@
 /* modes DEVICE: no float mode of the caller's changes a bit or a message, and each is as it was afterwards. It prints
  * one digest of everything, subnormals included, for gates/fast_math.sh to compare between builds. */
 #include <fenv.h>
-#include <stdlib.h>
+#include <isorand/audit.h>
 #if defined(__x86_64__)
 #include <xmmintrin.h>
 #endif
@@ -51,15 +51,20 @@ static void start_flushing(void)
 
 static const char *device;
 static const float_mode *mode;
-static uint64_t callers_state, digests[2048];
+static uint64_t default_state, callers_state, digests[2048];
 static size_t noted;
 static unsigned callbacks;
 
-static void take_up(const float_mode *m)
+static void set_mode(const float_mode *m)
 {
     EXPECT(fesetenv(FE_DFL_ENV) == 0 && fesetround(m->rounding) == 0 && feenableexcept(m->traps) != -1);
     if (m->flushes)
         start_flushing();
+}
+
+static void take_up(const float_mode *m)
+{
+    set_mode(m);
     callers_state = mode_now();
 }
 
@@ -110,13 +115,36 @@ static void note_rows(isorand_device *dev)
     }
 }
 
-/* A callback finds the caller's mode, and leaves another, as a careless one might. */
+/* A callback finds the default mode, and leaves another, as a careless one might. */
 static int meddle(void *context, uint64_t done, uint64_t count)
 {
     (void)context, (void)done, (void)count;
-    EXPECT(mode_now() == callers_state);
-    take_up(mode == modes ? mode : &modes[1 + callbacks++ % (LENGTH(modes) - 1)]);
+    EXPECT(mode_now() == default_state);
+    if (mode != modes)
+        set_mode(&modes[1 + callbacks++ % (LENGTH(modes) - 1)]);
     return 0;
+}
+
+/* Subnormals, each a step from the other array's. */
+static isorand_status read_and_meddle(void *odd, uint64_t first, uint64_t count, void *to)
+{
+    for (uint64_t i = 0; i < count; i++)
+        ((uint32_t *)to)[i] = (uint32_t)(first + i) * 1000 + (odd != NULL);
+    return (isorand_status)meddle(NULL, 0, 0);
+}
+
+static void note_comparisons(isorand_device *dev)
+{
+    const isorand_source even = {ISORAND_F32, 100, read_and_meddle},
+                         odd = {ISORAND_F32, 100, read_and_meddle, NULL, dev};
+    const isorand_array tiny = {.op = ISORAND_NORMAL, .normal = {1e-41, 3e-39}};
+    char text[ISORAND_DESCRIPTION_BYTES];
+    isorand_diff diff;
+    note("compare", isorand_compare(&even, &odd, &diff), &diff, sizeof diff);
+    note("verify", isorand_verify(dev, &tiny, 0, &odd, &diff), &diff, sizeof diff);
+    note_scenario(&(scenario){"audit", AUDIT, 1, .array = tiny, .study.progress = meddle}, dev, false);
+    isorand_describe(&tiny, 0, 1, text);
+    note("describe", ISORAND_OK, text, strlen(text));
 }
 
 static void note_statistics(isorand_device *dev)
@@ -134,7 +162,6 @@ static void note_statistics(isorand_device *dev)
                                 table,
                                 test ? 2 : 0};
             note_scenario(&s, dev, false);
-            take_up(mode);
         }
     }
 }
@@ -169,8 +196,6 @@ static void note_blocks(void)
 /* A driver's threads inherit the mode of whichever call starts them. */
 static fault expect_default_mode(const char *name)
 {
-    static uint64_t default_state;
-    default_state = default_state ? default_state : mode_now();
     if (mode_now() != default_state)
         give_up(__FILE__, __LINE__, name);
     return NO_FAULT;
@@ -178,11 +203,11 @@ static fault expect_default_mode(const char *name)
 
 int main(int argc, char **argv)
 {
-    const uint64_t at_start = mode_now();
+    default_state = mode_now();
     EXPECT(argc == 2);
     device = argv[1];
     take_up(modes);
-    EXPECT(at_start == callers_state); /* no start-up code of a -ffast-math link came with the library */
+    EXPECT(default_state == callers_state); /* no start-up code of a -ffast-math link came with the library */
     if (is_gpu(device))
         controls_of(device)->on_call = expect_default_mode;
     for (mode = modes; mode < modes + LENGTH(modes); mode++) {
@@ -190,6 +215,7 @@ int main(int argc, char **argv)
         noted = 0;
         isorand_device *dev = open_device(device); /* whose workers start in this mode */
         note_statistics(dev);
+        note_comparisons(dev);
         for (const scenario *s = scenarios; s < scenarios + scenario_count; s++)
             if (suits(s, device))
                 note_scenario(s, dev, false);

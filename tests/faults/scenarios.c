@@ -1,5 +1,6 @@
 #include "scenarios.h"
 
+#include <isorand/audit.h>
 #include <math.h>
 
 #include "backend/error.h"
@@ -24,6 +25,8 @@ const scenario scenarios[] = {
     {"long permutation of host memory", FILL_HOST, 33000, PERMUTATION(.profile = ISORAND_JAX, .sample_size = 33000),
      .traits = SLOW_ON_STAND_IN},
     {"check", CHECK, 100, PERMUTATION(.sample_size = 100)},
+    {"check of another profile's values", CHECK, 100, .array = {ISORAND_JAX, ISORAND_UNIFORM, .uniform = {0, 1}}},
+    {"audit", AUDIT, 1, .array = {.op = ISORAND_NORMAL}},
     {"generator", DRAW, 101, .array = {ISORAND_NUMPY, .seed = 5}},
     {"shuffle", SHUFFLE, 26, .array = {ISORAND_MLX_GLOBAL, .seed = 5}},
     {"bootstrap of a survey", STUDY, 8, 1024, .study = {.nan_policy = ISORAND_NAN_OMIT, .column_count = 1, .rows = 300},
@@ -67,18 +70,51 @@ static isorand_status fill(const scenario *s, isorand_device *dev, void *out)
     return status;
 }
 
-/* Checks a buffer of zeros. */
-static isorand_status check(const scenario *s, isorand_device *dev, void *out)
+/* Checks MLX's values against the scenario's array, which has the cause looked for too. */
+static isorand_status check(const scenario *s, isorand_device *dev, void *out, uint64_t *digest)
 {
+    isorand_array other = s->array;
+    isorand_diff diff = {.mismatches = 0};
     isorand_mem mem;
+    other.profile = ISORAND_MLX;
+    TRY(isorand_fill(dev, &other, 0, s->count, isorand_host_mem(out, 8 * s->count)));
     TRY(isorand_alloc(dev, 8 * s->count, &mem));
     isorand_status status = isorand_write(dev, out, mem);
     if (status == ISORAND_OK)
-        status = isorand_check(dev, &s->array, 0, s->count, mem, out);
+        status = isorand_check(dev, &s->array, 0, s->count, mem, &diff);
     if (status == ISORAND_OK)
         status = isorand_wait(dev);
     isorand_free(dev, mem);
+    EXPECT(status != ISORAND_OK || diff.cause == ISORAND_CAUSE_PROFILE);
+    mix(digest, &diff, sizeof diff);
     return status;
+}
+
+typedef struct {
+    const scenario *s;
+    uint64_t *digest;
+    bool failed;
+} audit_log;
+
+static int log_trial(void *context, const isorand_trial *trial)
+{
+    audit_log *log = context;
+    EXPECT(trial->outcome == ISORAND_AGREED || trial->outcome == ISORAND_FAILED);
+    log->failed |= trial->outcome == ISORAND_FAILED;
+    mix(log->digest, trial->bytes, trial->size_bytes);
+    return log->s->study.progress ? log->s->study.progress(NULL, 0, 0) : 0;
+}
+
+/* One case of a row, and one of a statistic. A failed device is a result to an audit, and a failure here. */
+static isorand_status audit(const scenario *s, isorand_device *dev, uint64_t *digest)
+{
+    audit_log log = {s, digest, false};
+    isorand_row row;
+    OK(isorand_row_of(&s->array, &row));
+    TRY(isorand_audit_row(&(isorand_audit){&dev, 1, 0, &(uint64_t){4}, log_trial, &log}, &row));
+    if (!log.failed)
+        TRY(isorand_audit_statistic(&(isorand_audit){&dev, 1, 0, &(uint64_t){0}, log_trial, &log}, ISORAND_MEAN));
+    return log.failed ? ISORAND_EDEVICE : ISORAND_OK;
 }
 
 /* An odd count of f32 makes NumPy hold half a word over for the second call. */
@@ -184,7 +220,8 @@ isorand_status play(const scenario *s, isorand_device *dev, uint64_t *digest)
     *digest = 0;
     OK(isorand_set_chunk(dev, s->chunk));
     const isorand_status status = s->kind == STUDY   ? study(s, dev, out, digest)
-                                  : s->kind == CHECK ? check(s, dev, out)
+                                  : s->kind == CHECK ? check(s, dev, out, digest)
+                                  : s->kind == AUDIT ? audit(s, dev, digest)
                                   : s->kind >= DRAW  ? generate(s, dev, out)
                                                      : fill(s, dev, out);
     mix(digest, out, size_bytes);

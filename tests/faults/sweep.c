@@ -193,7 +193,7 @@ int main(int argc, char **argv)
     if (driver && !on_queue)
         sweep(LISTING, scenarios, 2);
     for (const scenario *s = scenarios; s < scenarios + scenario_count; s++)
-        if (suits(s, device) && (!on_queue || s->kind == FILL_DEVICE || s->kind == CHECK))
+        if (suits(s, device) && (!on_queue || s->kind == FILL_DEVICE || s->kind == AUDIT))
             sweep(PLAYING, s, all);
     if (strcmp(device, "cuda") == 0)
         sweep(AUTO_FILLING, scenarios, all);

@@ -12,7 +12,7 @@ cc "${flags[@]}" -Og -D_GNU_SOURCE -I. -Iinclude tests/faults/{threads,harness,s
     "$scratch/build/lib/libisorand.a" -lm -o "$scratch/threads"
 
 # The drivers are not built with TSan, so it must not judge them. gcc 12's cannot start where addresses are very random.
-printf "called_from_lib:%s\n" libpocl.so libpocl-devices-pthread.so libLLVM libclang-cpp libcuda.so >"$scratch/drivers"
+printf "called_from_lib:%s\n" libpocl.so libpocl-devices-pthread.so libLLVM libclang-cpp libstdc++.so libc.so libcuda.so >"$scratch/drivers"
 export TSAN_OPTIONS=halt_on_error=1:suppressions=$scratch/drivers LD_LIBRARY_PATH=$build/tests/stand_in
 run=()
 if setarch -R true 2>/dev/null; then run=(setarch -R); fi
