@@ -59,9 +59,9 @@ static void shape_steps(isorand_gpu_design *loaded)
 {
     const isorand_design *design = loaded->design;
     isorand_resample_job *job = &loaded->job;
-    uint64_t largest_bin = 0, longest_list = 0;
-    for (size_t bin = 0; bin < job->bins; bin++)
-        largest_bin = isorand_max(largest_bin, design->bin_ends[bin] - (bin > 0 ? design->bin_ends[bin - 1] : 0));
+    uint64_t largest_bin = design->bin_ends[0], longest_list = 0;
+    for (size_t bin = 1; bin < job->bins; bin++)
+        largest_bin = isorand_max(largest_bin, design->bin_ends[bin] - design->bin_ends[bin - 1]);
     for (size_t j = 0; j < job->orders; j++)
         longest_list = isorand_max(longest_list, design->orders[j].length);
     largest_bin = isorand_min(largest_bin, add_places(loaded));

@@ -207,6 +207,7 @@ isorand_status isorand_set_cuda_stream(isorand_device *dev, void *stream)
 {
     if (!dev || (dev->kind != DEVICE_AUTO && (dev->kind != DEVICE_GPU || dev->gpu.driver->space != ISORAND_CUDA)))
         return fail(ISORAND_EINVAL, "device %s has no CUDA stream; open cuda or auto", dev ? dev->info.name : "NULL");
+    TRY(isorand_check_usable(dev));
     dev->gpu.stream = stream;
     return ISORAND_OK;
 }
@@ -216,6 +217,7 @@ isorand_status isorand_set_threads(isorand_device *dev, unsigned threads)
     if (!dev || threads > ISORAND_MAX_THREADS)
         return fail(ISORAND_EINVAL, "cannot set %u threads; it takes an open device and at most %d", threads,
                     ISORAND_MAX_THREADS);
+    TRY(isorand_check_usable(dev));
     dev->threads = threads ? threads : isorand_usable_processors();
     return ISORAND_OK;
 }
@@ -226,6 +228,7 @@ isorand_status isorand_set_chunk(isorand_device *dev, uint64_t elements)
         return fail(ISORAND_EINVAL,
                     "cannot set a chunk of %" PRIu64 "; it takes an open device and at least %d elements", elements,
                     MIN_CHUNK);
+    TRY(isorand_check_usable(dev));
     dev->chunk = isorand_min(elements, UINT64_C(1) << 32);
     return ISORAND_OK;
 }

@@ -38,6 +38,12 @@ struct isorand_device {
 /* The drivers that were built in, in order of preference; NULL past the last. */
 extern const isorand_driver *const isorand_drivers[];
 
+/* Refuses a GPU that is lost, or was opened before a fork. */
+static inline isorand_status isorand_check_usable(const isorand_device *dev)
+{
+    return dev->kind == DEVICE_GPU ? isorand_gpu_usable(&dev->gpu) : ISORAND_OK;
+}
+
 /* Refuses a view that cannot hold `count` elements, or that is of the wrong kind for the device. */
 isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, isorand_dtype dtype, uint64_t count);
 /* Runs a request that has a cursor. Planning is skipped for the oracle. */

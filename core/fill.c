@@ -42,8 +42,7 @@ static ISORAND_NOINLINE isorand_status supports(const isorand_device *dev, const
     if (!dev)
         return fail(ISORAND_EINVAL, "the device is NULL");
     TRY(isorand_make_request(array, 0, 0, false, &request, &row));
-    if (dev->kind == DEVICE_GPU)
-        TRY(isorand_gpu_usable(&dev->gpu));
+    TRY(isorand_check_usable(dev));
     return check_support(dev, &request.array, row);
 }
 
@@ -59,6 +58,7 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
     uint64_t needed;
     if (!dev)
         return fail(ISORAND_EINVAL, "the device is NULL");
+    TRY(isorand_check_usable(dev));
     if ((unsigned)mem.space > ISORAND_OPENCL)
         return fail(ISORAND_EINVAL,
                     "memory space %u is unknown; use isorand_host_mem, isorand_cuda_mem or isorand_cl_mem", mem.space);

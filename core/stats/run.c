@@ -239,6 +239,7 @@ static ISORAND_NOINLINE isorand_status run_study(isorand_device *dev, const isor
 {
     if (!dev || !study || !tallies)
         return fail(ISORAND_EINVAL, "a run needs a device, a study and tallies");
+    TRY(isorand_check_usable(dev));
     TRY(isorand_check_scheme(study, bootstrap));
     model m;
     isorand_status status = isorand_observe(&m, study);

@@ -216,9 +216,9 @@ static isorand_status study(const scenario *s, isorand_device *dev, double *valu
 isorand_status play(const scenario *s, isorand_device *dev, uint64_t *digest)
 {
     const size_t size_bytes = (s->kind == STUDY ? 16 : 8) * s->count;
-    void *out = map_pages(size_bytes);
     *digest = 0;
-    OK(isorand_set_chunk(dev, s->chunk));
+    TRY(isorand_set_chunk(dev, s->chunk));
+    void *out = map_pages(size_bytes);
     const isorand_status status = s->kind == STUDY   ? study(s, dev, out, digest)
                                   : s->kind == CHECK ? check(s, dev, out, digest)
                                   : s->kind == AUDIT ? audit(s, dev, digest)

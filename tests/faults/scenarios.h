@@ -21,7 +21,8 @@ enum { CPU_ONLY = 1, SLOW_ON_STAND_IN = 2 };
 typedef struct {
     const char *name;
     scenario_kind kind;
-    uint64_t count, chunk; /* elements or replicates */
+    uint32_t count; /* elements or replicates */
+    uint64_t chunk;
     isorand_array array;
     isorand_study study; /* without its table */
     table_kind table;

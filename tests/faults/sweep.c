@@ -66,7 +66,7 @@ static isorand_status open_it(isorand_device **dev)
     return isorand_set_threads(*dev, 3);
 }
 
-/* Every call that needs the device says so, and without a word to the driver. */
+/* Every call says so, and without a word to the driver. */
 static void expect_lost(isorand_device *dev)
 {
     const isorand_study mean = {.column_count = 1, .rows = 2, .columns = (const double *[]){(double[]){1, 2}}};
@@ -81,6 +81,10 @@ static void expect_lost(isorand_device *dev)
     REFUSED(isorand_alloc(dev, 4, &mem), ISORAND_ELOST, "is lost");
     REFUSED(isorand_fill(dev, &bits, 0, 1, isorand_host_mem(&word, sizeof word)), ISORAND_ELOST, "is lost");
     REFUSED(isorand_bootstrap(dev, &mean, 0, 1, NULL, &tally), ISORAND_ELOST, "is lost");
+    REFUSED(isorand_bootstrap(dev, &mean, 0, 0, NULL, &tally), ISORAND_ELOST, "is lost");
+    REFUSED(isorand_read(dev, isorand_host_mem(&word, sizeof word), &word), ISORAND_ELOST, "is lost");
+    REFUSED(isorand_set_threads(dev, 1), ISORAND_ELOST, "is lost");
+    REFUSED(isorand_set_chunk(dev, 0), ISORAND_ELOST, "is lost");
     EXPECT(calls == 0);
     arm(NULL, 0);
     losses++;
