@@ -1,6 +1,6 @@
 /* A library to preload into the command. DISK_LACKS_TMPFILE imitates a file system without O_TMPFILE, such as NFS.
- * DISK_FULL_AT names a call that finds the disk full, as NFS may only at fclose; DISK_KILL_AT one before which the
- * process is killed. */
+ * DISK_FULL_AT names a call that finds the disk full, as NFS may only at fclose; DISK_KILL_AT one at which the
+ * process gets SIGKILL, or the signal whose number is DISK_SIGNAL. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -21,8 +21,9 @@ static bool is_named_by(const char *variable, const char *call)
 
 static bool fails(const char *call)
 {
+    const char *number = getenv("DISK_SIGNAL");
     if (is_named_by("DISK_KILL_AT", call))
-        raise(SIGKILL);
+        raise(number ? (int)strtol(number, NULL, 10) : SIGKILL);
     if (!is_named_by("DISK_FULL_AT", call))
         return false;
     errno = ENOSPC;
@@ -46,6 +47,15 @@ int open(const char *path, int flags, ...)
 int mkstemp(char *pattern)
 {
     return fails("open") ? -1 : NEXT(mkstemp)(pattern);
+}
+
+/* A signal comes when half of a long write is in the file. */
+size_t fwrite(const void *items, size_t size, size_t count, FILE *file)
+{
+    const size_t half = size * count > BUFSIZ ? NEXT(fwrite)(items, size, count / 2, file) : 0;
+    if (half > 0 && fails("fwrite"))
+        return half;
+    return half + NEXT(fwrite)((const char *)items + half * size, size, count - half, file);
 }
 
 int fclose(FILE *file)

@@ -1,11 +1,16 @@
 # A full disk, a closed pipe or a kill leaves no half-written file, an old file as it was, and nothing else.
 . "$(dirname "$0")/common.sh"
 front=$2
-mkdir "$scratch/here"
-cd -P "$scratch/here"
 ulimit -c 0
 gen=("$build/bin/isorand" gen bits --seed 1 -n 1e5 --device cpu -o x.npy)
 audit=("$build/bin/isorand" audit --device cpu --profile v1 --op bits --dtype u32 -o x.npy)
+# A container's own file system may lack O_TMPFILE, and then never gets as far as linkat.
+if (cd "$scratch" && LD_PRELOAD=$front DISK_FULL_AT=linkat "${gen[@]}" 2>/dev/null); then
+    rm -r "$scratch"
+    scratch=$(mktemp -d -p /dev/shm)
+fi
+mkdir "$scratch/here"
+cd "$scratch/here"
 "${gen[@]}"
 mv x.npy ../whole
 cases=0
@@ -35,16 +40,6 @@ limited() {
     "${@:2}" >/dev/null
 }
 
-# Stops a long run once part of its file is written.
-signalled() {
-    env --default-signal "$build/bin/isorand" gen normal --seed 1 -n 2e8 --device oracle -o x.npy &
-    until find /proc/$!/fd/ -lname "$PWD/*" -exec test -s {} \; -print 2>/dev/null | grep -q .; do
-        kill -0 $! || return
-    done
-    kill -"$1" $!
-    wait $!
-}
-
 into_closed_pipe() {
     mkfifo ../pipe
     exec 8<>../pipe 9>../pipe 8<&-
@@ -59,6 +54,7 @@ for old in no yes; do
         expect 2 'cannot write x.npy: File too large' limited 8 "${gen[@]}"
         expect 2 'cannot write x.npy: File too large' limited 390 "${gen[@]}" # the last buffer
         expect 2 'its disk has' limited 8 "${gen[@]:0:5}" -n 1e18 -o x.npy
+        expect 2 'cannot write x.npy: No space left' env DISK_FULL_AT=fwrite "${gen[@]}"
         calls=(open fclose)
         [ -n "$lacks" ] || calls+=(linkat)
         [ -z "$lacks" ] && [ $old = no ] || calls+=(rename)
@@ -72,7 +68,8 @@ for old in no yes; do
         done
         for signal in HUP INT QUIT PIPE TERM ALRM USR1 USR2 XCPU ABRT KILL; do
             [ $signal != KILL ] || litter=$lacks
-            expect $((128 + $(kill -l $signal))) '' signalled $signal
+            number=$(kill -l $signal)
+            expect $((128 + number)) '' env --default-signal DISK_KILL_AT=fwrite DISK_SIGNAL="$number" "${gen[@]}"
         done
         litter=
 
