@@ -34,7 +34,7 @@ endfunction()
 
 if(ISORAND_SANITIZE)
   list(REMOVE_ITEM gpus opencl)
-  fault_test(sweep oracle cpu ${gpus})
+  fault_test(sweep cpu ${gpus})
   target_link_libraries(fault_sweep PRIVATE fault_wrap)
   fault_test(small_device ${gpus})
   return()
