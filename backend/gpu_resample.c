@@ -66,7 +66,7 @@ static void shape_steps(isorand_gpu_design *loaded)
         longest_list = isorand_max(longest_list, design->orders[j].length);
     largest_bin = isorand_min(largest_bin, add_places(loaded));
     job->slices = (uint32_t)isorand_max(isorand_div_up(add_places(loaded), (uint64_t)job->bins * PLACES_PER_ITEM),
-                                        isorand_div_up(largest_bin, MAX_PLACES_PER_ITEM));
+                                        largest_bin / MAX_PLACES_PER_ITEM + 1);
     loaded->add_work = isorand_div_up(largest_bin, job->slices) * 4 * lane_work(design) + ELEMENT_WORK;
     loaded->walk_work = isorand_min(longest_list, ISORAND_GPU_WALK) * STEP_WORK + ELEMENT_WORK;
 }
