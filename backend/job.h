@@ -19,6 +19,7 @@ enum {
     LAYOUT_JAX,
     LAYOUT_JAX_WIDE,
     LAYOUT_JAX_LEGACY_WIDE,
+    LAYOUT_SWEEP, /* no engine, for the audit: word i is counter[0] + i * counter[1] */
     /* A block gives draws that lie `stride` apart. */
     LAYOUT_PAIRED,
     LAYOUT_TORCH,

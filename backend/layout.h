@@ -40,6 +40,11 @@ ISORAND_INLINE isorand_block isorand_counter(int layout, const isorand_job *job,
         c.word[1] = isorand_splat(isorand_high(job->counter[0] + row));
         c.word[2] = column;
         break;
+    case LAYOUT_SWEEP:
+        ISORAND_UNROLL
+        for (uint32_t j = 0; j < 4; j++)
+            c.word[j] = (column * 4u + j) * isorand_low(job->counter[1]) + isorand_low(job->counter[0]);
+        break;
     default:
         c.word[2] = isorand_splat(isorand_low(job->counter[1]));
         c.word[3] = isorand_splat(isorand_high(job->counter[1]));
@@ -52,7 +57,7 @@ ISORAND_INLINE void isorand_run_engine(int layout, uint64_t key, isorand_block *
 {
     if (isorand_is_threefry(layout))
         isorand_threefry2x32(blocks, count, key);
-    else
+    else if (layout != LAYOUT_SWEEP)
         isorand_philox4x32(blocks, count, key);
     ISORAND_UNROLL
     for (int b = 0; b < count; b++) {

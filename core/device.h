@@ -49,7 +49,10 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
 /* Runs a request that has a cursor. Planning is skipped for the oracle. */
 isorand_status isorand_run(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,
                            isorand_mem mem);
-/* The same for a window on its own, with a bookmark for its cursor. */
+/* Its last step, on a device that is not the oracle and can reach the memory. */
+isorand_status isorand_run_plan(isorand_device *dev, const isorand_request *request, const isorand_plan *plan,
+                                isorand_mem mem);
+/* The same as isorand_run for a window on its own, with a bookmark for its cursor. */
 isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row,
                                   isorand_bookmark *bookmark, isorand_mem mem);
 isorand_status isorand_self_test(isorand_device *dev);

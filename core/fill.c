@@ -79,8 +79,13 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
     return ISORAND_OK;
 }
 
-static isorand_status run_on_gpu(isorand_device *dev, const isorand_plan *plan, isorand_mem mem)
+isorand_status isorand_run_plan(isorand_device *dev, const isorand_request *request, const isorand_plan *plan,
+                                isorand_mem mem)
 {
+    if (dev->kind != DEVICE_GPU) {
+        const isorand_cpu cpu = {dev->isa, &dev->pool, dev->threads, dev->chunk};
+        return isorand_cpu_run(&cpu, request, plan, (char *)mem.handle + mem.offset_bytes);
+    }
     TRY(isorand_gpu_enter(&dev->gpu, dev->gpu.stream, mem.space == ISORAND_HOST));
     return isorand_gpu_leave(&dev->gpu, isorand_gpu_run(&dev->gpu, plan, dev->chunk, mem));
 }
@@ -97,13 +102,10 @@ isorand_status isorand_run(isorand_device *dev, const isorand_request *request, 
         return isorand_profiles[request->array.profile]->oracle(request, (char *)mem.handle + mem.offset_bytes);
     isorand_plan plan;
     isorand_make_plan(request, row, &plan);
-    if (dev->kind == DEVICE_GPU)
-        return run_on_gpu(dev, &plan, mem);
     isorand_device *gpu = dev->kind == DEVICE_AUTO ? isorand_faster_gpu(dev, request, row) : NULL;
-    if (gpu && run_on_gpu(gpu, &plan, mem) == ISORAND_OK)
+    if (gpu && isorand_run_plan(gpu, request, &plan, mem) == ISORAND_OK)
         return ISORAND_OK;
-    const isorand_cpu cpu = {dev->isa, &dev->pool, dev->threads, dev->chunk};
-    return isorand_cpu_run(&cpu, request, &plan, (char *)mem.handle + mem.offset_bytes);
+    return isorand_run_plan(dev, request, &plan, mem);
 }
 
 /* xoshiro's serial rows refuse some words, so only a generator's position can say where a window starts. */

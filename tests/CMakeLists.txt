@@ -91,6 +91,7 @@ isorand_test(studies.opencl opencl test_statistics --filter studies/*)
 isorand_test(datasets cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay_datasets.py $<TARGET_FILE:isorand_cli> cpu opencl)
 isorand_test(audit.rusticl.median_diff rusticl isorand_cli audit --device opencl --statistic median_diff --case 16)
 isorand_cli_test(large)
+isorand_test(sweeps opencl test_sweeps)
 isorand_test(math cpu test_math)
 isorand_test(rusticl rusticl test_opencl --filter rusticl/*)
 # rusticl takes some 4 s to build a kernel, so it audits the rows that have code of their own for a weak device.

@@ -56,19 +56,23 @@ static isorand_status check_audit(const isorand_audit *audit)
 
 static ISORAND_NOINLINE isorand_status audit_row(const isorand_audit *audit, const isorand_row *given)
 {
-    audit_case cases[MAX_CASES];
+    audit_case cases[MAX_CASES + MAX_SWEEPS];
     round_of_cases r;
     isorand_row row;
     TRY(check_audit(audit));
     TRY(isorand_row_of(given ? &(isorand_array){.profile = given->profile, given->op, given->dtype} : NULL, &row));
     snprintf(r.selection, sizeof r.selection, "--profile %s --op %s --dtype %s", isorand_profile_name(row.profile),
              isorand_op_name(row.op), isorand_dtype_name(row.dtype));
-    TRY(begin(&r, audit, isorand_list_cases(&row, audit->full, cases)));
+    const size_t windows = isorand_list_cases(&row, audit->full, cases);
+    TRY(begin(&r, audit, windows + (audit->full ? isorand_list_sweeps(&row, cases + windows) : 0)));
     isorand_status status = ISORAND_OK;
     for (size_t number = r.first; number < r.end && status == ISORAND_OK; number++) {
         const audit_case *c = &cases[number];
         char name[ISORAND_DESCRIPTION_BYTES];
-        isorand_describe(&c->array, c->first, c->count, name);
+        if (number < windows)
+            isorand_describe(&c->array, c->first, c->count, name);
+        else
+            isorand_describe_sweep(c, name);
         status = run_case(&r, (audit_task){.window = c, .dtype = row.dtype, .count = c->count}, name, number);
     }
     isorand_close(r.oracle);

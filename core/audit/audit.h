@@ -6,7 +6,7 @@
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-enum { MAX_CASES = 128, PROBLEM_BYTES = 1024, STUDY_COLUMNS = 3 };
+enum { MAX_CASES = 96, MAX_SWEEPS = 22, PROBLEM_BYTES = 1024, STUDY_COLUMNS = 3 };
 
 /* cases.c: the windows of a row */
 
@@ -16,10 +16,20 @@ typedef struct {
     uint64_t chunk;    /* for isorand_set_chunk: a small one brings launch and task boundaries within reach */
     unsigned misalign; /* elements by which the output misses a 64-byte boundary */
     bool in_host_memory;
+    struct {
+        uint32_t step, start; /* word i is start + i * step */
+    } sweep;                  /* all zero for a window of the stream */
 } audit_case;
 
 /* Returns how many it wrote. The full list starts with the ordinary one. */
 size_t isorand_list_cases(const isorand_row *row, bool full, audit_case cases[MAX_CASES]);
+
+/* sweeps.c: the cases that give a row's function every input */
+
+/* Returns how many it wrote, at most MAX_SWEEPS. */
+size_t isorand_list_sweeps(const isorand_row *row, audit_case *cases);
+void isorand_describe_sweep(const audit_case *c, char text[ISORAND_DESCRIPTION_BYTES]);
+isorand_status isorand_run_sweep(isorand_device *dev, const audit_case *c, isorand_mem mem);
 
 /* studies.c: the studies of a statistic */
 

@@ -12,8 +12,9 @@ isorand_status isorand_do_task(isorand_device *dev, const audit_task *task, isor
     const audit_case *c = task->window;
     TRY(isorand_set_chunk(dev, c ? c->chunk : task->study->chunk));
     const isorand_status status =
-        c ? isorand_fill(dev, &c->array, c->first, c->count, mem)
-          : isorand_run_study(dev, task->study, (unsigned char *)mem.handle + mem.offset_bytes);
+        !c              ? isorand_run_study(dev, task->study, (unsigned char *)mem.handle + mem.offset_bytes)
+        : c->sweep.step ? isorand_run_sweep(dev, c, mem)
+                        : isorand_fill(dev, &c->array, c->first, c->count, mem);
     isorand_set_chunk(dev, 0);
     return status;
 }

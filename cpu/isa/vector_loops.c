@@ -85,7 +85,7 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
     }
 // clang-format off
 #define SOURCES(X) \
-    X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(PAIRED) X(TORCH)
+    X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(SWEEP) X(PAIRED) X(TORCH)
 // clang-format on
 SOURCES(SOURCE)
 

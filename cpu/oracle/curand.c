@@ -23,6 +23,11 @@ static float box_muller(uint32_t x, uint32_t y, bool second)
     return s * isorand_nvidia_sine(phase + (second ? 1u << 23 : 0), &isorand_sine_coefficients);
 }
 
+float isorand_oracle_curand_deviate(const uint32_t *words, uint64_t i)
+{
+    return box_muller(words[0], words[1], i == 1);
+}
+
 /* Draw k after the generator's position. */
 static uint32_t draw(const isorand_array *a, uint64_t k)
 {

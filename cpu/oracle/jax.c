@@ -26,11 +26,20 @@ static uint64_t bits(const isorand_array *a, ref_pair key, uint64_t n, uint64_t 
     return isorand_ref_paired_element(key, n, i, bytes);
 }
 
-static double uniform(const isorand_array *a, isorand_dtype t, uint64_t i, double low, double high)
+static int draw_bits(isorand_dtype t)
 {
-    const int B = t == ISORAND_F64 ? 64 : t == ISORAND_F32 ? 32 : t == ISORAND_F16 ? 16 : 8;
+    return t == ISORAND_F64 ? 64 : t == ISORAND_F32 ? 32 : t == ISORAND_F16 ? 16 : 8;
+}
+
+static uint64_t draw(const isorand_array *a, isorand_dtype t, uint64_t i)
+{
+    return bits(a, key_of(a), a->total, i, (size_t)draw_bits(t) / 8);
+}
+
+static double uniform(isorand_dtype t, uint64_t w, double low, double high)
+{
     const int M = t == ISORAND_F64 ? 52 : t == ISORAND_F32 ? 23 : t == ISORAND_F16 ? 10 : 7;
-    const double u = ldexp((double)(bits(a, key_of(a), a->total, i, (size_t)B / 8) >> (B - M)), -M);
+    const double u = ldexp((double)(w >> (draw_bits(t) - M)), -M);
     low = isorand_ref_round(t, low);
     const double d = isorand_ref_add(t, isorand_ref_round(t, high), -low);
     const double x = t == ISORAND_F64   ? fma(u, d, low)
@@ -39,12 +48,16 @@ static double uniform(const isorand_array *a, isorand_dtype t, uint64_t i, doubl
     return x < low ? low : x;
 }
 
-static double normal(const isorand_array *a, uint64_t i)
+static double normal(isorand_dtype t, uint64_t w)
 {
-    const isorand_dtype t = a->dtype;
     const double low = -1 + (t == ISORAND_F32 ? 0x1p-24 : t == ISORAND_F16 ? 0x1p-11 : 0x1p-8);
-    const float e = isorand_jax_erfinv_f32((float)uniform(a, t, i, low, 1));
+    const float e = isorand_jax_erfinv_f32((float)uniform(t, w, low, 1));
     return isorand_ref_mul(t, isorand_ref_round(t, (double)e), isorand_ref_round(t, 0x1.6a09e6p0));
+}
+
+float isorand_oracle_jax_deviate(const uint32_t *words, uint64_t i)
+{
+    return (float)normal(ISORAND_F32, words[i]);
 }
 
 static uint64_t integer(const isorand_array *a, uint64_t i)
@@ -63,10 +76,11 @@ static uint64_t element(const isorand_array *a, uint64_t i)
     const isorand_dtype p_type = a->flags & ISORAND_P_F64 ? ISORAND_F64 : ISORAND_F32;
     switch (a->op) {
     case ISORAND_BITS: return bits(a, key_of(a), a->total, i, isorand_dtype_size(a->dtype));
-    case ISORAND_UNIFORM: return isorand_ref_bits(a->dtype, uniform(a, a->dtype, i, a->uniform.low, a->uniform.high));
-    case ISORAND_NORMAL: return isorand_ref_bits(a->dtype, normal(a, i));
+    case ISORAND_UNIFORM:
+        return isorand_ref_bits(a->dtype, uniform(a->dtype, draw(a, a->dtype, i), a->uniform.low, a->uniform.high));
+    case ISORAND_NORMAL: return isorand_ref_bits(a->dtype, normal(a->dtype, draw(a, a->dtype, i)));
     case ISORAND_INTEGER: return integer(a, i);
-    default: return uniform(a, p_type, i, 0, 1) < isorand_ref_round(p_type, a->bernoulli.p);
+    default: return uniform(p_type, draw(a, p_type, i), 0, 1) < isorand_ref_round(p_type, a->bernoulli.p);
     }
 }
 

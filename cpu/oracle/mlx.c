@@ -16,10 +16,15 @@ static double uniform(isorand_dtype t, uint32_t w, double low, double high)
     return isorand_ref_add(t, isorand_ref_mul(t, width, u), isorand_ref_round(t, low));
 }
 
+float isorand_oracle_mlx_deviate(const uint32_t *words, uint64_t i)
+{
+    return isorand_mlx_erfinv_f32((float)uniform(ISORAND_F32, words[i], -1 + 0x1p-24, 1), &isorand_log_points);
+}
+
 static double normal(const isorand_array *a, uint32_t w)
 {
     const isorand_dtype t = a->flags & ISORAND_VIA_F32 ? ISORAND_F32 : a->dtype;
-    const float e = isorand_mlx_erfinv_f32((float)uniform(ISORAND_F32, w, -1 + 0x1p-24, 1), &isorand_log_points);
+    const float e = isorand_oracle_mlx_deviate(&w, 0);
     const double s = isorand_ref_mul(t, isorand_ref_round(t, 0x1.6a09e6p0), isorand_ref_round(t, a->normal.std));
     const double out = isorand_ref_mul(t, s, isorand_ref_round(t, (double)e));
     return isorand_ref_round(a->dtype, isorand_ref_add(t, isorand_ref_round(t, a->normal.mean), out));

@@ -17,6 +17,12 @@ isorand_status isorand_oracle_curand(const isorand_request *request, void *out);
 isorand_status isorand_oracle_torch_cuda(const isorand_request *request, void *out);
 isorand_status isorand_oracle_torch_cpu(const isorand_request *request, void *out);
 
+/* What each f32 normal makes of word i of a pair, before any scale; for the audit's sweeps. */
+float isorand_oracle_v1_deviate(const uint32_t *words, uint64_t i);
+float isorand_oracle_mlx_deviate(const uint32_t *words, uint64_t i);
+float isorand_oracle_jax_deviate(const uint32_t *words, uint64_t i);
+float isorand_oracle_curand_deviate(const uint32_t *words, uint64_t i);
+
 /* The whole number digits * 2^shift; digits has at most 80 bits. */
 __extension__ typedef __int128 isorand_int128;
 typedef struct {

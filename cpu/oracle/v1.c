@@ -78,10 +78,15 @@ static uint64_t dense(const isorand_array *array, uint64_t i)
     return (a << (E - 1)) + take(&s, E - 1);
 }
 
+float isorand_oracle_v1_deviate(const uint32_t *words, uint64_t i)
+{
+    return isorand_normal_f32(words[i], &isorand_normal_coefficients);
+}
+
 static double normal(const isorand_array *a, uint64_t i)
 {
     if (a->dtype != ISORAND_F64) {
-        const float z = isorand_normal_f32(word(a, i), &isorand_normal_coefficients);
+        const float z = isorand_oracle_v1_deviate(&(uint32_t){word(a, i)}, 0);
         return isorand_ref_round(a->dtype, (double)fmaf(z, (float)a->normal.std, (float)a->normal.mean));
     }
     const uint64_t first = wide(a, i / 2 * 2), second = wide(a, i / 2 * 2 + 1);

@@ -112,8 +112,8 @@ static void print_findings(const subject *s)
         json_unpack(json_array_get(s->mismatches, j), "{ss ss ss}", "case", &arguments, "problem", &problem, "repeat",
                     &repeat);
         printf("\nMISMATCH on %s: %s\n  repeat: %s\n", s->info.name, problem, repeat);
-        printf(strstr(repeat, "--statistic") ? "  in the %s\n" : "  values: isorand gen %s --device=%s\n", arguments,
-               s->info.name);
+        printf(!strstr(arguments, " --profile=") ? "  in the %s\n" : "  values: isorand gen %s --device=%s\n",
+               arguments, s->info.name);
     }
     if (count > SHOWN_MISMATCHES)
         printf("\n%zu more cases differ on %s; --json lists them all.\n", count - SHOWN_MISMATCHES, s->info.name);
