@@ -57,7 +57,7 @@ static void add_changes_of_list(const model *m, const outcome *o, size_t list, u
 }
 
 /* Each segment counts as a sample. The changes are scaled by the largest, so that their cubes stay in range. */
-static double acceleration_of(const model *m, const double *changes, bool *flat)
+double isorand_acceleration_of(const model *m, const double *changes, bool *flat)
 {
     const size_t step = m->per_outcome;
     double largest = 0, squares = 0, cubes = 0;
@@ -94,6 +94,6 @@ isorand_status isorand_accelerations(model *m, const outcome *o, workspace *spac
         changes_of_sums(m, o, space, changes);
     }
     for (size_t j = 0; j < m->per_outcome; j++)
-        accelerations[j] = acceleration_of(m, changes + j, &flat[j]);
+        accelerations[j] = isorand_acceleration_of(m, changes + j, &flat[j]);
     return ISORAND_OK;
 }

@@ -204,6 +204,14 @@ static void describe_statistic(model *m)
     m->design.job.level = m->level == 1 ? UINT64_MAX : (uint64_t)(m->level * 0x1p64);
 }
 
+isorand_status isorand_find_units(model *m, uint32_t **order)
+{
+    TRY(choose_rows(m, order));
+    if (*order)
+        TRY(order_rows(m, order));
+    return find_units(m, *order);
+}
+
 isorand_status isorand_lay_out(model *m, const isorand_study *study)
 {
     *m = (model){.samples = 1};
@@ -212,15 +220,17 @@ isorand_status isorand_lay_out(model *m, const isorand_study *study)
     describe_statistic(m);
     uint32_t *order = NULL;
     GRAB(m, m->outcomes, m->outcome_count);
-    TRY(choose_rows(m, &order));
-    if (order)
-        TRY(order_rows(m, &order));
-    TRY(find_units(m, order));
+    TRY(isorand_find_units(m, &order));
     TRY(gather_values(m, order));
     TRY(isorand_check_samples(m));
     double log10_count = 0;
     m->arrangements = is_bootstrap(m) ? 0 : isorand_count_arrangements(m, &log10_count);
-    if (!(study->flags & ISORAND_ENUMERATE) || m->arrangements <= ISORAND_MAX_ARRANGEMENTS)
+    return isorand_check_arrangements(m, log10_count);
+}
+
+isorand_status isorand_check_arrangements(const model *m, double log10_count)
+{
+    if (!(m->study.flags & ISORAND_ENUMERATE) || m->arrangements <= ISORAND_MAX_ARRANGEMENTS)
         return ISORAND_OK;
     char count[64];
     if (m->arrangements < UINT64_MAX)

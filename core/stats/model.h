@@ -1,7 +1,7 @@
 /* A study, checked and laid out. The files of this folder each do one step of its life:
  * layout.c orders the rows; numbers.c reads them as integers; moments.c and orders.c define the statistics;
  * lanes.c writes the design that devices run; run.c runs it; enumerate.c and slow.c stand in for a device;
- * jackknife.c and results.c finish. */
+ * jackknife.c and results.c finish. draws.c serves a statistic that the caller computes. */
 #ifndef ISORAND_CORE_STATS_MODEL_H
 #define ISORAND_CORE_STATS_MODEL_H
 
@@ -92,13 +92,18 @@ static inline uint32_t bits_of(uint64_t x)
 }
 
 /* Rule 3, SciPy's tolerance. */
-static inline int by_tolerance(double value, double observed)
+static inline int by_tolerance_of(double epsilon, double value, double observed)
 {
     if (value != value || observed != observed)
         return VERDICT_INVALID;
-    return value == observed || (isfinite(observed) && fabs(value - observed) <= 100 * 0x1p-52 * fabs(observed)) ? 0
+    return value == observed || (isfinite(observed) && fabs(value - observed) <= 100 * epsilon * fabs(observed)) ? 0
            : value < observed                                                                                    ? -1
                                                                                                                  : 1;
+}
+
+static inline int by_tolerance(double value, double observed)
+{
+    return by_tolerance_of(0x1p-52, value, observed);
 }
 
 static inline double tie_epsilon(const model *m)
@@ -114,8 +119,21 @@ static inline void count_verdict(isorand_tally *tally, int verdict)
     tally->invalid += verdict == VERDICT_INVALID;
 }
 
+static inline isorand_status check_range(uint64_t first, uint64_t count, uint64_t limit)
+{
+    if (first > limit || count > limit - first)
+        return fail(ISORAND_EINVAL,
+                    "%" PRIu64 " replicates from number %" PRIu64 " pass the end: this study has %" PRIu64, count,
+                    first, limit);
+    return ISORAND_OK;
+}
+
 /* layout.c. After a failure too, the model must be released. */
 isorand_status isorand_lay_out(model *m, const isorand_study *study);
+/* Its step that orders the rows and finds the units. `order` stays NULL if the rows are used as they stand. */
+isorand_status isorand_find_units(model *m, uint32_t **order);
+/* Refuses an exact test of too many arrangements. */
+isorand_status isorand_check_arrangements(const model *m, double log10_count);
 void isorand_release_model(model *m);
 /* Zeroed memory that lasts as long as the model; NULL, with the error set, if there is none. */
 void *isorand_grab(model *m, uint64_t count, size_t size);
@@ -127,6 +145,7 @@ void *isorand_grab(model *m, uint64_t count, size_t size);
 
 /* rules.c: whether the statistic, the scheme and the table suit each other. */
 isorand_status isorand_check_study(const isorand_study *study);
+isorand_status isorand_check_drawing(const isorand_study *study); /* the part that needs no statistic */
 isorand_status isorand_check_scheme(const isorand_study *study, bool bootstrap);
 isorand_status isorand_check_samples(const model *m);
 
@@ -216,6 +235,8 @@ isorand_status isorand_run_slowly(model *m, uint64_t first, uint64_t count, doub
 /* jackknife.c: BCa's acceleration for each of an outcome's results; NaN if a value is undefined. */
 isorand_status isorand_accelerations(model *m, const outcome *o, workspace *space, double *changes,
                                      double *accelerations, bool *flat);
+/* The same from one result's changes, which lie `per_outcome` apart. */
+double isorand_acceleration_of(const model *m, const double *changes, bool *flat);
 
 /* normal.c: the same bits everywhere, which libm's would not give. */
 double isorand_normal_cdf(double z);

@@ -53,13 +53,8 @@ static isorand_status check_columns(const isorand_study *s)
     return ISORAND_OK;
 }
 
-isorand_status isorand_check_study(const isorand_study *s)
+isorand_status isorand_check_drawing(const isorand_study *s)
 {
-    if (!s || !s->columns || s->column_count == 0)
-        return fail(ISORAND_EINVAL, "a study needs at least one column");
-    for (uint32_t c = 0; c < s->column_count; c++)
-        if (!s->columns[c] && s->rows > 0)
-            return fail(ISORAND_EINVAL, "column %u of the study is NULL", c + 1);
     if ((unsigned)s->scheme > ISORAND_PAIRINGS || !isorand_statistic_name(s->statistic) ||
         (unsigned)s->nan_policy > ISORAND_NAN_PROPAGATE || s->flags >= 2 * ISORAND_FROM_F32 ||
         (s->reserved[0] | s->reserved[1] | s->reserved[2] | s->reserved[3]))
@@ -77,6 +72,17 @@ isorand_status isorand_check_study(const isorand_study *s)
     if (s->scheme == ISORAND_RESAMPLE ? s->flags & ISORAND_ENUMERATE : s->cluster || s->strata)
         return fail(ISORAND_EINVAL, "%s has no %s", schemes[s->scheme].name,
                     s->scheme == ISORAND_RESAMPLE ? "exact form" : "clusters or strata; the bootstrap has");
+    return ISORAND_OK;
+}
+
+isorand_status isorand_check_study(const isorand_study *s)
+{
+    if (!s || !s->columns || s->column_count == 0)
+        return fail(ISORAND_EINVAL, "a study needs at least one column");
+    for (uint32_t c = 0; c < s->column_count; c++)
+        if (!s->columns[c] && s->rows > 0)
+            return fail(ISORAND_EINVAL, "column %u of the study is NULL", c + 1);
+    TRY(isorand_check_drawing(s));
     if (s->statistic == ISORAND_QUANTILE ? !(s->q >= 0 && s->q <= 1) : s->q != 0)
         return fail(ISORAND_EINVAL, "q %s is wrong for %s; only quantile has a level, from 0 to 1",
                     isorand_show(s->q).text, isorand_statistic_name(s->statistic));

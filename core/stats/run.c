@@ -220,10 +220,7 @@ static isorand_status run_model(isorand_device *dev, model *m, uint64_t first, u
 {
     const size_t results = (size_t)m->outcome_count * m->per_outcome;
     const uint64_t limit = m->study.flags & ISORAND_ENUMERATE ? m->arrangements : ISORAND_FIRST_SORT_KEY / m->units;
-    if (first > limit || count > limit - first)
-        return fail(ISORAND_EINVAL,
-                    "%" PRIu64 " replicates from number %" PRIu64 " pass the end: this study has %" PRIu64, count,
-                    first, limit);
+    TRY(check_range(first, count, limit));
     isorand_tally *own;
     GRAB(m, own, results);
     if (count > 0)
