@@ -128,6 +128,52 @@ ISORAND_API isorand_status isorand_bootstrap_result(const isorand_study *study, 
 ISORAND_API isorand_status isorand_permutation_result(const isorand_study *study, const isorand_tally *tallies,
                                                       isorand_alternative alternative, isorand_test *results);
 
+/* ---- A statistic of your own, from the same draws ---- */
+
+/* What a study draws from. A unit is a row, or a cluster's rows; a segment is a stratum of a group. */
+typedef struct {
+    uint32_t units, groups, segments;
+    uint64_t width;              /* the entries of one replicate */
+    uint64_t arrangements;       /* of a permutation test; UINT64_MAX if there are more */
+    const uint32_t *rows;        /* the rows, unit by unit; NULL if that is as they stand */
+    const uint32_t *unit_starts; /* where each unit starts in `rows`, and the end; NULL without clusters */
+    const uint32_t *group_ends, *segment_ends; /* in units */
+    uint64_t reserved[4];
+} isorand_units;
+
+typedef struct isorand_draws isorand_draws;
+
+/* Reads the study's scheme, profile, seed, substream, ISORAND_ENUMERATE, rows and labels, and no value. ISORAND_SAMPLES
+ * and ISORAND_PAIRINGS take any column_count. The pointers in `units` last until the draws are closed. */
+ISORAND_API isorand_status isorand_draws_open(isorand_draws **draws, const isorand_study *study, isorand_units *units);
+ISORAND_API void isorand_draws_close(isorand_draws *draws);
+/* Writes `width` entries for each of replicates [first, first + count). For the bootstrap and ISORAND_INDEPENDENT,
+ * entry i is the unit that takes the place of unit i. Otherwise entry c * rows + i is the value that row i of column c
+ * takes, numbered in the same way; and one column of ISORAND_SAMPLES has its negative as a second. */
+ISORAND_API isorand_status isorand_draws_fill(isorand_device *dev, const isorand_draws *draws, uint64_t first,
+                                              uint64_t count, int64_t *entries);
+
+/* The values of a statistic of your own, each a row of `results` numbers. Those that are NaN are invalid, and for an
+ * interval so are infinite ones. A replicate ties with the observed value within 100 * epsilon of it, relatively. */
+typedef struct {
+    uint64_t results;
+    double epsilon; /* of the statistic's type; 0 for integers */
+    const double *observed;
+    uint64_t reserved[4];
+} isorand_own_statistic;
+
+/* Adds `count` replicates to one tally for each result. */
+ISORAND_API isorand_status isorand_own_tally(const isorand_own_statistic *own, const double *values, uint64_t count,
+                                             isorand_tally *tallies);
+/* Row u of `jackknife` is the statistic without unit u. Only BCa needs it; without it the acceleration is NaN. */
+ISORAND_API isorand_status isorand_own_bootstrap_result(const isorand_draws *draws, const isorand_own_statistic *own,
+                                                        const double *values, uint64_t count, const double *jackknife,
+                                                        isorand_interval_method method, double confidence_level,
+                                                        isorand_alternative alternative, isorand_interval *results);
+ISORAND_API isorand_status isorand_own_permutation_result(const isorand_draws *draws, const isorand_own_statistic *own,
+                                                          const isorand_tally *tallies, isorand_alternative alternative,
+                                                          isorand_test *results);
+
 #ifdef __cplusplus
 }
 #endif
