@@ -133,8 +133,8 @@ Test(generator, refusals_leave_it_where_it_was)
     isorand_array now;
     double out[2];
     const isorand_mem mem = isorand_host_mem(out, sizeof out);
-    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_JAX}), ISORAND_EINVAL,
-            "no generator that moves");
+    REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_JAX, .position = 1}), ISORAND_EINVAL,
+            "has no position");
     REFUSED(isorand_generator_open(&gen, &(isorand_array){.profile = ISORAND_TORCH_CUDA}), ISORAND_EINVAL,
             "needs the card");
     gen = opened((isorand_array){.profile = ISORAND_CURAND});
@@ -149,4 +149,43 @@ Test(generator, refusals_leave_it_where_it_was)
             "last call");
     isorand_generator_close(gen);
     isorand_close(dev);
+}
+
+Test(generator, windows_and_a_restored_state_give_the_whole_calls)
+{
+    isorand_device *devices[2] = {open_device("cpu"), open_device("oracle")};
+    uint64_t random = 7, calls = 0;
+    for (isorand_profile p = ISORAND_V1; isorand_profile_name(p); p++) {
+        const isorand_array start = {.profile = p, .seed = 42, .card = p == ISORAND_TORCH_CUDA ? 256 : 0};
+        isorand_generator *whole = opened(start), *parts = opened(start);
+        for (int turn = 0; turn < 3000; turn++) {
+            isorand_row row;
+            if (!isorand_row_at(random_below(&random, 200), &row) || row.profile != p ||
+                (p == ISORAND_CURAND && row.dtype == ISORAND_F64))
+                continue;
+            const uint64_t total = 1 + random_below(&random, turn % 2 ? 20 : 300), size = isorand_dtype_size(row.dtype);
+            isorand_array call = {.profile = p, .op = row.op, .dtype = row.dtype, .total = total};
+            uint64_t expected[300], actual[300];
+            OK(isorand_set_defaults(&call));
+            call.integer.high = call.op == ISORAND_INTEGER ? 1000 : 0;
+            call.sample_size = call.op == ISORAND_BOOTSTRAP ? 7 : 0;
+            OK(isorand_generator_draw(whole, devices[0], &call, total, isorand_host_mem(expected, sizeof expected)));
+            for (uint64_t first = 0, count; first < total; first += count) {
+                count = call.op == ISORAND_PERMUTATION ? total : 1 + random_below(&random, total - first);
+                OK(isorand_generator_window(parts, devices[turn / 2 % 2], &call, first, count,
+                                            isorand_host_mem((char *)actual + first * size, count * size)));
+            }
+            CHECK(memcmp(expected, actual, total * size) == 0, "%s, turn %d", isorand_profile_name(p), turn);
+            isorand_generator_state state;
+            isorand_generator_save(parts, &state);
+            isorand_generator_close(parts);
+            OK(isorand_generator_restore(&parts, &state));
+            calls++;
+        }
+        isorand_generator_close(whole);
+        isorand_generator_close(parts);
+    }
+    cr_assert_gt(calls, 1000);
+    isorand_close(devices[0]);
+    isorand_close(devices[1]);
 }

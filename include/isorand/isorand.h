@@ -273,8 +273,10 @@ ISORAND_API const char *isorand_cause_name(isorand_cause cause);
 ISORAND_API isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first,
                                          uint64_t count, isorand_mem mem, isorand_diff *diff);
 
-/* ---- Successive calls on a stateful library's generator (the profiles with ISORAND_HAS_POSITION) ---- */
+/* ---- Successive calls ---- */
 
+/* A profile with ISORAND_HAS_POSITION moves as its library's generator does. v1 and philox take the next window of
+ * their stream, with `position` counting its words. mlx and jax split the key, keep key 0 and draw with key 1. */
 typedef struct isorand_generator isorand_generator;
 
 /* Takes profile, seed, substream, position, card, state and ISORAND_USE_STATE from `start`. */
@@ -285,6 +287,10 @@ ISORAND_API void isorand_generator_close(isorand_generator *gen);
  * parameters, and leaves the generator's fields zero. A call that fails does not move the generator. */
 ISORAND_API isorand_status isorand_generator_draw(isorand_generator *gen, isorand_device *dev,
                                                   const isorand_array *call, uint64_t count, isorand_mem mem);
+/* A window of the next call, whose length is call->total. The generator moves when a window reaches that end. */
+ISORAND_API isorand_status isorand_generator_window(isorand_generator *gen, isorand_device *dev,
+                                                    const isorand_array *call, uint64_t first, uint64_t count,
+                                                    isorand_mem mem);
 /* Copies `count` host items to `to` in the order of the generator's next permutation. The two must not overlap. */
 ISORAND_API isorand_status isorand_generator_shuffle(isorand_generator *gen, isorand_device *dev, const void *from,
                                                      void *to, uint64_t count, size_t item_bytes);
@@ -294,6 +300,18 @@ ISORAND_API isorand_status isorand_generator_skip(isorand_generator *gen, const 
 /* The array fields that name where the generator stands. They leave out a value held over for the next call:
  * NumPy's half word after an odd count of f32, and PyTorch's second normal after an odd count below 16. */
 ISORAND_API void isorand_generator_tell(const isorand_generator *gen, isorand_array *start);
+
+/* All of a generator, held values included. It has no pointers, so its bytes can be stored or sent. */
+typedef struct {
+    isorand_array start, held;
+    uint64_t held_index;
+    double held_normal;
+    uint32_t holds_normal, spent;
+    uint64_t reserved[4];
+} isorand_generator_state;
+
+ISORAND_API void isorand_generator_save(const isorand_generator *gen, isorand_generator_state *state);
+ISORAND_API isorand_status isorand_generator_restore(isorand_generator **gen, const isorand_generator_state *state);
 
 /* ---- Building blocks, on the host ---- */
 
