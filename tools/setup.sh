@@ -21,14 +21,20 @@ need() {
     return 1
 }
 
-# Makes build/venv hold the tools of tools/requirements.txt.
+# Makes build/venv, and starts to install tools/requirements.txt there; wait for $installer. That is some 5 GB, nearly all
+# of it PyTorch's CUDA libraries, so uv fetches it, and a build can go on meanwhile.
 need_python_tools() {
-    local venv=$root/build/venv
-    cmp -s "$root/tools/requirements.txt" "$venv/installed" && return
-    need python3-venv
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install -q --disable-pip-version-check -r "$root/tools/requirements.txt" >&2
-    cp "$root/tools/requirements.txt" "$venv/installed"
+    local venv=$root/build/venv list=$root/tools/requirements.txt
+    need python3-dev python3-venv
+    [ -x "$venv/bin/python" ] || python3 -m venv "$venv"
+    {
+        cmp -s "$list" "$venv/installed" || {
+            "$venv/bin/pip" install -q --disable-pip-version-check "$(grep '^uv==' "$list")" &&
+                "$venv/bin/uv" pip install -q --no-cache --no-deps --python "$venv/bin/python" -r "$list" &&
+                cp "$list" "$venv/installed"
+        } >&2
+    } &
+    installer=$!
 }
 
 # Builds in build/NAME with the given CMake arguments, and shows the log only if that fails.

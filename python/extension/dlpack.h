@@ -1,0 +1,35 @@
+/* The layouts and numbers of DLPack 1.0 that we use, from its specification (dmlc.github.io/dlpack). */
+#ifndef ISORAND_PYTHON_DLPACK_H
+#define ISORAND_PYTHON_DLPACK_H
+
+#include <stdint.h>
+
+enum { DLPACK_MAJOR = 1 };
+
+typedef struct {
+    void *data;
+    int32_t device_kind, device_number;
+    int32_t axes;
+    uint8_t type_kind, type_bits;
+    uint16_t lanes;
+    int64_t *lengths, *strides; /* strides count elements, and NULL means row-major */
+    uint64_t offset_bytes;
+} dlpack_tensor;
+
+/* In a capsule named "dltensor". JAX, among others, asks for this form. */
+typedef struct dlpack_plain {
+    dlpack_tensor tensor;
+    void *owner;
+    void (*release)(struct dlpack_plain *);
+} dlpack_plain;
+
+/* In a capsule named "dltensor_versioned". */
+typedef struct dlpack_versioned {
+    uint32_t major, minor;
+    void *owner;
+    void (*release)(struct dlpack_versioned *);
+    uint64_t flags;
+    dlpack_tensor tensor;
+} dlpack_versioned;
+
+#endif

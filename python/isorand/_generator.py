@@ -1,0 +1,168 @@
+"""Successive draws, under the method names of `numpy.random.Generator`."""
+
+import operator
+import os
+import threading
+from collections.abc import Callable, MutableSequence, Sequence
+from typing import Any, SupportsIndex, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+
+Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
+
+
+def fresh_seed() -> int:
+    return int.from_bytes(os.urandom(8), "little")
+
+
+class Generator:
+    """A generator of any profile, which can be pickled, copied and shared between threads.
+
+    Each method takes `dtype`, `device` and `out` as the module's functions do, and gives a scalar if it has neither
+    a size nor `out`. Floats are float32 by default; in the "numpy" profile they are float64, as they are there.
+    """
+
+    def __init__(
+        self,
+        seed: SupportsIndex | None = None,
+        *,
+        profile: str = "v1",
+        substream: int = 0,
+        position: int = 0,
+        card: str | int | None = None,
+        state: Sequence[int] | None = None,
+        device: Any = None,
+    ) -> None:
+        seed = fresh_seed() if seed is None and state is None else seed
+        self._handle = _core.generator_open(
+            seed=seed, profile=profile, substream=substream, position=position, card=card, state=state
+        )
+        self._adopt(None if seed is None else _core.seed_bits(seed), device)
+
+    def _adopt(self, seed: int | None, device: Any) -> None:
+        self.seed = seed
+        self.device = device
+        self.profile = _core.generator_tell(self._handle)[0]
+        self._float = "f64" if self.profile == "numpy" else None
+        self._lock = threading.RLock()
+
+    def __getstate__(self) -> tuple[bytes, int | None, Any]:
+        with self._lock:
+            return _core.generator_save(self._handle), self.seed, self.device
+
+    def __setstate__(self, state: tuple[bytes, int | None, Any]) -> None:
+        self._handle = _core.generator_restore(state[0])
+        self._adopt(*state[1:])
+
+    def __repr__(self) -> str:
+        return f"isorand.Generator({self.seed}, profile={self.profile!r}) at position {self.position}"
+
+    @property
+    def position(self) -> int:
+        """Where it stands, in its profile's unit. Profiles that split their key stay at 0."""
+        with self._lock:
+            return _core.generator_tell(self._handle)[1]
+
+    def advance(self, distance: SupportsIndex) -> "Generator":
+        """Moves ahead in units of `position`; for xoshiro and numpy, by anything below 2**256."""
+        steps = operator.index(distance)
+        if not 0 <= steps < 2**256:
+            raise ValueError(f"distance {steps} must lie from 0 to 2**256 - 1")
+        with self._lock:
+            _core.generator_skip(self._handle, *(steps >> shift & (2**64 - 1) for shift in (0, 64, 128, 192)))
+        return self
+
+    def _draw(self, function: Callable[..., Any], size: Any, out: Any, device: Any = None, **options: Any) -> Any:
+        with self._lock:
+            if size is None and out is None:
+                return np.asarray(function((), device=device, _generator=self._handle, **options))[()]
+            return function(size, out=out, device=device or self.device, _generator=self._handle, **options)
+
+    def bits(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
+        """Random words."""
+        return self._draw(_core.bits, size, out, dtype=dtype, **options)
+
+    def random(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
+        """Uniform values from 0 to below 1."""
+        dtype = self._float if dtype is None and out is None else dtype
+        return self._draw(_core.uniform, size, out, dtype=dtype, **options)
+
+    def uniform(
+        self,
+        low: float | None = None,
+        high: float | None = None,
+        size: Size = None,
+        dtype: Any = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Uniform values from `low` (0) to below `high` (1)."""
+        dtype = self._float if dtype is None and out is None else dtype
+        return self._draw(_core.uniform, size, out, dtype=dtype, low=low, high=high, **options)
+
+    def dense(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
+        """Uniform values in which every float from 0 to below 1 can occur."""
+        return self._draw(_core.dense, size, out, dtype=dtype, **options)
+
+    def standard_normal(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
+        """Normal values with mean 0 and standard deviation 1."""
+        return self._draw(_core.normal, size, out, dtype=dtype, **options)
+
+    def normal(
+        self,
+        loc: float | None = None,
+        scale: float | None = None,
+        size: Size = None,
+        dtype: Any = None,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Normal values with mean `loc` (0) and standard deviation `scale` (1)."""
+        return self._draw(_core.normal, size, out, dtype=dtype, mean=loc, std=scale, **options)
+
+    def integers(
+        self,
+        low: int,
+        high: int | None = None,
+        size: Size = None,
+        dtype: Any = None,
+        endpoint: bool = False,
+        out: Any = None,
+        **options: Any,
+    ) -> Any:
+        """Whole numbers from `low` to below `high`, or below `low` if that is the only bound."""
+        low, high = (0, low) if high is None else (low, high)
+        high = operator.index(high) + 1 if endpoint else high
+        return self._draw(_core.integer, size, out, dtype=dtype, low=low, high=high, **options)
+
+    def bernoulli(self, p: float = 0.5, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
+        """1 with probability `p`, and otherwise 0."""
+        return self._draw(_core.bernoulli, size, out, dtype=dtype, p=p, **options)
+
+    def bootstrap_indices(self, n: int, replicates: int | None = None, out: Any = None, **options: Any) -> Any:
+        """`n` indices below `n`, or a row of them for each of `replicates`."""
+        return self._draw(_core.bootstrap_indices, operator.index(n), out, replicates=replicates, **options)
+
+    def permutation(self, x: Any, axis: int = 0, *, out: Any = None, **options: Any) -> Any:
+        """An order of `range(x)`, or a copy of an array with one axis shuffled."""
+        if np.ndim(x) == 0:
+            return self._draw(_core.permutation, operator.index(x), out, **options)
+        array = np.asanyarray(x)
+        length = array.swapaxes(0, axis).shape[0]
+        return np.take(array, self._order(length, **options), axis, out)
+
+    def shuffle(self, x: NDArray[Any] | MutableSequence[Any], axis: int = 0) -> None:
+        """Shuffles an array's axis, or a list, in place."""
+        if isinstance(x, np.ndarray):
+            x[...] = self.permutation(x, axis)
+        elif isinstance(x, MutableSequence) and axis == 0:
+            for place, item in enumerate([x[j] for j in self._order(len(x)).tolist()]):
+                x[place] = item
+        else:
+            raise TypeError(f"shuffle takes a NumPy array, or a list along axis 0, not {type(x).__name__}")
+
+    def _order(self, length: int, **options: Any) -> NDArray[np.int64]:
+        return np.asarray(self._draw(_core.permutation, length, None, **options))

@@ -1,0 +1,132 @@
+"""What the extension asks of Python: a type's facts, new arrays, and where another library's array lies."""
+
+import sys
+import warnings
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy import empty as numpy_empty
+
+from . import _core
+from ._array import DEFAULT_STREAM, DLPACK_CPU, DLPACK_CUDA, Array
+from ._types import TYPES, describe_type
+
+__all__ = ["Array", "describe_memory", "describe_type", "numpy_empty"]
+
+DLPACK_PINNED, DLPACK_MANAGED = 3, 13
+DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
+
+
+class Memory(NamedTuple):
+    address: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None  # in bytes; None is row-major
+    dtype: Any
+    device: str | None = None  # that owns CUDA memory; None for the host's
+    stream: int = 0
+    finish: Callable[[], object] | None = None  # called once a fill is queued
+    owner: object = None
+
+
+def describe_memory(array: Any, for_writing: bool) -> Memory:
+    """Where an array lies. The extension reads most of NumPy's by itself."""
+    if type(array) is Memory:
+        return array
+    torch = sys.modules.get("torch")
+    if torch and isinstance(array, torch.Tensor):
+        return _of_tensor(torch, array, for_writing)
+    if isinstance(array, Array):
+        return Memory(array._address, array.shape, None, array.dtype, array._cuda, DEFAULT_STREAM)
+    if isinstance(array, np.ndarray):
+        _check_writable(for_writing and not array.flags.writeable)
+        return Memory(array.ctypes.data, array.shape, array.strides, array.dtype)
+    try:
+        interface = array.__cuda_array_interface__
+    except (AttributeError, TypeError):
+        if hasattr(array, "__dlpack__"):
+            return _of_dlpack(array, for_writing)
+        raise TypeError(
+            f"expected a NumPy, PyTorch, CuPy or DLPack array of one of isorand's types, not {type(array).__name__}"
+        ) from None
+    return _of_cuda_interface(array, interface, for_writing)
+
+
+def _check_writable(refused: bool) -> None:
+    if refused:
+        raise ValueError("out is read-only")
+
+
+@cache
+def torch_device(torch: Any, index: int) -> str | None:
+    """Our name for one of PyTorch's CUDA devices, or None if we cannot write to it."""
+    if torch.version.hip:
+        return None
+    if torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
+        raise _core.DeviceError("isorand cannot open a device while a CUDA graph is captured; fill one tensor before")
+    try:
+        return _core.open_device(f"cuda:{index}")
+    except _core.DeviceError as error:
+        warnings.warn(f"isorand will generate on the CPU and copy, because {error}", RuntimeWarning, stacklevel=5)
+        return None
+
+
+def _of_tensor(torch: Any, tensor: Any, for_writing: bool) -> Memory:
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        raise TypeError("expected a dense tensor, not a sparse or nested one")
+    if for_writing and tensor.requires_grad and torch.is_grad_enabled():
+        raise ValueError("out requires grad; fill it under torch.no_grad()")
+    device, stream = None, 0
+    is_plain = type(tensor).__torch_dispatch__ is torch.Tensor.__torch_dispatch__ and not tensor.is_neg()
+    if is_plain and tensor.is_cuda and (device := torch_device(torch, index := tensor.get_device())):
+        stream = torch._C._cuda_getCurrentRawStream(index)  # the public way takes longer than a whole fill
+    if is_plain and (tensor.is_contiguous() if device else tensor.is_cpu):
+        size = tensor.element_size()
+        strides = None if tensor.is_contiguous() else tuple(size * step for step in tensor.stride())
+        finish = partial(torch.autograd.graph.increment_version, tensor) if for_writing else None
+        return Memory(tensor.data_ptr(), tensor.shape, strides, tensor.dtype, device, stream, finish)
+    stage = tensor.new_empty(tensor.shape) if device else torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
+    if not for_writing:
+        stage.copy_(tensor.detach())
+    return Memory(stage.data_ptr(), stage.shape, None, stage.dtype, device, stream, partial(tensor.copy_, stage), stage)
+
+
+def _of_cuda_interface(array: Any, interface: dict[str, Any], for_writing: bool) -> Memory:
+    address, read_only = interface["data"]
+    _check_writable(for_writing and read_only)
+    if interface.get("mask") is not None:
+        raise TypeError("expected a CUDA array without a mask")
+    cupy = sys.modules.get("cupy")
+    if cupy and isinstance(array, cupy.ndarray) and not array.flags.c_contiguous:
+        stage = cupy.empty_like(array, order="C") if for_writing else cupy.ascontiguousarray(array)
+        memory = _of_cuda_interface(stage, stage.__cuda_array_interface__, for_writing)
+        return memory._replace(finish=partial(cupy.copyto, array, stage), owner=stage)
+    strides, stream = interface.get("strides"), interface.get("stream")
+    dtype = array.dtype if interface["typestr"][1] == "V" else np.dtype(interface["typestr"])  # bfloat16 has no letter
+    # With no stream named, we cannot know which will read the array next.
+    finish = None if stream else partial(_core.wait, "auto", DEFAULT_STREAM)
+    shape = tuple(interface["shape"])
+    return Memory(address, shape, tuple(strides) if strides else None, dtype, "auto", stream or DEFAULT_STREAM, finish)
+
+
+def _of_dlpack(array: Any, for_writing: bool) -> Memory:
+    kind, number = array.__dlpack_device__()
+    if kind not in (DLPACK_CPU, DLPACK_PINNED, DLPACK_CUDA, DLPACK_MANAGED):
+        raise TypeError(f"the array is on DLPack device type {int(kind)}, and isorand reaches host and CUDA memory")
+    device = f"cuda:{number}" if kind in (DLPACK_CUDA, DLPACK_MANAGED) else None
+    stream = DEFAULT_STREAM if device else None
+    try:
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
+    except TypeError:  # the specification's way to meet a producer from before version 1
+        capsule = array.__dlpack__(stream=stream)
+    address, shape, steps, dlpack_type, flags = _core.inspect_dlpack(capsule)
+    # JAX's arrays are immutable, but come in the older capsule, which cannot say so.
+    is_immutable = bool(flags & (DLPACK_READ_ONLY | DLPACK_COPIED)) or type(array).__module__.startswith("jax")
+    _check_writable(for_writing and is_immutable)
+    dtype = next((facts.name for facts in TYPES.values() if facts.dlpack == dlpack_type), None)
+    if dtype is None:
+        raise TypeError(f"isorand has no type of DLPack's kind {dlpack_type[0]} and {dlpack_type[1]} bits")
+    strides = tuple(step * dlpack_type[1] // 8 for step in steps) if steps else None
+    finish = partial(_core.wait, device, DEFAULT_STREAM) if device else None
+    return Memory(address, shape, strides, dtype, device, DEFAULT_STREAM, finish, capsule)

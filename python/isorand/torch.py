@@ -1,0 +1,202 @@
+"""Noise for PyTorch that depends on neither batch size, precision nor device. docs/diffusion.md is the guide."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from . import _core
+from ._catalog import ops
+from ._generator import Generator
+from ._interop import Memory, torch_device
+
+__all__ = ["noise", "randn", "randn_like"]
+
+_CPU = torch.device("cpu")
+
+
+@cache
+def _is_serial(profile: str) -> bool:
+    return any(row.profile == profile.lower() and row.op == "normal" and row.access == "serial" for row in ops())
+
+
+def _card_of(device: torch.device) -> int | None:
+    """The thread count that fixes PyTorch's layout on a CUDA device."""
+    if device.type != "cuda" or torch.version.hip:
+        return None
+    facts = torch.cuda.get_device_properties(device)
+    return int(facts.multi_processor_count * (facts.max_threads_per_multi_processor // 256) * 256)
+
+
+def _each(numbers: Any) -> list[Any] | None:
+    """The numbers of a list, array or tensor, or None if it is only one."""
+    if type(numbers) is int:
+        return None
+    numbers = numbers.tolist() if hasattr(numbers, "tolist") else numbers
+    return list(numbers) if isinstance(numbers, Sequence) else None
+
+
+def _make(
+    shape: Any, dtype: Any, device: Any, profile: str, items: int | None, fill: Callable[[int, Memory], object]
+) -> torch.Tensor:
+    """A new tensor, of which `fill` is given all, or each of `items` slices of the first axis."""
+    result = tensor = torch.empty(shape, dtype=dtype, device=device)
+    lengths, dtype = tensor.shape, tensor.dtype
+    if items is not None and (not lengths or lengths[0] != items):
+        raise ValueError(f"{items} seeds or substreams need a first axis of {items}, and the shape is {tuple(lengths)}")
+    ours, stream = None, 0
+    if tensor.is_cuda and not _is_serial(profile) and (ours := torch_device(torch, index := tensor.get_device())):
+        stream = torch._C._cuda_getCurrentRawStream(index)
+    # The f64 normals of v1 are a stream of their own, so the noise is the f32 one, widened.
+    if dtype is torch.float64 and profile.lower() == "v1":
+        dtype = torch.float32
+    if dtype is not result.dtype or not (ours or result.is_cpu):
+        tensor = torch.empty(lengths, dtype=dtype, device=result.device if ours else _CPU)
+    address = tensor.data_ptr()
+    if items is None:
+        fill(0, Memory(address, lengths, None, dtype, ours, stream))
+    else:
+        lengths = lengths[1:]
+        step = math.prod(lengths) * dtype.itemsize
+        for item in range(items):
+            fill(item, Memory(address + item * step, lengths, None, dtype, ours, stream))
+    return result if tensor is result else result.copy_(tensor)
+
+
+def randn(
+    *size: Any,
+    seed: Any,
+    substream: Any = 0,
+    dtype: torch.dtype | None = None,
+    device: torch.device | str | int | None = None,
+    profile: str = "v1",
+    card: str | int | None = None,
+    position: int = 0,
+    requires_grad: bool = False,
+) -> torch.Tensor:
+    """Standard normal noise. With a list of seeds, item i of the batch is the noise of seed i alone.
+
+    Give each step a `substream` of its own; that too may be a list. `profile="torch-cpu"` and `"torch-cuda"` give the
+    noise of PyTorch's own seeds, the second for the `card` named, or else for the device's.
+    """
+    seeds, substreams = _each(seed), _each(substream)
+    if seeds is not None and substreams is not None and len(seeds) != len(substreams):
+        raise ValueError(f"there are {len(seeds)} seeds and {len(substreams)} substreams; give as many, or one")
+    if card is None and profile == "torch-cuda":
+        card = _card_of(torch.empty(0, device=device).device)
+
+    def fill(item: int, out: Memory) -> None:
+        _core.normal(
+            out=out,
+            seed=seeds[item] if seeds else seed,
+            substream=substreams[item] if substreams else substream,
+            profile=profile,
+            card=card,
+            position=position,
+        )
+
+    items = len(seeds) if seeds is not None else None if substreams is None else len(substreams)
+    result = _make(size[0] if len(size) == 1 else size, dtype, device, profile, items, fill)
+    return result.requires_grad_() if requires_grad else result
+
+
+def _laid_out_like(model: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+    if model.is_contiguous():
+        return values
+    return torch.empty_like(model, dtype=values.dtype, device=values.device).copy_(values)
+
+
+def randn_like(
+    input: torch.Tensor,
+    *,
+    dtype: torch.dtype | None = None,
+    device: torch.device | str | int | None = None,
+    requires_grad: bool = False,
+    **options: Any,
+) -> torch.Tensor:
+    """`randn` with the shape, type, device and memory format of `input`. The format changes no value."""
+    values = randn(
+        input.shape, dtype=dtype or input.dtype, device=input.device if device is None else device, **options
+    )
+    return _laid_out_like(input, values).requires_grad_(requires_grad)
+
+
+class _Source:
+    """One seed's successive calls. In v1, call k is substream k on; other profiles move as their library does."""
+
+    def __init__(self, seed: Any, substream: int, profile: str, card: str | int | None) -> None:
+        self.generator = Generator(seed, substream=substream, profile=profile, card=card)
+        self.substream = substream
+
+    def fill(self, out: Memory) -> None:
+        if self.generator.profile == "v1":
+            _core.normal(out=out, seed=self.generator.seed, substream=self.substream)
+            self.substream += 1
+        else:
+            self.generator.standard_normal(out=out)
+
+
+class noise(TorchFunctionMode):  # type: ignore[misc]
+    """Within this block, `torch.randn` and `torch.randn_like` on this thread take their noise from isorand.
+
+    It gives a generator for a diffusers pipeline, or with a list of seeds a list of them:
+
+        with isorand.torch.noise(seed=[1, 2, 3, 4], device="cuda") as generator:
+            images = pipeline(prompts, generator=generator).images
+
+    A call with no generator is served too. One with another generator is left to PyTorch. `device` is where the
+    pipeline should ask for its noise, and changes no value.
+    """
+
+    def __init__(
+        self,
+        seed: Any,
+        *,
+        substream: int = 0,
+        device: torch.device | str = "cpu",
+        profile: str = "v1",
+        card: str | int | None = None,
+    ) -> None:
+        super().__init__()
+        seeds = _each(seed)
+        if seeds == []:
+            raise ValueError("the list of seeds is empty")
+        if card is None and profile == "torch-cuda":
+            card = _card_of(torch.device(device))
+        self._is_batch, self._profile = seeds is not None, profile
+        self._sources = [_Source(one, substream, profile, card) for one in seeds or [seed]]
+        self._generators = [torch.Generator(device).manual_seed(s.generator.seed or 0) for s in self._sources]
+
+    def __enter__(self) -> Any:
+        super().__enter__()
+        return list(self._generators) if self._is_batch else self._generators[0]
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if kwargs is None:
+            kwargs = {}
+        if func is not torch.randn and func is not torch.randn_like and "generator" not in kwargs:
+            return func(*args, **kwargs)
+        generator = kwargs.get("generator")
+        owner = next((s for s, own in zip(self._sources, self._generators, strict=True) if own is generator), None)
+        if func is torch.randn or func is torch.randn_like:
+            if owner or generator is None:
+                return self._serve([owner] if owner else self._sources, func, args, kwargs)
+        elif owner:
+            name = getattr(func, "__name__", func)
+            raise NotImplementedError(f"isorand's generator serves torch.randn and torch.randn_like, not {name}")
+        return func(*args, **kwargs)
+
+    def _serve(self, sources: list[_Source], func: Any, args: Any, kwargs: dict[str, Any]) -> torch.Tensor:
+        """PyTorch reads the arguments, by making the same tensor empty."""
+        options = {name: value for name, value in kwargs.items() if name not in ("generator", "requires_grad")}
+        blank: torch.Tensor = (torch.empty if func is torch.randn else torch.empty_like)(*args, **options)
+        items = len(sources) if len(sources) > 1 else None
+        values = _make(
+            blank.shape, blank.dtype, blank.device, self._profile, items, lambda j, out: sources[j].fill(out)
+        )
+        if not blank.is_contiguous() or options.get("out") is not None or options.get("pin_memory"):
+            values = blank.copy_(values)
+        return values.requires_grad_(kwargs.get("requires_grad", False))
