@@ -77,10 +77,14 @@ typedef struct {
 
 /* A NULL name is the cpu. */
 handle *handle_for(PyObject *name, purpose use);
+unsigned thread_limit(void);
+/* The fields of isorand.Device. */
+PyObject *facts_of(const isorand_device_info *info);
 /* Without the GIL: work between these two goes to `stream`, if it is CUDA's. */
 void enter_stream(handle *h, bool cuda_memory, void *stream);
 void leave_stream(handle *h, bool cuda_memory);
 
-extern PyMethodDef array_methods[], device_methods[], generator_methods[], memory_methods[], statistics_methods[];
+extern PyMethodDef array_methods[], audit_methods[], device_methods[], generator_methods[], memory_methods[],
+    statistics_methods[];
 
 #endif

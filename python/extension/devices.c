@@ -101,6 +101,17 @@ static PyObject *set_num_threads(PyObject *module, PyObject *argument)
     return Py_NewRef(Py_None);
 }
 
+unsigned thread_limit(void)
+{
+    return threads;
+}
+
+PyObject *facts_of(const isorand_device_info *info)
+{
+    return Py_BuildValue("sssNNNK", info->name, info->description, info->driver, PyBool_FromLong(info->is_gpu),
+                         PyBool_FromLong(info->has_f64), PyBool_FromLong(info->has_subnormals), info->memory_bytes);
+}
+
 static PyObject *device_at(PyObject *module, PyObject *argument)
 {
     uint64_t index;
@@ -111,10 +122,7 @@ static PyObject *device_at(PyObject *module, PyObject *argument)
     WITHOUT_GIL(status = isorand_device_at(index, &info));
     if (status == ISORAND_ENODEV)
         return Py_NewRef(Py_None);
-    return succeeded(status)
-               ? Py_BuildValue("sssNNNK", info.name, info.description, info.driver, PyBool_FromLong(info.is_gpu),
-                               PyBool_FromLong(info.has_f64), PyBool_FromLong(info.has_subnormals), info.memory_bytes)
-               : NULL;
+    return succeeded(status) ? facts_of(&info) : NULL;
 }
 
 static PyObject *open_device(PyObject *module, PyObject *name)

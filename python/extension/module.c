@@ -80,8 +80,8 @@ static PyMethodDef methods[] = {
 
 static bool populate(PyObject *module)
 {
-    PyMethodDef *const tables[] = {array_methods, device_methods, generator_methods, memory_methods,
-                                   statistics_methods};
+    PyMethodDef *const tables[] = {array_methods,     audit_methods,  device_methods,
+                                   generator_methods, memory_methods, statistics_methods};
     for (size_t j = 0; j < LENGTH(tables); j++)
         if (PyModule_AddFunctions(module, tables[j]) < 0)
             return false;

@@ -52,6 +52,11 @@ bool read_request(isorand_op op, const keyword_values given, const target *exist
 
 bool open_target(PyObject *object, bool for_writing, target *t);
 void close_target(target *t);
+/* Drops axes of one element, and joins each axis with the next where they are one run. It leaves at least one. */
+void simplify(target *t);
+/* Without the GIL: copies elements [first, first + count) of a simplified target from or to `packed`. */
+isorand_status transfer(isorand_device *dev, const target *t, bool writes, uint64_t first, uint64_t count,
+                        char *packed);
 /* Fills the target in logical order. A long fill answers signals. */
 bool fill_target(request *r, handle *h, target *t);
 

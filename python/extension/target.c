@@ -95,9 +95,9 @@ void close_target(target *t)
     Py_XDECREF(t->description);
 }
 
-/* Drops axes of one element, and joins each axis with the next where they are one run. It leaves at least one. */
-static void simplify(target *t, int64_t size)
+void simplify(target *t)
 {
+    const int64_t size = (int64_t)isorand_dtype_size(t->type.code);
     int64_t *lengths = t->shape.lengths;
     int kept = 0;
     for (int axis = 0; axis < t->shape.axes; axis++) {
@@ -128,35 +128,44 @@ static bool may_overlap(const target *t, int64_t size)
     return false;
 }
 
-static inline void copy_run(size_t size, char *to, int64_t stride, const char *from, uint64_t count)
+static inline void copy_each(size_t size, char *to, int64_t to_step, const char *from, int64_t from_step,
+                             uint64_t count)
 {
-    for (; count > 0; count--, to += stride, from += size)
+    for (; count > 0; count--, to += to_step, from += from_step)
         memcpy(to, from, size);
 }
 
-/* Copies elements [first, first + count) of the target from `from`, a run of the last axis at a time. */
-static isorand_status scatter(isorand_device *dev, const target *t, uint64_t first, uint64_t count, const char *from)
+static void copy_run(int64_t size, char *to, int64_t to_step, const char *from, int64_t from_step, uint64_t count)
+{
+    if (to_step == from_step)
+        memcpy(to, from, count * (size_t)size);
+    else if (size == 4)
+        copy_each(4, to, to_step, from, from_step, count);
+    else if (size == 8)
+        copy_each(8, to, to_step, from, from_step, count);
+    else
+        copy_each((size_t)size, to, to_step, from, from_step, count);
+}
+
+isorand_status transfer(isorand_device *dev, const target *t, bool writes, uint64_t first, uint64_t count, char *packed)
 {
     const size_t size = isorand_dtype_size(t->type.code);
     const uint64_t length = (uint64_t)t->shape.lengths[t->shape.axes - 1];
-    const int64_t stride = t->strides[t->shape.axes - 1];
+    const int64_t stride = t->strides[t->shape.axes - 1], step = (int64_t)size;
     isorand_status status = ISORAND_OK;
-    for (uint64_t run; count > 0 && status == ISORAND_OK; first += run, count -= run, from += run * size) {
-        char *to = t->address;
+    for (uint64_t run; count > 0 && status == ISORAND_OK; first += run, count -= run, packed += run * size) {
+        char *place = t->address;
         uint64_t rest = first;
         for (int axis = t->shape.axes; axis-- > 0; rest /= (uint64_t)t->shape.lengths[axis])
-            to += (int64_t)(rest % (uint64_t)t->shape.lengths[axis]) * t->strides[axis];
-        run = t->device && stride != (int64_t)size ? 1 : Py_MIN(count, length - first % length);
+            place += (int64_t)(rest % (uint64_t)t->shape.lengths[axis]) * t->strides[axis];
+        run = t->device && stride != step ? 1 : Py_MIN(count, length - first % length);
+        const isorand_mem view = isorand_cuda_mem(place, run * size);
         if (t->device)
-            status = isorand_write(dev, from, isorand_cuda_mem(to, run * size));
-        else if (stride == (int64_t)size)
-            memcpy(to, from, run * size);
-        else if (size == 4)
-            copy_run(4, to, stride, from, run);
-        else if (size == 8)
-            copy_run(8, to, stride, from, run);
+            status = writes ? isorand_write(dev, packed, view) : isorand_read(dev, view, packed);
+        else if (writes)
+            copy_run(step, place, stride, packed, step, run);
         else
-            copy_run(size, to, stride, from, run);
+            copy_run(step, packed, step, place, stride, run);
     }
     return status;
 }
@@ -181,7 +190,7 @@ static isorand_status fill_piece(filling *f)
                                       ? isorand_generator_window(r->generator, f->dev, &r->array, first, count, mem)
                                       : isorand_fill(f->dev, &r->array, r->first + first, count, mem);
     f->done += count;
-    return f->stage && status == ISORAND_OK ? scatter(f->dev, f->t, first, count, f->stage) : status;
+    return f->stage && status == ISORAND_OK ? transfer(f->dev, f->t, true, first, count, f->stage) : status;
 }
 
 static int64_t nanoseconds(void)
@@ -227,7 +236,7 @@ bool fill_target(request *r, handle *h, target *t)
     if (t->device && !h->is_cuda && !h->is_auto)
         return REFUSE(ValueError, "out is in CUDA memory, which device %s cannot reach; leave device out",
                       isorand_info(h->dev)->name);
-    simplify(t, (int64_t)size);
+    simplify(t);
     const bool is_staged =
         r->count > 0 && (t->shape.axes > 1 || t->strides[0] != (int64_t)size || (uintptr_t)t->address & (size - 1));
     const bool replays = r->row.access == ISORAND_SERIAL || r->array.profile == ISORAND_MLX_GLOBAL;

@@ -7,6 +7,7 @@ import importlib
 from types import ModuleType
 
 from ._array import Array
+from ._audit import Verification, audit, verify
 from ._catalog import Device, Row, devices, ops, split
 from ._core import (
     DeviceError,
@@ -38,7 +39,9 @@ __all__ = [
     "Row",
     "StatisticsWarning",
     "UnsupportedError",
+    "Verification",
     "__version__",
+    "audit",
     "bernoulli",
     "bits",
     "bootstrap",
@@ -54,6 +57,7 @@ __all__ = [
     "set_num_threads",
     "split",
     "uniform",
+    "verify",
 ]
 
 

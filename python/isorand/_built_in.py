@@ -75,13 +75,6 @@ def recognise(function: Any, table: Table, scheme: int) -> Named | None:
     return None if options else Named(name)
 
 
-def spread_predictors(samples: list[NDArray[Any]]) -> list[NDArray[Any]]:
-    """For a regression, each column of a matrix is a sample of its own."""
-    if samples[0].size != samples[0].shape[-1]:
-        raise ValueError("ols takes one response, and then its predictors as columns or as a matrix")
-    return [column for sample in samples for column in sample.reshape(-1, sample.shape[-1])]
-
-
 class BuiltIn:
     """A Job. Lone columns share one study and its draws; paired ones take a study for each result."""
 

@@ -77,19 +77,25 @@ def _as_array(sample: Any) -> NDArray[Any]:
     return items.astype(np.float64) if is_numeric else array
 
 
-def read_samples(data: Any, axis: Any) -> list[NDArray[Any]]:
-    """Each sample with `axis` moved last. A data frame's columns are samples, and a flat array is one."""
+def read_samples(data: Any, axis: Any, is_regression: bool = False) -> list[NDArray[Any]]:
+    """Each sample with `axis` moved last. A data frame's columns are samples, and so are a matrix of predictors'."""
     if hasattr(data, "columns") and hasattr(data, "iloc"):
         data = [data.iloc[:, j] for j in range(len(data.columns))]
     if isinstance(data, str | dict) or not hasattr(data, "__len__") or len(data) == 0:
         raise ValueError("data must be a sequence of one or more samples, such as (x,) or (x, y)")
-    samples = [_as_array(sample) for sample in ([data] if np.ndim(next(iter(data))) == 0 else data)]
+    is_flat = isinstance(next(iter(data)), numbers.Number | str | np.generic | None)
+    samples = [np.atleast_1d(_as_array(sample)) for sample in ([data] if is_flat else data)]
     axes = max(sample.ndim for sample in samples)
     if not isinstance(axis, numbers.Integral) or not -axes <= int(axis) < axes:
         raise ValueError(f"axis {axis!r} is not one of the samples' {axes}")
-    if axes == 1 and all(sample.ndim for sample in samples):
+    if axes == 1:
         return samples
-    return [np.moveaxis(sample[(np.newaxis,) * (axes - sample.ndim)], int(axis), -1) for sample in samples]
+    if not is_regression:
+        return [np.moveaxis(sample[(np.newaxis,) * (axes - sample.ndim)], int(axis), -1) for sample in samples]
+    matrices = [np.moveaxis(sample, int(axis), -1) if sample.ndim > 1 else sample[np.newaxis] for sample in samples]
+    if axes > 2 or len(matrices[0]) != 1:
+        raise ValueError("ols takes one response, and then its predictors as columns or as a matrix")
+    return [column for matrix in matrices for column in matrix]
 
 
 def _broadcast(samples: list[NDArray[Any]]) -> list[NDArray[Any]]:
@@ -141,7 +147,7 @@ def _complete_rows(samples: list[NDArray[Any]], omits: bool) -> list[NDArray[np.
     if not any(gap is not None and gap.any() for gap in gaps):
         return None
     complete = [
-        np.ones(sample.shape[-1], bool) if gap is None else ~gap.reshape(-1, gap.shape[-1]).any(axis=0)
+        np.ones(sample.shape[-1], bool) if gap is None else ~gap.any(axis=tuple(range(gap.ndim - 1)))
         for sample, gap in zip(samples, gaps, strict=True)
     ]
     if omits:
@@ -161,13 +167,13 @@ def make_table(
     lengths = [sample.shape[-1] for sample in samples]
     if paired and len(set(lengths)) > 1:
         raise ValueError(f"paired samples must have one length along axis, and these have {lengths}")
-    if 0 in samples[0].shape[:-1]:
-        raise ValueError("the data is empty along an axis other than axis, so there is nothing to compute")
     complete = None if policy == 2 else _complete_rows(samples, omits=policy == 1)
     kept = None
     if complete is not None:
         kept = np.logical_and.reduce(complete) if paired else np.concatenate(complete)
         samples = [sample[..., kept if paired else rows] for sample, rows in zip(samples, complete, strict=True)]
+    if (empty := next((j for j, sample in enumerate(samples) if sample.size == 0), None)) is not None:
+        raise ValueError(f"data[{empty}] is empty{'' if kept is None else ' without its missing values'}")
     lengths = lengths[:1] if paired else lengths
     return Table(
         samples, paired, _read_labels("cluster", cluster, lengths, kept), _read_labels("strata", strata, lengths, kept)

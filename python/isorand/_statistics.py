@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._built_in import BuiltIn, by_name, recognise, spread_predictors
+from ._built_in import BuiltIn, by_name, recognise
 from ._callable import Function
 from ._data import Table, choose, make_table, read_count, read_samples, read_seed
 from ._progress import reporting
@@ -99,8 +99,8 @@ def bootstrap(
     if isinstance(bootstrap_result, BootstrapResult) and seed is None and rng is None and random_state is None:
         seed, substream, profile = bootstrap_result.seed, bootstrap_result.substream, bootstrap_result.profile
 
-    name, samples = _name_of(statistic), read_samples(data, axis)
-    samples = spread_predictors(samples) if name == "ols" else samples
+    name = _name_of(statistic)
+    samples = read_samples(data, axis, is_regression=name == "ols")
     table = make_table(samples, paired or name in ("pearson", "ols"), nan_policy, cluster, strata)
     draws = Study(RESAMPLE, profile, read_seed(seed, rng, random_state), substream)
     job = _make_job(table, statistic, q, vectorized, batch, draws, device)
