@@ -34,15 +34,15 @@ endif()
 # Runs the named files of tests/. The remaining arguments are more of the environment.
 function(isorand_pytest name files)
   list(TRANSFORM files REPLACE ".+" "python/tests/test_\\0.py")
-  add_test(NAME python.${name} COMMAND ${ISORAND_PYTHON} -m pytest -q ${files} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME python.${name} COMMAND ${ISORAND_PYTHON} -B -m pytest -q ${files} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
-    "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};ISORAND_COMMAND=$<TARGET_FILE:isorand_cli>;OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd;${ARGN}")
+    "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};ISORAND=$<TARGET_FILE:isorand_cli>;OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd;${ARGN}")
 endfunction()
 
 if(ISORAND_SANITIZE)
   # Python itself frees little at exit, so test_arrays.py looks for leaks instead.
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so OUTPUT_VARIABLE asan OUTPUT_STRIP_TRAILING_WHITESPACE)
-  isorand_pytest(core "arrays;generator;statistics" "LD_PRELOAD=${asan}:libstdc++.so.6" PYTHONMALLOC=malloc
+  isorand_pytest(core "arrays;generator;statistics;audit" "LD_PRELOAD=${asan}:libstdc++.so.6" PYTHONMALLOC=malloc
     ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1)
   return()
 endif()

@@ -1,0 +1,65 @@
+"""Real diffusers pipelines, with a tiny randomly initialised UNet."""
+
+import numpy as np
+import pytest
+import torch
+from support import same_bits, tiny_pipeline
+
+from isorand.torch import noise, randn
+
+STEPS = 4
+SCHEDULERS = {"DDPMScheduler": {}, "DDIMScheduler": {"eta": 1.0}, "EulerAncestralDiscreteScheduler": {}}
+
+
+def run(pipeline, generator, batch_size):
+    options = SCHEDULERS[type(pipeline.scheduler).__name__]
+    return pipeline(batch_size, generator=generator, num_inference_steps=STEPS, output_type="np", **options).images
+
+
+@pytest.fixture(params=SCHEDULERS)
+def pipeline(request):
+    return tiny_pipeline(request.param)
+
+
+def noise_taken(pipeline, seeds, monkeypatch):
+    """The pipeline's images, and each tensor of noise that it or its scheduler was given."""
+    taken = []
+    for owner in (pipeline, pipeline.scheduler):
+        module = __import__(type(owner).__module__, fromlist=["randn_tensor"])
+        real = module.randn_tensor
+        monkeypatch.setattr(module, "randn_tensor", lambda *a, real=real, **k: taken.append(real(*a, **k)) or taken[-1])
+    with noise(seed=seeds) as generator:
+        before = [own.get_state() for own in (torch.default_generator, *generator)]
+        images = run(pipeline, generator, len(seeds))
+    monkeypatch.undo()
+    assert all(map(torch.equal, before, (own.get_state() for own in (torch.default_generator, *generator))))
+    return images, taken
+
+
+def test_batch_1_and_batch_4_get_the_same_noise_and_all_of_it_is_ours(pipeline, monkeypatch):
+    images, of_four = noise_taken(pipeline, [11, 12, 13, 14], monkeypatch)
+    image, of_one = noise_taken(pipeline, [13], monkeypatch)
+    assert len(of_four) == len(of_one) >= STEPS
+    for call, (four, one) in enumerate(zip(of_four, of_one, strict=True)):
+        assert torch.equal(four[2], one[0])
+        assert torch.equal(four, randn(four.shape, seed=[11, 12, 13, 14], substream=call))
+    np.testing.assert_allclose(images[2], image[0], atol=1e-3)
+    assert abs(images[1] - image[0]).max() > 0.1
+
+
+def test_a_pipeline_that_is_given_no_generator_gets_the_same_noise(pipeline):
+    with noise(seed=[1, 2]) as generator:
+        expected = run(pipeline, generator, 2)
+    with noise(seed=[1, 2]):
+        assert same_bits(run(pipeline, None, 2), expected)
+
+
+@pytest.mark.parametrize("seed", [42, [1, 2]])
+def test_torch_cpu_reproduces_the_pipelines_own_output(pipeline, seed):
+    own = torch.Generator().manual_seed(42) if seed == 42 else [torch.Generator().manual_seed(one) for one in seed]
+    expected = run(pipeline, own, 2)
+    with noise(seed=seed, profile="torch-cpu") as generator:
+        spoiled = [
+            one.manual_seed(0) for one in (generator if seed != 42 else [generator])
+        ]  # so PyTorch's would differ
+        assert same_bits(run(pipeline, spoiled if seed != 42 else spoiled[0], 2), expected)

@@ -1,0 +1,347 @@
+"""`bootstrap` and `permutation_test`: against the command, and a function against the built-in statistic."""
+
+import functools
+import json
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import ROOT, assert_same_results, command, same_bits
+
+import isorand
+from isorand import bootstrap, permutation_test
+
+DATASETS = ROOT / "tests" / "datasets"
+X, Y, Z = (isorand.normal(n, seed=n, dtype="f64", mean=5) for n in (30, 41, 17))
+FEW = {"seed": 3, "n_resamples": 499}
+FEW_FOR_INTERVALS = FEW | {"confidence_level": 0.8}
+
+
+def mean(x, axis):
+    return x.mean(axis)
+
+
+def mean_diff(x, y, axis):
+    return x.mean(axis) - y.mean(axis)
+
+
+def pearson(x, y):
+    return np.corrcoef(x, y)[0, 1]
+
+
+def f_oneway(*groups, axis):
+    everything = np.concatenate(groups, axis)
+    within = sum(group.var(axis) * group.shape[axis] for group in groups)
+    rows = everything.shape[axis]
+    return (everything.var(axis) * rows - within) / (len(groups) - 1) / (within / (rows - len(groups)))
+
+
+def assert_close_results(a, b):
+    names = ["statistic", "confidence_interval", "standard_error", "bias", "bootstrap_distribution"]
+    for name in names if hasattr(a, "bias") else ["statistic", "pvalue", "null_distribution", "count_less"]:
+        np.testing.assert_allclose(getattr(a, name), getattr(b, name), rtol=1e-9, atol=1e-12, err_msg=name)
+
+
+def test_results_are_the_commands():
+    cars, mice = (pd.read_csv(DATASETS / name) for name in ("mtcars.csv", "mouse.csv"))
+    groups = [part.value for _, part in mice.groupby("group", sort=False)]
+    by_group = "mouse.csv --columns value --group group"
+    for data, statistic, options, arguments in [
+        ((cars.mpg,), "quantile", {"q": 0.3, "strata": cars.hp > 0}, "mtcars.csv --columns mpg --q 0.3"),
+        ((cars.mpg,), "std", {"cluster": cars.hp}, "mtcars.csv --columns mpg --cluster hp"),
+        (
+            (cars.mpg,),
+            "mean",
+            {"strata": cars.hp, "method": "basic"},
+            "mtcars.csv --columns mpg --strata hp --method basic",
+        ),
+        (cars[["mpg", "wt"]], "pearson", {"profile": "philox"}, "mtcars.csv --columns mpg,wt --profile philox"),
+        ((cars.mpg, cars[["wt", "hp"]]), "ols", {}, "mtcars.csv --columns mpg,wt,hp"),
+        (groups, "ratio", {"alternative": "less"}, f"{by_group} --alternative less"),
+    ]:
+        file, *rest = arguments.split()
+        expected = json.loads(
+            command("bootstrap", DATASETS / file, *rest, "--statistic", statistic, "--seed=3", "--json")
+        )
+        result = bootstrap(data, statistic, seed=3, **options)
+        for name in ("statistic", "standard_error", "bias", "acceleration", "n_invalid", "tie_rule", "device"):
+            assert np.all(getattr(result, name) == expected[name]), (statistic, name)
+        assert same_bits(result.confidence_interval, np.array(list(expected["confidence_interval"].values()), float))
+    file, *rest = by_group.split()
+    expected = json.loads(
+        command("permutation-test", DATASETS / file, *rest, "--statistic=welch_t", "--seed=3", "--json")
+    )
+    result = permutation_test(groups, "welch_t", rng=3)
+    for name in ("statistic", "pvalue", "exact", "count_less", "count_greater", "n_total", "tie_rule"):
+        assert getattr(result, name) == expected[name], name
+
+
+def test_a_function_gets_the_draws_of_the_built_in_bootstrap():
+    random = np.random.default_rng(4)
+    for turn in range(24):
+        design = ("one", "independent", "paired")[turn % 3]
+        outer = ((), (2, 3))[turn // 12]
+        lengths = {"one": [37], "independent": [31, 44], "paired": [35, 35]}[design]
+        data = [random.normal(size=(*outer, n)) for n in lengths]
+        clusters = [random.integers(12, size=n) for n in lengths]
+        labels = {"cluster": clusters} if turn // 3 % 2 else {}
+        labels |= {"strata": [np.array(["b", "a", "c"])[own % 3] for own in clusters]} if turn // 6 % 2 else {}
+        options = {name: own if design == "independent" else own[0] for name, own in labels.items()}
+        options |= FEW_FOR_INTERVALS | {"axis": -1, "paired": design == "paired", "substream": turn}
+        function = mean if design == "one" else mean_diff
+        assert_close_results(bootstrap(data, function, **options), bootstrap(data, function.__name__, **options))
+
+
+@pytest.mark.parametrize("n_resamples", [499, math.inf])
+@pytest.mark.parametrize(
+    ("count", "function", "kind"),
+    [
+        (2, mean_diff, "independent"),
+        (3, f_oneway, "independent"),
+        (1, mean, "samples"),
+        (2, mean_diff, "samples"),
+        (2, pearson, "pairings"),
+    ],
+)
+def test_a_function_gets_the_draws_of_the_built_in_test(count, function, kind, n_resamples):
+    sizes = {"independent": [5, 3, 2], "samples": [9, 9], "pairings": [6, 6]}[kind]
+    data = [
+        isorand.normal((2, n if n_resamples > 499 else 7 * n), seed=j, dtype="f64") for j, n in enumerate(sizes[:count])
+    ]
+    options = {"permutation_type": kind, "n_resamples": n_resamples, "seed": 1, "axis": 1}
+    ours, built_in = permutation_test(data, function, **options), permutation_test(data, function.__name__, **options)
+    assert ours.exact == built_in.exact == (n_resamples > 499)
+    np.testing.assert_allclose(ours.null_distribution, built_in.null_distribution, rtol=1e-9, atol=1e-12)
+    assert same_bits(ours.pvalue, built_in.pvalue)
+
+
+def test_the_draws_are_the_documented_windows():
+    seen = []
+
+    def record(*samples, axis):
+        seen.append(np.stack(samples, -2))
+        return samples[0].sum(axis)
+
+    bootstrap((np.arange(9),), record, method="basic", **FEW)
+    assert same_bits(seen[1][:, 0], isorand.bootstrap_indices(9, seed=3, replicates=499))
+    permutation_test([np.arange(9)] * 3, record, permutation_type="pairings", **FEW)
+    assert same_bits(seen[3][:, 1:].reshape(-1, 9), isorand.permutation(9, seed=3, replicates=2 * 499))
+    permutation_test(np.arange(3).repeat(9).reshape(3, 9), record, permutation_type="samples", **FEW)
+    assert same_bits(seen[5].swapaxes(1, 2).reshape(-1, 3), isorand.permutation(3, seed=3, replicates=9 * 499))
+
+
+def test_batches_are_bounded_and_change_nothing():
+    sizes = []
+
+    def noting(x, axis):
+        sizes.append(x.size)
+        return x.mean(axis)
+
+    x = isorand.normal(2000, seed=1, dtype="f64")
+    whole = bootstrap((x,), noting, **FEW)
+    assert max(sizes) <= 2**17
+    sizes.clear()
+    assert_same_results(whole, bootstrap((x,), noting, batch=7, **FEW))
+    assert max(sizes) == 7 * 2000
+
+
+@pytest.mark.parametrize(
+    ("function", "name"),
+    [
+        (np.mean, "mean"),
+        (np.median, "median"),
+        (np.std, "std"),
+        (np.var, "var"),
+        (functools.partial(np.std, ddof=1), "std"),
+        (functools.partial(np.percentile, q=30), "quantile"),
+        (functools.partial(np.quantile, q=0.3, method="lower"), "partial"),
+        (functools.partial(np.var, ddof=2), "partial"),
+    ],
+)
+def test_numpy_functions_are_fused_and_keep_their_meaning(function, name):
+    fused = bootstrap((Y,), function, **FEW_FOR_INTERVALS)
+    assert fused.name == name
+    assert_close_results(fused, bootstrap((Y,), lambda x, axis: function(x, axis=axis), **FEW_FOR_INTERVALS))
+
+
+def test_numpys_std_of_clusters_divides_by_each_replicates_rows():
+    options = FEW_FOR_INTERVALS | {"cluster": np.arange(41) ** 2 % 13}
+    assert_close_results(bootstrap((Y,), np.std, **options), bootstrap((Y,), lambda x: x.std(), **options))
+
+
+def test_data_comes_in_many_forms():
+    expected = bootstrap((X,), "mean", **FEW)
+    series = pd.Series(X, index=range(100, 130))
+    for data in (
+        X,
+        X.tolist(),
+        [X.tolist()],
+        series,
+        (series.astype("Float64"),),
+        series.to_frame(),
+        (X.astype(object),),
+    ):
+        assert_same_results(bootstrap(data, "mean", **FEW), expected)
+    gap = np.append(np.nan, X)
+    for sample in (
+        gap,
+        [None, *X],
+        pd.Series([pd.NA, *X]),
+        pd.Series(gap, dtype="Float64"),
+        np.ma.masked_equal(np.append(0, X), 0),
+    ):
+        assert_same_results(bootstrap((sample,), "mean", nan_policy="omit", **FEW), expected)
+    assert bootstrap((list("aabbbcccdddddd"),), lambda x: np.mean(x == "d"), **FEW).statistic == 6 / 14
+
+
+def test_each_slice_along_axis_is_its_own_result():
+    a, b = isorand.normal((3, 20, 2), seed=1), isorand.normal((25, 1), seed=2)
+    intervals, tests = (
+        bootstrap((a, b), "mean_diff", axis=1, **FEW),
+        permutation_test((a, b), "welch_t", axis=-2, **FEW),
+    )
+    assert (intervals.bootstrap_distribution.shape, tests.null_distribution.shape) == ((3, 2, 499), (499, 3, 2))
+    alone = (a[2, :, 1], b[:, 0])
+    assert intervals.confidence_interval.low[2, 1] == bootstrap(alone, "mean_diff", **FEW).confidence_interval.low
+    assert tests.pvalue[2, 1] == permutation_test(alone, "welch_t", **FEW).pvalue
+    assert "[2, 1]" in repr(intervals) and "p-value, two-sided" in repr(tests)
+
+
+def test_float32_ties_are_those_of_the_numbers_written():
+    tenths = [np.array(values, np.float32) for values in ([0.1, 0.2, 0.7], [0.3, 0.0, 0.7, 0.4])]
+    whole = permutation_test([np.rint(10 * sample) for sample in tenths], "mean_diff")
+    assert permutation_test(tenths, "mean_diff").count_less == whole.count_less
+    assert permutation_test(tenths, lambda x, y: x.sum()).count_less == whole.count_less
+
+
+def test_missing_values():
+    x, y = X.copy(), Y[:30].copy()
+    x[4], y[9] = np.nan, np.nan
+    complete, labels = np.isfinite(x + y), np.arange(30) // 2
+    for statistic in ("mean_diff", mean_diff):
+        with pytest.raises(ValueError, match=r"data\[1\] has a missing value at index 9"):
+            bootstrap((X, y), statistic)
+        omitted = bootstrap((x, y), statistic, paired=True, cluster=labels, nan_policy="omit", **FEW)
+        assert_same_results(
+            omitted, bootstrap((x[complete], y[complete]), statistic, paired=True, cluster=labels[complete], **FEW)
+        )
+        separate = permutation_test((x, y), statistic, nan_policy="omit", **FEW)
+        assert_same_results(separate, permutation_test((np.delete(x, 4), np.delete(y, 9)), statistic, **FEW))
+        with pytest.warns(isorand.StatisticsWarning, match="undefined_statistic"):
+            assert np.isnan(permutation_test((x, y), statistic, nan_policy="propagate", **FEW).pvalue)
+    assert bootstrap((x,), np.nanmean, nan_policy="propagate", **FEW).n_invalid == 0
+
+
+@pytest.mark.parametrize("statistic", ["mean", mean])
+def test_flags_warn_and_say_where(statistic):
+    with pytest.warns(isorand.StatisticsWarning, match="degenerate") as caught:
+        result = bootstrap(([[2.0] * 30, X],), statistic, axis=1, **FEW)
+    assert caught[0].filename == __file__
+    assert result.flags == ("degenerate",) and result.flagged("degenerate").tolist() == [True, False]
+    assert result.confidence_interval.low[0] == result.confidence_interval.high[0] == 2
+    assert "degenerate" in repr(result)
+
+
+def test_a_functions_undefined_replicates_are_counted_and_left_out():
+    with pytest.warns(isorand.StatisticsWarning, match="invalid_replicates"):
+        result = bootstrap((X,), lambda x: np.nan if x[0] == X[1] else x.mean(), method="percentile", **FEW)
+    assert result.n_invalid == (isorand.bootstrap_indices(30, seed=3, replicates=499)[:, 0] == 1).sum() > 0
+    np.testing.assert_allclose(
+        result.confidence_interval, np.nanquantile(result.bootstrap_distribution, [0.025, 0.975])
+    )
+
+
+@pytest.mark.parametrize("statistic", ["median", np.std, mean])
+def test_going_on_from_a_result_equals_one_longer_run(statistic):
+    rounded = Y.round(1)
+    first = bootstrap((rounded,), statistic, substream=2, **FEW)
+    longer = bootstrap((rounded,), statistic, n_resamples=500, bootstrap_result=first)
+    assert_same_results(longer, bootstrap((rounded,), statistic, seed=3, substream=2, n_resamples=999))
+    basic = bootstrap((rounded,), statistic, n_resamples=0, bootstrap_result=first, method="basic")
+    assert_same_results(basic, bootstrap((rounded,), statistic, substream=2, method="basic", **FEW))
+
+
+def test_any_source_of_a_seed_gives_a_result_that_its_seed_repeats():
+    sources = [None, -5, np.random.default_rng(1), np.random.RandomState(1), np.random.SeedSequence(2)]
+    sources += [isorand.Generator(1, profile=profile) for profile in ("v1", "xoshiro", "torch-cpu")]
+    results = [
+        permutation_test((X, Y), "mean_diff", n_resamples=99, rng=source) for source in [*sources, None, sources[2]]
+    ]
+    assert len({result.seed for result in results}) == len(results)
+    for result in results:
+        assert_same_results(result, permutation_test((X, Y), "mean_diff", n_resamples=99, random_state=result.seed))
+
+
+@pytest.mark.parametrize("statistic", ["mean_diff", mean_diff])
+def test_devices_agree_and_are_named(statistic):
+    expected = bootstrap((X, Y), statistic, **FEW)
+    for device in ("oracle", "opencl:0"):
+        result = bootstrap((X, Y), statistic, device=device, **FEW)
+        assert (expected.device, result.device) == ("cpu", device)
+        assert same_bits(result.bootstrap_distribution, expected.bootstrap_distribution)
+
+
+def test_a_test_need_not_keep_its_distribution():
+    for statistic in ("mean_diff", mean_diff):
+        result = permutation_test((X, Y), statistic, keep_distribution=False, **FEW)
+        assert result.null_distribution is None and result.pvalue == permutation_test((X, Y), statistic, **FEW).pvalue
+
+
+def test_progress(capsys):
+    bootstrap((X,), "mean", progress=True, **FEW)
+    out, err = capsys.readouterr()
+    assert out == "" and "#" * 30 + "] 100%" in err
+    told = []
+    bootstrap((X,), mean, batch=100, progress=lambda *counts: told.append(counts), **FEW)
+    assert told == [(done, 529) for done in (100, 200, 300, 400, 499, 529)]
+    with pytest.raises(ZeroDivisionError):
+        bootstrap((X,), "mean", progress=lambda done, total: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "words"),
+    [
+        (lambda: bootstrap((), "mean"), ValueError, "one or more samples"),
+        (lambda: bootstrap((X,), "mode"), ValueError, "unknown statistic 'mode'"),
+        (lambda: bootstrap((X,), 3), TypeError, "a name"),
+        (lambda: bootstrap((X,), "quantile"), ValueError, "go together"),
+        (lambda: bootstrap((X,), "pearson"), ValueError, "two paired columns"),
+        (lambda: bootstrap((X, Y), "pearson"), ValueError, r"\[30, 41\]"),
+        (lambda: bootstrap(([1.0],), "mean"), ValueError, "at least 2"),
+        (lambda: bootstrap(([np.nan],), "mean", nan_policy="omit"), ValueError, "without its missing"),
+        (lambda: bootstrap((X, []), mean_diff), ValueError, r"data\[1\] is empty"),
+        (lambda: bootstrap((X, [1.0]), mean_diff), ValueError, "sample 2 has 1 row"),
+        (lambda: bootstrap(([1, 2, np.inf],), "mean"), ValueError, "row 3 is infinite"),
+        (lambda: bootstrap((["a", "b"],), "mean"), TypeError, "real numbers"),
+        (lambda: bootstrap((X,), "mean", axis=1), ValueError, "axis 1"),
+        (lambda: bootstrap((np.ones((9, 2)), np.ones((9, 3))), "mean_diff"), ValueError, "do not broadcast"),
+        (lambda: bootstrap((np.ones((9, 0)),), "mean"), ValueError, "is empty"),
+        (lambda: bootstrap((X,), "mean", method="t"), ValueError, "use one of BCa"),
+        (lambda: bootstrap((X,), "mean", confidence_level=95), ValueError, "between 0 and 1"),
+        (lambda: bootstrap((X,), "mean", n_resamples=1.5), ValueError, "whole number"),
+        (lambda: bootstrap((X,), "mean", n_resamples=10**9), ValueError, "limit"),
+        (lambda: bootstrap((X,), "mean", seed=1, rng=1), TypeError, "only one"),
+        (lambda: bootstrap((X,), mean, profile="jax"), ValueError, "v1 or philox"),
+        (lambda: bootstrap((X,), "mean", cluster="id"), TypeError, "not a column's name"),
+        (lambda: bootstrap((X,), "mean", cluster=[1, 2]), ValueError, "30 labels"),
+        (lambda: bootstrap((X,), "mean", strata=[None, *"a" * 29]), ValueError, "missing label"),
+        (
+            lambda: bootstrap((X,), mean, cluster=np.arange(30) // 3, strata=np.arange(30) % 2),
+            ValueError,
+            "drawn whole",
+        ),
+        (lambda: bootstrap((X,), lambda x, axis: x.mean()), ValueError, "must reduce along axis"),
+        (lambda: bootstrap((X,), lambda x: "a"), TypeError, "must return real numbers"),
+        (lambda: bootstrap((X,), "mean", bootstrap_result=3), ValueError, "earlier result"),
+        (lambda: bootstrap((X,), "mean", executor=4), TypeError, "Dask Client"),
+        (lambda: permutation_test((X,), mean), ValueError, "two groups or more"),
+        (lambda: permutation_test((X, Y, Z), "mean_diff"), ValueError, "takes two groups"),
+        (lambda: permutation_test((X, Y), "mean_diff", n_resamples=math.inf), ValueError, "the limit is 10000000000"),
+        (lambda: permutation_test((X, Y), mean_diff, n_resamples=math.inf), ValueError, "the limit is 10000000000"),
+        (lambda: permutation_test((X, Y), mean_diff, n_resamples=10**13), ValueError, "limit of 10"),
+    ],
+)
+def test_refusals_name_their_cause(call, error, words):
+    with pytest.raises(error, match=words):
+        call()
