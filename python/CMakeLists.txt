@@ -34,7 +34,7 @@ endif()
 # Runs the named files of tests/. The remaining arguments are more of the environment.
 function(isorand_pytest name files)
   list(TRANSFORM files REPLACE ".+" "python/tests/test_\\0.py")
-  add_test(NAME python.${name} COMMAND ${ISORAND_PYTHON} -B -m pytest -q ${files} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  add_test(NAME python.${name} COMMAND ${ISORAND_PYTHON} -m pytest -q ${files} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(python.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR};ISORAND=$<TARGET_FILE:isorand_cli>;OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd;${ARGN}")
 endfunction()

@@ -153,7 +153,7 @@ static PyObject *verify_target(isorand_op op, const keyword_values given, target
     return !PyErr_Occurred() && succeeded(status) ? fields_of(&r, &diff) : NULL;
 }
 
-/* verify(op, shape, out=array, dtype=..., ...): the request's type may differ from the array's. */
+/* verify(op, out=array, dtype=..., ...): the request's type may differ from the array's. */
 static PyObject *verify(PyObject *module, PyObject *const *arguments, Py_ssize_t positional, PyObject *names)
 {
     keyword_values given;

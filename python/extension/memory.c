@@ -2,6 +2,8 @@
 #include "binding.h"
 
 #include <stdatomic.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "dlpack.h"
 
@@ -26,6 +28,21 @@ static void destroy_memory(PyObject *capsule)
 {
     memory *m = PyCapsule_GetPointer(capsule, memory_name);
     WITHOUT_GIL(let_go(m));
+}
+
+/* advise(address, size_bytes) asks for huge pages, as NumPy does for its own arrays. Faulting in a large new array a
+ * small page at a time takes longer than filling it. */
+static PyObject *advise(PyObject *module, PyObject *arguments)
+{
+    PyObject *address;
+    Py_ssize_t size_bytes;
+    if (!PyArg_ParseTuple(arguments, "O!n", &PyLong_Type, &address, &size_bytes))
+        return NULL;
+    char *bytes = PyLong_AsVoidPtr(address);
+    const size_t skipped = -(uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
+    if ((size_t)size_bytes > skipped)
+        madvise(bytes + skipped, (size_t)size_bytes - skipped, MADV_HUGEPAGE);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
 static PyObject *allocate(PyObject *module, PyObject *arguments)
@@ -150,9 +167,7 @@ static PyObject *inspect_dlpack(PyObject *module, PyObject *capsule)
 }
 
 PyMethodDef memory_methods[] = {
-    {"allocate", allocate, METH_VARARGS, NULL},
-    {"read", read_memory, METH_VARARGS, NULL},
-    {"to_dlpack", to_dlpack, METH_VARARGS, NULL},
-    {"inspect_dlpack", inspect_dlpack, METH_O, NULL},
-    {NULL, NULL, 0, NULL},
+    {"advise", advise, METH_VARARGS, NULL},           {"allocate", allocate, METH_VARARGS, NULL},
+    {"read", read_memory, METH_VARARGS, NULL},        {"to_dlpack", to_dlpack, METH_VARARGS, NULL},
+    {"inspect_dlpack", inspect_dlpack, METH_O, NULL}, {NULL, NULL, 0, NULL},
 };

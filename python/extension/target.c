@@ -82,9 +82,12 @@ bool open_target(PyObject *object, bool for_writing, target *t)
         }
     }
     PyErr_Clear();
-    PyObject *describe = interop("describe_memory");
-    t->description =
-        describe ? PyObject_CallFunctionObjArgs(describe, object, for_writing ? Py_True : Py_False, NULL) : NULL;
+    static PyObject *describe, *described;
+    if (!described && (!(describe = interop("describe_memory")) || !(described = interop("Memory"))))
+        return false;
+    t->description = (PyObject *)Py_TYPE(object) == described
+                         ? Py_NewRef(object)
+                         : PyObject_CallFunctionObjArgs(describe, object, for_writing ? Py_True : Py_False, NULL);
     return t->description && take_description(t);
 }
 

@@ -77,7 +77,7 @@ bool read_shape(PyObject *value, shape *result)
     result->axes = 0;
     if (PyLong_CheckExact(value) || !PySequence_Check(value) || PyUnicode_Check(value))
         return read_axis(value, result);
-    PyObject *axes = PySequence_Tuple(value);
+    PyObject *axes = PyTuple_Check(value) ? Py_NewRef(value) : PySequence_Tuple(value);
     bool ok = axes != NULL;
     for (Py_ssize_t j = 0; ok && j < PyTuple_Size(axes); j++)
         ok = read_axis(PyTuple_GetItem(axes, j), result);

@@ -12,6 +12,7 @@ from ._types import describe_type
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
 DEFAULT_STREAM = 1  # CUDA's legacy default stream, as DLPack and the CUDA array interface number it
+LARGE_BYTES = 4 << 20  # from here on, huge pages pay
 
 
 class Array:
@@ -31,6 +32,8 @@ class Array:
         if self.nbytes > sys.maxsize:
             raise MemoryError(f"out of memory for {self.nbytes} bytes")
         self._memory, self._address = _core.allocate(self._cuda or "cpu", self.nbytes)
+        if not self._cuda and self.nbytes >= LARGE_BYTES:
+            _core.advise(self._address, self.nbytes)
 
     def __repr__(self) -> str:
         return f"isorand.Array(shape={self.shape}, dtype={self.dtype!r}, device={self.device!r})"

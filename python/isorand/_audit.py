@@ -187,7 +187,7 @@ def verify(array: Any, op: str, **request: Any) -> Verification:
         types = [row.dtype for row in ops() if row[:2] == row_of]
         choices = (own, own.replace("i", "u"), "f32", "i64", *types)
         request["dtype"] = next((choice for choice in choices if choice in types), own)
-    fields = _core.verify(op, None, out=memory, **request)
+    fields = _core.verify(op, out=memory, **request)
     fields["ulps"] = {1 << power: count for power, count in enumerate(fields["ulps"]) if count}
     fields |= {name: fields[name] or None for name in ("shift", "card")}
     if not fields["mismatches"]:

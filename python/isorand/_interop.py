@@ -13,7 +13,7 @@ from . import _core
 from ._array import DEFAULT_STREAM, DLPACK_CPU, DLPACK_CUDA, Array
 from ._types import TYPES, describe_type
 
-__all__ = ["Array", "describe_memory", "describe_type", "numpy_empty"]
+__all__ = ["Array", "Memory", "describe_memory", "describe_type", "numpy_empty"]
 
 DLPACK_PINNED, DLPACK_MANAGED = 3, 13
 DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
@@ -30,10 +30,12 @@ class Memory(NamedTuple):
     owner: object = None
 
 
+# Makes a Memory from a tuple of all its fields, in a third of the time.
+memory_of: Callable[[tuple[Any, ...]], Memory] = partial(tuple.__new__, Memory)
+
+
 def describe_memory(array: Any, for_writing: bool) -> Memory:
     """Where an array lies. The extension reads most of NumPy's by itself."""
-    if type(array) is Memory:
-        return array
     torch = sys.modules.get("torch")
     if torch and isinstance(array, torch.Tensor):
         return _of_tensor(torch, array, for_writing)
@@ -68,8 +70,14 @@ def torch_device(torch: Any, index: int) -> str | None:
     try:
         return _core.open_device(f"cuda:{index}")
     except _core.DeviceError as error:
-        warnings.warn(f"isorand will generate on the CPU and copy, because {error}", RuntimeWarning, stacklevel=5)
+        warnings.warn(f"isorand will generate on the CPU and copy, because {error}", RuntimeWarning, stacklevel=2)
         return None
+
+
+def torch_place(torch: Any, tensor: Any) -> tuple[str | None, int]:
+    """Our name for a CUDA tensor's device, if we can write to it, and PyTorch's current stream there."""
+    device = torch_device(torch, index := tensor.get_device())
+    return device, torch._C._cuda_getCurrentRawStream(index) if device else 0  # the public way is slower than a fill
 
 
 def _of_tensor(torch: Any, tensor: Any, for_writing: bool) -> Memory:
@@ -77,15 +85,14 @@ def _of_tensor(torch: Any, tensor: Any, for_writing: bool) -> Memory:
         raise TypeError("expected a dense tensor, not a sparse or nested one")
     if for_writing and tensor.requires_grad and torch.is_grad_enabled():
         raise ValueError("out requires grad; fill it under torch.no_grad()")
-    device, stream = None, 0
     is_plain = type(tensor).__torch_dispatch__ is torch.Tensor.__torch_dispatch__ and not tensor.is_neg()
-    if is_plain and tensor.is_cuda and (device := torch_device(torch, index := tensor.get_device())):
-        stream = torch._C._cuda_getCurrentRawStream(index)  # the public way takes longer than a whole fill
-    if is_plain and (tensor.is_contiguous() if device else tensor.is_cpu):
-        size = tensor.element_size()
-        strides = None if tensor.is_contiguous() else tuple(size * step for step in tensor.stride())
-        finish = partial(torch.autograd.graph.increment_version, tensor) if for_writing else None
-        return Memory(tensor.data_ptr(), tensor.shape, strides, tensor.dtype, device, stream, finish)
+    is_cpu, is_contiguous = tensor.is_cpu, tensor.is_contiguous()
+    device, stream = torch_place(torch, tensor) if is_plain and not is_cpu and tensor.is_cuda else (None, 0)
+    if is_plain and (is_contiguous if device else is_cpu):
+        if for_writing:
+            torch.autograd.graph.increment_version(tensor)
+        strides = None if is_contiguous else tuple(tensor.itemsize * step for step in tensor.stride())
+        return memory_of((tensor.data_ptr(), tensor.shape, strides, tensor.dtype, device, stream, None, None))
     stage = tensor.new_empty(tensor.shape) if device else torch.empty(tensor.shape, dtype=tensor.dtype, device="cpu")
     if not for_writing:
         stage.copy_(tensor.detach())

@@ -1,7 +1,7 @@
 """Noise for PyTorch that depends on neither batch size, precision nor device. docs/diffusion.md is the guide."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -9,9 +9,10 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from . import _core
+from ._array import LARGE_BYTES
 from ._catalog import ops
 from ._generator import Generator
-from ._interop import Memory, torch_device
+from ._interop import Memory, memory_of, torch_place
 
 __all__ = ["noise", "randn", "randn_like"]
 
@@ -33,37 +34,42 @@ def _card_of(device: torch.device) -> int | None:
 
 def _each(numbers: Any) -> list[Any] | None:
     """The numbers of a list, array or tensor, or None if it is only one."""
-    if type(numbers) is int:
-        return None
     numbers = numbers.tolist() if hasattr(numbers, "tolist") else numbers
     return list(numbers) if isinstance(numbers, Sequence) else None
 
 
-def _make(
-    shape: Any, dtype: Any, device: Any, profile: str, items: int | None, fill: Callable[[int, Memory], object]
-) -> torch.Tensor:
-    """A new tensor, of which `fill` is given all, or each of `items` slices of the first axis."""
-    result = tensor = torch.empty(shape, dtype=dtype, device=device)
-    lengths, dtype = tensor.shape, tensor.dtype
-    if items is not None and (not lengths or lengths[0] != items):
-        raise ValueError(f"{items} seeds or substreams need a first axis of {items}, and the shape is {tuple(lengths)}")
-    ours, stream = None, 0
-    if tensor.is_cuda and not _is_serial(profile) and (ours := torch_device(torch, index := tensor.get_device())):
-        stream = torch._C._cuda_getCurrentRawStream(index)
+def _open(result: torch.Tensor, profile: str) -> tuple[torch.Tensor, Memory]:
+    """The tensor to fill, and where it lies: the contiguous `result`, or one that must then be copied to it."""
+    tensor, dtype, is_cpu = result, result.dtype, result.is_cpu
+    ours, stream = (None, 0) if is_cpu or not result.is_cuda or _is_serial(profile) else torch_place(torch, result)
     # The f64 normals of v1 are a stream of their own, so the noise is the f32 one, widened.
-    if dtype is torch.float64 and profile.lower() == "v1":
-        dtype = torch.float32
-    if dtype is not result.dtype or not (ours or result.is_cpu):
-        tensor = torch.empty(lengths, dtype=dtype, device=result.device if ours else _CPU)
+    is_widened = dtype is torch.float64 and profile.lower() == "v1"
+    if is_widened or not (is_cpu or ours):
+        dtype = torch.float32 if is_widened else dtype
+        tensor = torch.empty(result.shape, dtype=dtype, device=result.device if ours else _CPU)
     address = tensor.data_ptr()
-    if items is None:
-        fill(0, Memory(address, lengths, None, dtype, ours, stream))
-    else:
-        lengths = lengths[1:]
-        step = math.prod(lengths) * dtype.itemsize
-        for item in range(items):
-            fill(item, Memory(address + item * step, lengths, None, dtype, ours, stream))
-    return result if tensor is result else result.copy_(tensor)
+    if not ours and (size_bytes := tensor.nbytes) >= LARGE_BYTES:
+        _core.advise(address, size_bytes)
+    return tensor, memory_of((address, tensor.shape, None, dtype, ours, stream, None, None))
+
+
+def _items(whole: Memory, count: int) -> list[Memory]:
+    """Each item of a batch."""
+    if not whole.shape or whole.shape[0] != count:
+        raise ValueError(f"{count} seeds or substreams need a first axis of {count}, not shape {tuple(whole.shape)}")
+    shape = whole.shape[1:]
+    step = math.prod(shape) * whole.dtype.itemsize
+    return [memory_of((whole.address + item * step, shape, *whole[2:])) for item in range(count)]
+
+
+def _deal(whole: Memory, seed: Any, substream: Any) -> Iterable[tuple[Memory, Any, Any]]:
+    """Each array to fill, with its seed and substream."""
+    seeds, substreams = _each(seed), _each(substream)
+    counts = {len(numbers) for numbers in (seeds, substreams) if numbers is not None}
+    if len(counts) > 1:
+        raise ValueError(f"the lists of seeds and substreams have different lengths, {sorted(counts)}")
+    outs = _items(whole, *counts) if counts else [whole]
+    return zip(outs, seeds or [seed] * len(outs), substreams or [substream] * len(outs), strict=True)
 
 
 def randn(
@@ -82,24 +88,17 @@ def randn(
     Give each step a `substream` of its own; that too may be a list. `profile="torch-cpu"` and `"torch-cuda"` give the
     noise of PyTorch's own seeds, the second for the `card` named, or else for the device's.
     """
-    seeds, substreams = _each(seed), _each(substream)
-    if seeds is not None and substreams is not None and len(seeds) != len(substreams):
-        raise ValueError(f"there are {len(seeds)} seeds and {len(substreams)} substreams; give as many, or one")
+    result = torch.empty(size[0] if len(size) == 1 else size, dtype=dtype, device=device)
+    tensor, whole = _open(result, profile)
     if card is None and profile == "torch-cuda":
-        card = _card_of(torch.empty(0, device=device).device)
-
-    def fill(item: int, out: Memory) -> None:
-        _core.normal(
-            out=out,
-            seed=seeds[item] if seeds else seed,
-            substream=substreams[item] if substreams else substream,
-            profile=profile,
-            card=card,
-            position=position,
-        )
-
-    items = len(seeds) if seeds is not None else None if substreams is None else len(substreams)
-    result = _make(size[0] if len(size) == 1 else size, dtype, device, profile, items, fill)
+        card = _card_of(result.device)
+    if type(seed) is int and type(substream) is int:
+        _core.normal(out=whole, seed=seed, substream=substream, profile=profile, card=card, position=position)
+    else:
+        for out, own_seed, own_substream in _deal(whole, seed, substream):
+            _core.normal(out=out, seed=own_seed, substream=own_substream, profile=profile, card=card, position=position)
+    if tensor is not result:
+        result.copy_(tensor)
     return result.requires_grad_() if requires_grad else result
 
 
@@ -193,10 +192,9 @@ class noise(TorchFunctionMode):  # type: ignore[misc]
         """PyTorch reads the arguments, by making the same tensor empty."""
         options = {name: value for name, value in kwargs.items() if name not in ("generator", "requires_grad")}
         blank: torch.Tensor = (torch.empty if func is torch.randn else torch.empty_like)(*args, **options)
-        items = len(sources) if len(sources) > 1 else None
-        values = _make(
-            blank.shape, blank.dtype, blank.device, self._profile, items, lambda j, out: sources[j].fill(out)
-        )
-        if not blank.is_contiguous() or options.get("out") is not None or options.get("pin_memory"):
-            values = blank.copy_(values)
-        return values.requires_grad_(kwargs.get("requires_grad", False))
+        tensor, whole = _open(blank.contiguous(), self._profile)
+        for source, out in zip(sources, _items(whole, len(sources)) if len(sources) > 1 else [whole], strict=True):
+            source.fill(out)
+        if tensor is not blank:
+            blank.copy_(tensor)
+        return blank.requires_grad_(kwargs.get("requires_grad", False))
