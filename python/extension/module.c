@@ -80,9 +80,9 @@ static PyMethodDef methods[] = {
 
 static bool populate(PyObject *module)
 {
-    PyMethodDef *const tables[] = {array_methods,     audit_methods,  device_methods,
-                                   generator_methods, memory_methods, statistics_methods};
-    for (size_t j = 0; j < LENGTH(tables); j++)
+    PyMethodDef *const tables[] = {array_methods,      audit_methods, device_methods, generator_methods, memory_methods,
+                                   statistics_methods, NULL};
+    for (size_t j = 0; tables[j]; j++)
         if (PyModule_AddFunctions(module, tables[j]) < 0)
             return false;
     device_error = PyErr_NewExceptionWithDoc("isorand.DeviceError", "The device is missing, or its driver failed.",
