@@ -267,11 +267,12 @@ def test_calls_keep_no_memory_and_no_reference():
         for _ in range(turns):
             calls()
         gc.collect()
+        sys._clear_type_cache()  # it keeps the names of attributes
         return tracemalloc.get_traced_memory()[0], [sys.getrefcount(x) for x in (out, shape, wrapped, sample)]
 
     tracemalloc.start()
     try:
-        before, after = holdings(100), holdings(500)
+        before, after = holdings(50), holdings(250)
     finally:
         tracemalloc.stop()
-    assert after[0] - before[0] < 500 * 16 and after[1] == before[1]
+    assert after[0] - before[0] < 250 * 16 and after[1] == before[1]
