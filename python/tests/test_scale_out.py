@@ -80,9 +80,9 @@ def test_a_worker_killed_partway_changes_no_bit(client, statistic):
 
     def kill_a_busy_worker(done, total):
         if not killed:
-            busy = [address for address, tasks in client.processing().items() if tasks]
-            killed.append(busy[0])
-            os.kill(processes[busy[0]], signal.SIGKILL)
+            running, held = client.processing(), client.has_what()
+            killed.append(max(processes, key=lambda address: len(running[address]) + len(held[address])))
+            os.kill(processes[killed[0]], signal.SIGKILL)
 
     spread = isorand.bootstrap((x,), statistic, executor=client, progress=kill_a_busy_worker, **options)
     assert killed[0] not in client.nthreads()
