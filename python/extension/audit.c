@@ -104,18 +104,17 @@ typedef struct {
     handle *owner;
 } reader;
 
+/* A failure is raised here, since the comparison's own message would say only that its source stopped. */
 static isorand_status read_elements(void *context, uint64_t first, uint64_t count, void *to)
 {
     reader *r = context;
-    PyEval_RestoreThread(r->paused);
-    const bool cancels = PyErr_Occurred() || PyErr_CheckSignals() < 0;
-    r->paused = PyEval_SaveThread();
-    if (cancels)
-        return ISORAND_ECANCELLED;
     enter_stream(r->owner, r->t->device, r->t->stream);
     const isorand_status status = transfer(r->owner->dev, r->t, false, first, count, to);
     leave_stream(r->owner, r->t->device);
-    return status;
+    PyEval_RestoreThread(r->paused);
+    const bool goes_on = !PyErr_Occurred() && succeeded(status) && PyErr_CheckSignals() == 0;
+    r->paused = PyEval_SaveThread();
+    return goes_on ? ISORAND_OK : ISORAND_ECANCELLED;
 }
 
 static PyObject *fields_of(const request *r, const isorand_diff *d)

@@ -69,10 +69,11 @@ bool type_of_code(isorand_dtype code, element_type *type);
 typedef enum { FOR_FILLS, FOR_STUDIES, FOR_SHARDS /* one thread */, PURPOSES } purpose;
 
 /* It stays open for the life of the process, since a CUDA graph may have captured its work. */
-typedef struct {
+typedef struct handle {
     isorand_device *dev;
     bool is_cuda, is_auto, is_host;
     pthread_mutex_t stream_lock;
+    struct handle *older;
 } handle;
 
 /* A NULL name is the cpu. */

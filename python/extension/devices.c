@@ -3,6 +3,14 @@
 
 static PyObject *opened[PURPOSES]; /* from each spelling of a name to a capsule */
 static unsigned threads;
+static handle *newest;
+
+/* A forked child has none of the threads that held them. */
+static void renew_locks(void)
+{
+    for (handle *h = newest; h; h = h->older)
+        h->stream_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}
 
 static handle *handle_in(PyObject *capsule)
 {
@@ -27,8 +35,15 @@ static PyObject *keep(isorand_device *dev, purpose use)
         free(h);
         return NULL;
     }
-    *h = (handle){dev, strncmp(info->name, "cuda", 4) == 0, strcmp(info->name, "auto") == 0, info->memory_bytes == 0,
-                  PTHREAD_MUTEX_INITIALIZER};
+    *h = (handle){dev,
+                  strncmp(info->name, "cuda", 4) == 0,
+                  strcmp(info->name, "auto") == 0,
+                  info->memory_bytes == 0,
+                  PTHREAD_MUTEX_INITIALIZER,
+                  newest};
+    if (!newest)
+        pthread_atfork(NULL, NULL, renew_locks);
+    newest = h;
     isorand_set_threads(dev, use == FOR_SHARDS ? 1 : threads);
     return capsule;
 }

@@ -16,8 +16,18 @@ import isorand
 import isorand._interop
 import isorand.torch
 
-DRIVER = ctypes.CDLL("libcuda.so.1")
-DRIVER.stand_in_last_stream.restype = ctypes.c_void_p
+
+class Controls(ctypes.Structure):
+    """The start of driver_controls, in tests/stand_in/controls.h."""
+
+    _fields_ = (
+        *((name, ctypes.c_size_t) for name in ("on_call", "lost", "memory_bytes", "free_bytes", "held", "held_bytes")),
+        *((name, ctypes.c_size_t) for name in ("max_alloc_bytes", "callers_queue", "last_stream", "capturing")),
+        ("capture_ruined", ctypes.c_bool),
+    )
+
+
+DRIVER = Controls.in_dll(ctypes.CDLL("libcuda.so.1"), "test_driver")
 EXPECTED = isorand.normal((6, 10), seed=1)
 
 
@@ -78,7 +88,7 @@ def torch_on_card(monkeypatch):
 
 def test_a_result_is_shared_through_dlpack_and_freed_with_its_last_user():
     isorand.normal(1, seed=1, device="cuda")
-    held = DRIVER.stand_in_held()
+    held = DRIVER.held
     array = isorand.normal((6, 10), seed=1, device="cuda")
     assert (array.device, array.__dlpack_device__(), array.dtype) == ("cuda:0", (2, 0), "float32")
     assert same_bits(array, EXPECTED) and same_bits(np.from_dlpack(array, device="cpu"), EXPECTED)
@@ -88,9 +98,9 @@ def test_a_result_is_shared_through_dlpack_and_freed_with_its_last_user():
     del array
     gc.collect()
     assert isorand._core.inspect_dlpack(capsule) == (address, (6, 10), (10, 1), (2, 32), 0)
-    assert DRIVER.stand_in_held() == held + 1
+    assert DRIVER.held == held + 1
     del capsule
-    assert DRIVER.stand_in_held() == held
+    assert DRIVER.held == held
 
 
 def test_a_consumer_on_another_stream_waits_for_the_fill():
@@ -98,17 +108,17 @@ def test_a_consumer_on_another_stream_waits_for_the_fill():
     for stream, waited in ((1, 0x5000), (-1, 0x5000), (0x6000, 1)):
         isorand.normal(seed=1, out=WithInterface(host_view((1,)), stream=0x5000))
         array.__dlpack__(stream=stream)
-        assert DRIVER.stand_in_last_stream() == waited
+        assert DRIVER.last_stream == waited
 
 
 def test_the_cuda_array_interface_is_filled_on_its_stream():
     for view in (host_view((6, 10)), host_view((7, 12))[1:, 2:], host_view((10, 6)).T):
         out = WithInterface(view, stream=0x1230)
         assert isorand.normal(seed=1, out=out) is out
-        assert same_bits(view, EXPECTED) and DRIVER.stand_in_last_stream() == 0x1230
+        assert same_bits(view, EXPECTED) and DRIVER.last_stream == 0x1230
         assert isorand.verify(out, "normal", seed=1) and not isorand.verify(out, "normal", seed=2)
     isorand.normal(seed=1, out=WithInterface(view))
-    assert DRIVER.stand_in_last_stream() == 1
+    assert DRIVER.last_stream == 1
 
 
 def test_a_dlpack_producer_is_asked_for_our_stream():
@@ -125,16 +135,50 @@ def test_a_strided_cupy_array_is_copied_into_by_cupy(monkeypatch):
     )
     monkeypatch.setitem(sys.modules, "cupy", cupy)
     out = isorand.normal(seed=1, out=WithInterface(host_view((10, 6)).T, stream=0x1230))
-    assert same_bits(out.view, EXPECTED) and DRIVER.stand_in_last_stream() == 0x4440
+    assert same_bits(out.view, EXPECTED) and DRIVER.last_stream == 0x4440
 
 
 def test_tensors_are_filled_on_pytorchs_stream(torch_on_card):
     for out in (on_card((6, 10)), on_card((10, 6)).T):
         isorand.normal(1, seed=1, device="cuda")
-        assert same_bits(isorand.normal(seed=1, out=out), EXPECTED) and DRIVER.stand_in_last_stream() == 0x7000
+        assert same_bits(isorand.normal(seed=1, out=out), EXPECTED) and DRIVER.last_stream == 0x7000
     isorand.normal(1, seed=1, device="cuda")
     made = isorand.torch.randn(2, 6, 10, seed=[2, 1], device="cuda")
-    assert same_bits(made[1], EXPECTED) and DRIVER.stand_in_last_stream() == 0x7000
+    assert same_bits(made[1], EXPECTED) and DRIVER.last_stream == 0x7000
+
+
+def test_fills_leave_a_graph_capture_whole(torch_on_card, monkeypatch):
+    tensor, other = on_card((6, 10)), WithInterface(host_view((6, 10)), stream=0x7000)
+    for seed in (2, 1):
+        isorand.normal(seed=seed, out=tensor), isorand.normal(seed=seed, out=other)
+        monkeypatch.setattr(DRIVER, "capturing", 0x7000)
+    assert same_bits(tensor, EXPECTED) and same_bits(other.view, EXPECTED)
+    with pytest.raises(isorand.UnsupportedError, match="captur"):
+        isorand.verify(tensor, "normal", seed=1)
+    assert not DRIVER.capture_ruined
+
+
+def test_a_forked_child_gets_an_error_whatever_other_threads_held():
+    code = """
+import os, signal, threading, isorand
+out = isorand.Array((2**22,), "f32", "cuda")
+def fill():
+    while True:
+        isorand.normal(seed=1, out=out)
+threading.Thread(target=fill, daemon=True).start()
+isorand.normal(seed=1, out=out)
+for _ in range(5):
+    if os.fork() == 0:
+        signal.alarm(20)
+        try:
+            isorand.normal(seed=1, out=out)
+        except isorand.DeviceError as error:
+            print("fork" in str(error), end=" ", flush=True)
+        os._exit(0)
+    os.wait()
+os._exit(0)
+"""
+    assert run_python(code) == "True " * 5
 
 
 def test_rocm_and_serial_profiles_are_made_on_the_cpu(torch_on_card, monkeypatch):
@@ -144,7 +188,7 @@ def test_rocm_and_serial_profiles_are_made_on_the_cpu(torch_on_card, monkeypatch
     monkeypatch.setattr(torch.version, "hip", "6.4")
     assert same_bits(isorand.torch.randn(6, 10, seed=1, device="cuda"), EXPECTED)
     assert same_bits(isorand.normal(seed=1, out=on_card((6, 10))), EXPECTED)
-    assert DRIVER.stand_in_last_stream() == 1
+    assert DRIVER.last_stream == 1
 
 
 def test_generators_threads_and_statistics():
