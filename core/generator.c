@@ -4,12 +4,14 @@
 #include <string.h>
 
 #include "backend/float_mode.h"
+#include "backend/transform.h"
 #include "device.h"
 
 /* A profile with an explicit state folds its position into it from here on, so that it never runs out. */
 #define REBASE_POSITION (UINT64_C(1) << 61)
-/* The words of v1 from here on are the sort keys of its permutations. */
-#define STREAM_WORDS (UINT64_C(1) << 63)
+/* A generator of v1 stays below this word. Spare words go by an element's index, whatever its width, so 64-bit draws
+ * that can need them are taken from this index on, where no 32-bit draw has been and no permutation's keys are. */
+#define STREAM_WORDS (UINT64_C(1) << 61)
 
 typedef enum { BY_POSITION, BY_WINDOW, BY_KEY } movement;
 
@@ -184,7 +186,8 @@ static isorand_status take_next_window(isorand_request *whole, const isorand_row
     if (units > STREAM_WORDS / (unit * words) || start > STREAM_WORDS / (unit * words) - units)
         return fail(ISORAND_EINVAL, "%" PRIu64 " more elements take this %s generator past its last position, %" PRIu64,
                     whole->count, isorand_profile_name(a->profile), STREAM_WORDS);
-    whole->first = start * unit;
+    const bool wide_spares = words == 2 && isorand_stage_retries(isorand_recipes[row->kernel].stage);
+    whole->first = start * unit + (wide_spares ? STREAM_WORDS : 0);
     *position = (start + units) * unit * words;
     return ISORAND_OK;
 }

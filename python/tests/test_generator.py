@@ -57,8 +57,15 @@ def test_v1_takes_successive_windows_that_share_no_word():
     assert generator.position == 16
     assert same_bits(generator.permutation(5), isorand.permutation(5, replicates=range(2, 3), **stream)[0])
     assert same_bits(generator.bootstrap_indices(7, 2), isorand.bootstrap_indices(7, replicates=range(5, 7), **stream))
-    assert generator.integers(2**40) == isorand.integer((), high=2**40, offset=25, **stream)
+    assert generator.integers(2**40) == isorand.integer((), high=2**40, offset=2**61 + 25, **stream)
     assert generator.advance(48).bits() == isorand.bits((), offset=100, **stream)
+
+
+def test_narrow_and_wide_integers_share_no_spare_word():
+    count, generator = 20_000, isorand.Generator(1).advance(20_000)
+    narrow = generator.integers(2**31 + 1, size=count)  # half of these, and a quarter of the next, are drawn again
+    wide = generator.integers(3 * 2**61, size=count)  # it starts at twice the word, which would be the same index
+    assert abs(np.corrcoef(narrow, wide)[0, 1]) < 0.03
 
 
 @pytest.mark.parametrize("profile", ["jax", "jax-legacy", "mlx"])
@@ -92,7 +99,7 @@ def test_threads_share_a_generator_without_repeating_a_window():
 
 
 def test_refusals_leave_it_where_it_was():
-    generator = isorand.Generator(1, position=2**63 - 4)
+    generator = isorand.Generator(1, position=2**61 - 4)
     for call, error, words in [
         (lambda: generator.bits(5), ValueError, "past its last position"),
         (lambda: generator.advance(5), ValueError, "past v1's last"),
