@@ -19,9 +19,8 @@ import cupy
 import jax
 import torch
 from cupy_backends.cuda.libs import curand
-from race import Clock, Library, Run, Task, host_clock, race, repeated, report
+from race import TYPES, Clock, Library, Run, Task, host_clock, race, repeated, report
 
-TYPES = {"u32": "uint32", "i64": "int64", "f32": "float32", "f64": "float64", "bf16": "bfloat16"}
 GIB = 1 << 30
 
 

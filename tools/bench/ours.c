@@ -5,7 +5,7 @@
 typedef struct {
     isorand_device *dev;
     isorand_array array;
-    uint64_t count;
+    uint64_t first, count;
     isorand_mem mem;
     int owns_mem;
 } contestant;
@@ -21,7 +21,7 @@ void ours_close(contestant *c)
 /* `size` is an integer's bound or a replicate's sample size. `out` is host or CUDA memory, to suit the device;
  * without it the device's own is used. Returns NULL on failure. */
 contestant *ours_open(const char *device, unsigned threads, const char *profile, const char *op, const char *dtype,
-                      uint64_t size, uint64_t count, void *out)
+                      uint64_t size, uint64_t first, uint64_t count, void *out)
 {
     contestant *c = calloc(1, sizeof *c);
     if (!c)
@@ -35,9 +35,12 @@ contestant *ours_open(const char *device, unsigned threads, const char *profile,
     }
     a->seed = 42;
     a->integer.high = a->op == ISORAND_INTEGER ? (int64_t)size : 0;
-    a->sample_size = a->op == ISORAND_PERMUTATION ? size : 0;
+    a->sample_size = a->op == ISORAND_PERMUTATION || a->op == ISORAND_BOOTSTRAP ? size : 0;
+    a->bernoulli.p = a->op == ISORAND_BERNOULLI ? 0.5 : 0;
+    a->total = first ? first + count : 0;
     if (a->profile == ISORAND_TORCH_CUDA)
         isorand_card_threads("H100 SXM", &a->card);
+    c->first = first;
     c->count = count;
     c->mem = isorand_mem_in(isorand_info(c->dev)->is_gpu ? ISORAND_CUDA : ISORAND_HOST, out,
                             count * isorand_dtype_size(a->dtype));
@@ -53,7 +56,7 @@ int ours_run(contestant *c, uint64_t calls)
 {
     isorand_status status = ISORAND_OK;
     for (uint64_t call = 0; call < calls && status == ISORAND_OK; call++)
-        status = isorand_fill(c->dev, &c->array, 0, c->count, c->mem);
+        status = isorand_fill(c->dev, &c->array, c->first, c->count, c->mem);
     return status == ISORAND_OK && c->owns_mem ? (int)isorand_wait(c->dev) : (int)status;
 }
 
@@ -62,10 +65,10 @@ const char *ours_error(void)
     return isorand_last_error();
 }
 
-/* A whole analysis of `column_count` columns that lie end to end: a percentile interval or a p-value. */
+/* A whole analysis of `column_count` columns that lie end to end: an interval or a p-value. */
 int ours_analyse(const char *device, unsigned threads, int scheme, const char *statistic, const double *data,
                  uint32_t column_count, uint64_t rows, const uint32_t *group, const uint32_t *cluster,
-                 uint64_t resamples, uint32_t flags)
+                 uint64_t resamples, uint32_t flags, int method)
 {
     const double **columns = malloc(column_count * sizeof *columns);
     isorand_study study = {(isorand_scheme)scheme, .seed = 42,         .flags = flags, .column_count = column_count,
@@ -78,9 +81,10 @@ int ours_analyse(const char *device, unsigned threads, int scheme, const char *s
         columns[c] = data + c * rows;
     int failed = isorand_open(&dev, device) || isorand_set_threads(dev, threads) ||
                  isorand_parse_statistic(statistic, &study.statistic);
+    study.q = study.statistic == ISORAND_QUANTILE ? 0.9 : 0;
     if (scheme == ISORAND_RESAMPLE)
         failed = failed || isorand_bootstrap(dev, &study, 0, resamples, values, tallies) ||
-                 isorand_bootstrap_result(&study, values, resamples, tallies, ISORAND_PERCENTILE, 0.95,
+                 isorand_bootstrap_result(&study, values, resamples, tallies, (isorand_interval_method)method, 0.95,
                                           ISORAND_TWO_SIDED, results);
     else
         failed = failed || isorand_permutation_test(dev, &study, 0, resamples, NULL, tallies) ||

@@ -1,170 +1,164 @@
-#!/usr/bin/env python3
-"""Time isorand on one CPU thread beside Random123, MKL, NumPy, PyTorch, JAX and MLX (docs/performance.md)."""
+"""The libraries that each row replaces, each at its best setting. Outputs are preallocated where a peer allows it."""
 
-import argparse
 import ctypes
-import importlib
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
+from glob import glob
 from pathlib import Path
 from typing import Any
 
+import jax
+import mlx.core as mx
 import numpy as np
-from race import Library, Run, Task, host_clock, race, repeated, report
+import torch
+from numpy.typing import NDArray
+from race import TYPES, Task
+from setting import Calls
 
 ROOT = Path(__file__).resolve().parents[2]
-TYPES = {"u32": "uint32", "u64": "uint64", "i32": "int32", "i64": "int64", "f32": "float32", "f64": "float64"}
-TYPES |= {"bf16": "bfloat16", "f16": "float16"}
-Calls = dict[str, Callable[[], object]]  # the text before a key's "/" names the peer; the rest is one of its settings
-Peer = Callable[[Task, int], Calls]
+OWN = ("v1", "philox")
+Space = NDArray[np.uint8]  # the task's output, and some room after it
+Peer = Callable[[Task, Space], Calls]
 
 
-def tasks(sizes: list[int]) -> Iterator[Task]:
-    rows = ["v1 bits u32", "mlx bits u32", "v1 uniform f32", "v1 normal f32", "v1 normal bf16", "v1 normal f64"]
-    rows += ["mlx normal f32", "jax normal f32", "torch-cpu normal f32", "torch-cuda normal f32"]
-    rows += ["xoshiro bits u64", "numpy uniform f64"]
-    for count in sizes:
-        yield from (Task(profile, op, dtype, count) for profile, op, dtype in map(str.split, rows))
-        yield from (Task("v1", "integer", dtype, count, high) for dtype in ("i32", "i64") for high in (1000, 10**9))
-    for n, replicates in ((15, 10000), (1000, 1), (1000, 100), (77777, 1), (10**6, 1), (10**7, 1)):
-        yield Task("v1", "permutation", "i64", n * replicates, n)
+def bits_of(task: Task) -> int:
+    return int(task.dtype.lstrip("uibf"))
 
 
-def c_loops(folder: str) -> Peer:
+def c_loops(avx2: bool) -> Peer:
     libraries = {}
+    width = ["-march=haswell"] if avx2 else ["-march=native", "-mprefer-vector-width=512"]
     for compiler in filter(shutil.which, ("gcc", "clang", "clang-19")):
-        flags = ["-O3", "-march=native", "-mprefer-vector-width=512"] if os.uname().machine == "x86_64" else ["-O3"]
-        path = f"{folder}/{compiler}.so"
-        source = [f"-I{ROOT}/include", f"{ROOT}/tools/bench/loops.c"]
-        subprocess.run([compiler, *flags, "-shared", "-fPIC", *source, "-o", path], check=True)
-        libraries[compiler] = ctypes.CDLL(path)
-    loops = {"v1": ("Random123", "philox"), "mlx": ("Random123", "threefry"), "xoshiro": ("C loop", "xoshiro")}
+        with tempfile.NamedTemporaryFile() as built:
+            source = [f"-I{ROOT}/include", f"{ROOT}/tools/bench/loops.c", "-lm"]
+            subprocess.run([compiler, "-O3", *width, "-shared", "-fPIC", *source, "-o", built.name], check=True)
+            libraries[compiler] = ctypes.CDLL(built.name)
 
-    def calls(task: Task, out: int) -> Calls:
-        if task.op != "bits":
+    def calls(task: Task, space: Space) -> Calls:
+        if task.profile.startswith("xoshiro"):
+            name, function, count = "C loop", f"xoshiro_{task.op}_{bits_of(task)}", task.count
+        elif task.op == "bits" and (task.profile in OWN or (task.profile, task.dtype) == ("mlx", "u32")):
+            engine = "philox" if task.profile in OWN else "threefry"
+            name, function, count = "Random123", f"{engine}_words", task.count * bits_of(task) // 32
+        else:
             return {}
-        name, engine = loops[task.profile]
-        arguments = (ctypes.c_void_p(out), ctypes.c_size_t(task.count // 4 * 4), 42)
-        return {f"{name}/{c}": partial(library[f"{engine}_words"], *arguments) for c, library in libraries.items()}
+        arguments = (ctypes.c_void_p(space.ctypes.data), ctypes.c_size_t(count), ctypes.c_uint64(task.size))
+        return {f"{name}/{c}": partial(library[function], *arguments) for c, library in libraries.items()}
 
     return calls
 
 
-def mkl_peer(path: str) -> Peer:
+def shared_library(pattern: str) -> ctypes.CDLL:
+    return ctypes.CDLL(min(glob(f"{sys.prefix}/lib/**/{pattern}", recursive=True), key=len))
+
+
+def mkl_peer() -> Peer:
     """Every basic generator but Philox, which runs a generic path on AMD, with every method, in full accuracy."""
-    mkl = ctypes.CDLL(path)
-    streams = {}
+    mkl, streams = shared_library("libmkl_rt.so*"), {}
     for name, number in {"MCG31": 1, "R250": 2, "MCG59": 4, "MT19937": 8, "MT2203": 9, "SFMT": 13, "ARS5": 15}.items():
         streams[name] = ctypes.c_void_p()
         if mkl.vslNewStream(ctypes.byref(streams[name]), number << 20, 42):
             del streams[name]
 
-    def calls(task: Task, out: int) -> Calls:
-        if (task.profile, task.op) != ("v1", "normal") or task.dtype == "bf16":
+    def calls(task: Task, space: Space) -> Calls:
+        if (task.profile, task.op) != ("v1", "normal") or bits_of(task) < 32:
             return {}
         f64 = task.dtype == "f64"
         function, real = (mkl.vdRngGaussian, ctypes.c_double) if f64 else (mkl.vsRngGaussian, ctypes.c_float)
-        rest = (task.count, ctypes.c_void_p(out), real(0), real(1))
-        return {
-            f"MKL/{n} {method}": partial(function, method, s, *rest) for n, s in streams.items() for method in (1, 2)
-        }
+        rest = (task.count, ctypes.c_void_p(space.ctypes.data), real(0), real(1))
+        return {f"MKL/{n} {way}": partial(function, way, s, *rest) for n, s in streams.items() for way in (1, 2)}
 
     return calls
 
 
-def numpy_peer(task: Task, _: int) -> Calls:
-    if task.profile not in ("v1", "numpy") or task.op == "bits" or task.dtype == "bf16":
-        return {}
-    out, calls = np.empty(task.count, TYPES[task.dtype]), Calls()
-    for engine in (np.random.Philox,) if task.profile == "numpy" else (np.random.PCG64, np.random.SFC64):
-        rng, name = np.random.Generator(engine(42)), f"NumPy {engine.__name__}"
-        if task.op == "integer":
-            calls[name] = partial(rng.integers, task.size, size=task.count, dtype=out.dtype)
-        elif task.op == "permutation":
-            rows = out.reshape(-1, task.size)
-            calls[name] = partial(rng.shuffle, out) if len(rows) == 1 else partial(rng.permuted, rows, axis=1, out=rows)
-        else:
-            calls[name] = partial(rng.random if task.op == "uniform" else rng.standard_normal, dtype=out.dtype, out=out)
+def curand_peer() -> Peer:
+    """cuRAND's host generator, which runs the device's code on the CPU."""
+    curand, generator, philox = shared_library("libcurand.so*"), ctypes.c_void_p(), 161
+    curand.curandCreateGeneratorHost(ctypes.byref(generator), philox)
+    names = {"bits u32": "", "uniform f32": "Uniform", "uniform f64": "UniformDouble", "normal f32": "Normal"}
+
+    def calls(task: Task, space: Space) -> Calls:
+        if not task.profile.startswith("curand"):
+            return {}
+        function = curand["curandGenerate" + names[f"{task.op} {task.dtype}"]]
+        even = ctypes.c_size_t(task.count + task.count % 2)
+        rest = (ctypes.c_float(0), ctypes.c_float(1)) if task.op == "normal" else ()
+        call = partial(function, generator, ctypes.c_void_p(space.ctypes.data), even, *rest)
+        if call():
+            raise RuntimeError(f"cuRAND cannot make {task}")
+        return {"cuRAND": call}
+
     return calls
 
 
-def torch_peer(torch: Any, task: Task, _: int) -> Calls:
-    if task.op != "normal" or task.profile not in ("v1", "torch-cpu", "torch-cuda"):
+def numpy_call(rng: np.random.Generator, task: Task, out: NDArray[Any]) -> Callable[[], object]:
+    if task.op == "bits":
+        return partial(rng.bit_generator.random_raw, task.count)
+    if task.op in ("integer", "bootstrap"):
+        return partial(rng.integers, task.size, size=task.count, dtype=out.dtype)
+    if task.op == "bernoulli":
+        return lambda: rng.random(task.count, np.float32) < 0.5
+    if task.op == "permutation":
+        rows = out.reshape(-1, task.size)
+        return partial(rng.shuffle, out) if len(rows) == 1 else partial(rng.permuted, rows, axis=1, out=rows)
+    return partial(rng.standard_normal if task.op == "normal" else rng.random, dtype=out.dtype, out=out)
+
+
+def numpy_peer(task: Task, space: Space) -> Calls:
+    if bits_of(task) == 16 or not (task.profile == "numpy" or (task.profile in OWN and task.op != "bits")):
         return {}
-    return {"PyTorch": torch.empty(task.count, dtype=getattr(torch, TYPES[task.dtype])).normal_}
+    out = space[: task.count * bits_of(task) // 8].view(TYPES[task.dtype])
+    engines = (np.random.Philox,) if task.profile == "numpy" else (np.random.PCG64, np.random.SFC64)
+    return {f"NumPy/{e.__name__}": numpy_call(np.random.Generator(e(42)), task, out) for e in engines}
 
 
-def jax_peer(jax: Any, task: Task, _: int) -> Calls:
-    if task.profile != "jax":
+def torch_peer(task: Task, space: Space) -> Calls:
+    if not (task.profile.startswith("torch") or (task.profile == "v1" and task.op in ("uniform", "normal"))):
         return {}
-    key, normal = jax.random.key(42), jax.jit(lambda key: jax.random.normal(key, (task.count,)))
-    return {"JAX": lambda: normal(key).block_until_ready()}
+    dtype = getattr(torch, TYPES[task.dtype].replace("uint", "int"))
+    out = torch.frombuffer(space, dtype=dtype, count=task.count)
+    return {"PyTorch": partial(out.random_, task.size) if task.op == "integer" else getattr(out, task.op + "_")}
 
 
-def mlx_peer(mx: Any, task: Task, _: int) -> Calls:
-    if (task.profile, task.op) != ("mlx", "normal"):
+def jax_peer(task: Task, _: Space) -> Calls:
+    if not task.profile.startswith("jax"):
         return {}
-    key = mx.random.key(42)
-    return {"MLX": lambda: mx.eval(mx.random.normal((task.count,), key=key))}
+    shape, dtype = (task.count,), getattr(jax.numpy, TYPES[task.dtype])
+    draws: dict[str, Callable[[Any], Any]] = {
+        "integer": lambda key: jax.random.randint(key, shape, 0, task.size, dtype),
+        "bernoulli": lambda key: jax.random.bernoulli(key, np.float32(0.5), shape),
+        "permutation": lambda key: jax.random.permutation(key, task.size),
+    }
+    jax.config.update("jax_enable_x64", bits_of(task) == 64)
+    jax.config.update("jax_threefry_partitionable", task.profile == "jax")
+    key = jax.random.key(42)
+    draw = draws.get(task.op) or partial(getattr(jax.random, task.op), shape=shape, dtype=dtype)
+    compiled = jax.jit(draw).lower(key).compile()
+    return {"JAX": lambda: compiled(key).block_until_ready()}
 
 
-def find_peers(folder: str, mkl: str) -> Iterator[Peer]:
-    yield numpy_peer
-    yield c_loops(folder)
-    if os.path.exists(mkl):
-        yield mkl_peer(mkl)
-    else:
-        print(f"left out: MKL, since there is no {mkl}")
-    for name, peer in {"torch": torch_peer, "jax": jax_peer, "mlx.core": mlx_peer}.items():
-        try:
-            module = importlib.import_module(name)
-        except ImportError as error:
-            print(f"left out: {error}")
-        else:
-            print(f"{name} {module.__version__}")
-            yield partial(peer, module)
+def mlx_peer(task: Task, _: Space) -> Calls:
+    if not task.profile.startswith("mlx"):
+        return {}
+    shape, dtype = (task.count,), getattr(mx, TYPES[task.dtype])
+    uniform = partial(mx.random.uniform, shape=shape, dtype=dtype)
+    draw = {
+        "bits": partial(mx.random.uniform, shape=(-(-task.count * bits_of(task) // 32),)),  # Python has no bits
+        "uniform": uniform,
+        "normal": partial(mx.random.normal, shape, dtype),
+        "integer": partial(mx.random.randint, 0, task.size, shape, dtype),
+        "bernoulli": partial(mx.random.bernoulli, 0.5, shape),
+        "permutation": partial(mx.random.permutation, task.size),
+    }[task.op]
+    key = mx.random.key(42) if task.profile == "mlx" else None
+    return {"MLX": lambda: mx.eval(draw(key=key))}
 
 
-def time_threads(library: Library, device: str) -> None:
-    for count in (262144, 777777, 1 << 24):
-        task = Task("v1", "normal", "f32", count)
-        with library.contestant(task, device, None, 2) as two, library.contestant(task, device, None) as one:
-            report(
-                task, race({"isorand": (two, host_clock), "one thread": (one, host_clock)}), 1e9 / count, "ns on two"
-            )
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--build", type=Path, default=ROOT / "build" / "release")
-    parser.add_argument("--device", default="cpu")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[1000, 77777, 1 << 20, 1 << 24])
-    parser.add_argument("--only", default="", help="text that a task's name must contain")
-    parser.add_argument("--mkl", default=f"{sys.prefix}/lib/libmkl_rt.so")
-    args = parser.parse_args()
-    library = Library(args.build)
-    if not args.only:
-        time_threads(library, args.device)
-        for task in (Task("v1", "normal", "f32", 16), Task("v1", "bits", "u32", 16)):
-            with library.contestant(task, args.device, None) as run:
-                report(task, race({"isorand": (run, host_clock)}), 1e9, "ns a call")
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # before the peers start their threads
-    with tempfile.TemporaryDirectory() as folder:
-        peers = list(find_peers(folder, args.mkl))
-    for task in (task for task in tasks(args.sizes) if args.only in str(task)):
-        space = np.empty(task.count + 8, np.uint64)
-        out = -(-space.ctypes.data // 64) * 64
-        runs: dict[str, Run] = {name: repeated(call) for peer in peers for name, call in peer(task, out).items()}
-        with library.contestant(task, args.device, out) as run:
-            seconds = race({name: (run, host_clock) for name, run in {"isorand": run, **runs}.items()})
-        best = {name.split("/")[0]: s for name, s in sorted(seconds.items(), key=lambda item: -item[1])}
-        report(task, best, 1e9 / task.count, "ns")
-
-
-if __name__ == "__main__":
-    main()
+def all_peers(avx2: bool) -> list[Peer]:
+    torch.set_num_threads(len(os.sched_getaffinity(0)))
+    return [c_loops(avx2), mkl_peer(), curand_peer(), numpy_peer, torch_peer, jax_peer, mlx_peer]

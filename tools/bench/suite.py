@@ -1,0 +1,77 @@
+"""Times every row, statistic and file format through C, Python and the command, beside the fastest peer.
+
+Each instruction set and thread count gets a process of its own, because the peers read their limits as they load.
+"""
+
+import argparse
+import importlib
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+from setting import WITHOUT_AVX512, Result, Setting
+
+import isorand
+
+PARTS = ("rows", "studies", "files")
+
+
+def work(setting: Setting, parts: list[str], pattern: str) -> None:
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-setting.threads :])  # before the peers start threads
+    isorand.set_num_threads(setting.threads)
+    for part in parts:
+        for result in importlib.import_module(part).measure(setting, re.compile(pattern).search):
+            print(json.dumps(asdict(result)), flush=True)
+
+
+def gather(arguments: argparse.Namespace) -> list[Result]:
+    results = []
+    for name in arguments.sets:
+        for threads in arguments.threads:
+            line = [sys.executable, "-W", "ignore", *sys.argv, "--work", f"--sets={name}", f"--threads={threads}"]
+            limits = WITHOUT_AVX512 if name == "avx2" else {}
+            with subprocess.Popen(line, env=os.environ | limits, stdout=subprocess.PIPE, text=True) as worker:
+                for text in worker.stdout or ():
+                    results.append(Result(**json.loads(text)))
+                    if sys.stderr.isatty():
+                        print(f"\r\033[K{results[-1].setting}: {results[-1].job}", end="", file=sys.stderr)
+            if worker.returncode:
+                sys.exit(f"the measurements on {name} with {threads} threads failed")
+    return results
+
+
+def main() -> None:
+    here = [device.description.split()[0] for device in isorand.devices() if device.name.startswith("cpu")]
+    parser = argparse.ArgumentParser(prog="tools/bench/run", description=__doc__)
+    parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "release")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--only", default="", help="a regular expression for 'job: size', such as 'v1 normal.*: 17$'")
+    parser.add_argument("--sets", nargs="+", default=[name for name in ("avx512", "avx2") if name in here] or here[:1])
+    parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, len(os.sched_getaffinity(0))}))
+    parser.add_argument("--worst", type=int, default=40, help="how many results to list, the worst first")
+    parser.add_argument("--json", type=Path, help="keep every result in this file")
+    parser.add_argument("--docs", action="store_true", help="rewrite the tables and the chart of docs/performance.md")
+    parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.work:
+        work(
+            Setting(arguments.build, f"cpu:{arguments.sets[0]}", arguments.threads[0]), arguments.parts, arguments.only
+        )
+        return
+    if arguments.docs and (arguments.only or len(arguments.parts) < len(PARTS)):
+        parser.error("--docs needs every measurement; leave out --only and --parts")
+    results = gather(arguments)
+    if arguments.json:
+        arguments.json.write_text(json.dumps([asdict(result) for result in results], indent=0))
+    summary = importlib.import_module("summary")
+    print(summary.worst_first(results, arguments.worst))
+    if arguments.docs:
+        summary.rewrite_docs(results)
+
+
+if __name__ == "__main__":
+    main()
