@@ -11,3 +11,12 @@ install(FILES cmake/isorand-config.cmake ${generated}/isorand-config-version.cma
 file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 configure_file(cmake/isorand.pc.in ${generated}/isorand.pc @ONLY)
 install(FILES ${generated}/isorand.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The isorand project")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(PROJECT_IS_TOP_LEVEL)
+  include(CPack)
+endif()

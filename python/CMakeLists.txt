@@ -48,6 +48,8 @@ if(ISORAND_SANITIZE)
 endif()
 isorand_pytest(core "arrays;generator;statistics;audit;process;scipy")
 isorand_pytest(frameworks "torch;diffusers;scale_out;docs")
+add_test(NAME quality COMMAND ${ISORAND_PYTHON} -B ${PROJECT_SOURCE_DIR}/tools/quality/distributions.py)
+set_tests_properties(quality PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_BINARY_DIR})
 isorand_pytest(package package)
 set_tests_properties(python.package PROPERTIES COST 100) # it is the longest, so it should start first
 if(TARGET isorand_cuda)

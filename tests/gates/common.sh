@@ -19,3 +19,8 @@ build_library() {
     cmake -S . -B "$scratch/build" -G Ninja -DISORAND_{CLI,CUDA,OPENCL}=OFF -DISORAND_WERROR=ON "$@" >/dev/null
     cmake --build "$scratch/build"
 }
+
+# Prints CMake example number $1 of docs/c-api.md.
+cmake_example() {
+    awk -v wanted="$1" '/^```$/ { inside = 0 } inside { print } /^```cmake$/ { inside = ++seen == wanted }' docs/c-api.md
+}
