@@ -132,11 +132,41 @@ static void strided_task(void *context, uint64_t task)
     }
 }
 
+/* Several generators, each a run ahead of the last, share a vector. Returns the last, at the end of its run. */
+static isorand_xoshiro fill_xoshiro_runs(const filler *f, isorand_xoshiro x, unsigned run_bits, unsigned char *out)
+{
+    const size_t bytes = isorand_type_bytes(f->recipe.type), run = (size_t)1 << run_bits;
+    isorand_xoshiro_lanes lanes;
+    _Alignas(64) uint64_t words[ISORAND_XOSHIRO_LANES][ISORAND_XOSHIRO_STEPS];
+    for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++) {
+        x = lane ? isorand_xoshiro_jump(x, isorand_jump_of_power(run_bits)) : x;
+        for (size_t j = 0; j < 4; j++)
+            lanes.s[j][lane] = x.s[j];
+    }
+    for (size_t step = 0; step < run; step += ISORAND_XOSHIRO_STEPS) {
+        f->isa->serial->xoshiro(&lanes, words[0]);
+        for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++)
+            f->isa->plain->finishes[f->kernel](f->job, words[lane], out + (lane * run + step) * bytes,
+                                               ISORAND_XOSHIRO_STEPS);
+    }
+    for (size_t j = 0; j < 4; j++)
+        x.s[j] = lanes.s[j][ISORAND_XOSHIRO_LANES - 1];
+    return x;
+}
+
 static void fill_xoshiro(const filler *f, uint64_t done, uint64_t count, unsigned char *out)
 {
+    enum { SHORTEST_RUN = 1 << 10, LONGEST_RUN = 1 << 14 }; /* a shorter one would not repay its jump */
     isorand_xoshiro x = isorand_xoshiro_skip(isorand_xoshiro_from(f->job->counter), done);
     isorand_tile tile;
-    for (uint64_t left = count, n; left > 0; left -= n, out += n * isorand_type_bytes(f->recipe.type)) {
+    uint64_t left = count;
+    for (uint64_t n; left >= (uint64_t)ISORAND_XOSHIRO_LANES * SHORTEST_RUN;
+         left -= n, out += n * isorand_type_bytes(f->recipe.type)) {
+        const unsigned run_bits = isorand_top_bit(isorand_min(left / ISORAND_XOSHIRO_LANES, LONGEST_RUN));
+        x = fill_xoshiro_runs(f, x, run_bits, out);
+        n = (uint64_t)ISORAND_XOSHIRO_LANES << run_bits;
+    }
+    for (uint64_t n; left > 0; left -= n, out += n * isorand_type_bytes(f->recipe.type)) {
         void *words = is_raw(f->recipe) ? out : tile.bytes;
         n = isorand_min(left, ISORAND_TILE_BYTES / 8);
         for (size_t i = 0; i < n; i++)

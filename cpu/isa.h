@@ -45,7 +45,15 @@ typedef struct {
     void (*store_indices)(const uint32_t *places, uint32_t n, uint32_t replicates, uint32_t bytes, void *out);
 } isorand_sort_loops;
 
+enum { ISORAND_XOSHIRO_LANES = 8, ISORAND_XOSHIRO_STEPS = 64 };
+
 typedef struct {
+    _Alignas(64) uint64_t s[4][ISORAND_XOSHIRO_LANES];
+} isorand_xoshiro_lanes;
+
+typedef struct {
+    /* Writes each generator's next ISORAND_XOSHIRO_STEPS words, generator by generator. */
+    void (*xoshiro)(isorand_xoshiro_lanes *lanes, uint64_t *words);
     void (*twist)(uint32_t *state);
     void (*temper)(const uint32_t *state, uint32_t count, uint32_t *words);
     /* PyTorch's normals from whole groups of 16 words, or for f64, of 16 pairs of words. */
@@ -69,6 +77,24 @@ typedef struct {
     bool (*mark_smallest)(const uint32_t *keys, uint32_t count, uint32_t wanted, uint8_t *marks);
 } isorand_resample_loops;
 
+enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */
+
+/* Where a bootstrap's terms lie in its records: x; or x, y, xx, xy and yy. */
+typedef struct {
+    size_t words;
+    const uint16_t *limbs;
+    double units;
+    double largest[2]; /* bounds on x and y as integers */
+    double scale;      /* from x's integer to its value */
+} isorand_estimate;
+
+/* Gives each replicate's value, or NaN if it takes exact arithmetic to tell. */
+typedef void isorand_estimate_loop(const isorand_estimate *e, const uint64_t *records, size_t count, double *values);
+
+typedef struct {
+    isorand_estimate_loop *means, *correlations; /* NULL without a fused multiply-add */
+} isorand_estimate_loops;
+
 typedef struct {
     const char *name;
     bool (*usable)(void);
@@ -77,6 +103,7 @@ typedef struct {
     const isorand_sort_loops *sort;
     const isorand_serial_loops *serial;
     const isorand_resample_loops *resample;
+    const isorand_estimate_loops *estimate;
 } isorand_isa;
 
 /* The instruction sets that this processor has, best first; NULL past the last. */

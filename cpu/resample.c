@@ -11,6 +11,7 @@ enum {
     BLOCK_LIMBS = 1 << 16,
     NARROW_BYTES = 1 << 19,
     WIDE_BYTES = 1 << 15,
+    FEW_LIMBS = 40,
     GATHERED_LANES = 32,
     BATCH_UNITS = 8192,
     BATCH_WORDS = 8192
@@ -38,6 +39,7 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
         job->draw >= DRAW_SPLIT
             ? malloc(isorand_max(job->draw == DRAW_SPLIT ? BATCH_UNITS : batch * r->step, r->step) * sizeof *r->indices)
             : NULL;
+    isorand_advise_huge(r->weights, batch * r->step);
     if (!r->weights || (job->draw >= DRAW_SPLIT && !r->indices))
         return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
     return ISORAND_OK;
@@ -179,18 +181,6 @@ isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t 
     return ISORAND_OK;
 }
 
-ISORAND_INLINE void add_products(const isorand_design *d, size_t lane, uint32_t limbs, const uint32_t *indices,
-                                 uint64_t *restrict sums)
-{
-    const uint32_t *x = d->limbs + d->digits[lane].x, *y = d->limbs + d->digits[lane].y;
-    for (size_t i = 0, units = d->job.units, step = d->unit_step; i < units; i++) {
-#pragma GCC unroll 6
-        for (uint32_t digit = 0; digit < 2 * limbs; digit++)
-            sums[digit] += isorand_digit_of_product((isorand_product_digit){0, 0, limbs, digit}, x + i * step,
-                                                    y + indices[i] * step);
-    }
-}
-
 void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record)
 {
     const isorand_design *d = r->design;
@@ -198,17 +188,8 @@ void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indic
     for (size_t bin = 0, start = 0; d->job.draw == DRAW_GROUPS && bin < d->job.bins; start = d->bin_ends[bin++])
         r->isa->resample->add_rows(d->limbs, d->job.lanes, indices + start, d->bin_ends[bin] - (uint32_t)start,
                                    record + bin * d->job.lanes);
-    for (size_t lane = 0, limbs; d->job.draw == DRAW_PAIRINGS && lane < d->used_lanes; lane += 2 * limbs) {
-        limbs = d->digits[lane].limbs;
-        if (limbs == 1) /* as constants, the usual sizes unroll */
-            add_products(d, lane, 1, indices, record + lane);
-        else if (limbs == 2)
-            add_products(d, lane, 2, indices, record + lane);
-        else if (limbs == 3)
-            add_products(d, lane, 3, indices, record + lane);
-        else
-            add_products(d, lane, (uint32_t)limbs, indices, record + lane);
-    }
+    for (size_t lane = 0; d->job.draw == DRAW_PAIRINGS && lane < d->used_lanes; lane += 2 * d->digits[lane].limbs)
+        isorand_add_products(d, lane, indices, record + lane);
 }
 
 void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint64_t *record)
@@ -220,12 +201,30 @@ void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint
     }
 }
 
+/* Too little to repay setting up the vectors. */
+static void add_few(const isorand_resampler *r, size_t start, size_t end, uint32_t replicates, uint64_t *sums)
+{
+    const isorand_design *d = r->design;
+    for (size_t lane = 0, words = isorand_record_words(&d->job); lane < d->used_lanes; lane++) {
+        for (size_t j = 0; j < replicates; j++) {
+            uint64_t sum = 0;
+            for (size_t unit = start; unit < end; unit++)
+                sum += (uint64_t)d->limbs[lane * d->lane_step + unit] * r->weights[j * r->step + unit];
+            sums[j * words + lane] = sum;
+        }
+    }
+}
+
 /* Block by block of the table, so that each is read from memory once for the whole batch. */
 static void add_bin(const isorand_resampler *r, size_t start, size_t end, uint32_t replicates, uint64_t *sums)
 {
     const isorand_design *d = r->design;
     const size_t words = isorand_record_words(&d->job), units = isorand_min(end - start, RUN);
     const size_t lanes = BLOCK_LIMBS / units;
+    if (units * d->used_lanes <= FEW_LIMBS) {
+        add_few(r, start, end, replicates, sums);
+        return;
+    }
     for (; start < end; start += units)
         for (size_t lane = 0; lane < d->used_lanes; lane += lanes)
             for (size_t j = 0; j < replicates; j += ISORAND_TOGETHER)

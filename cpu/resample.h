@@ -25,6 +25,9 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
 /* Leaves the replicates' weights in the resampler. */
 isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t count);
 
+/* products.c: the sums from `lane` on, of each unit's product with its partner; with no indices, with itself. */
+void isorand_add_products(const isorand_design *design, size_t lane, const uint32_t *indices, uint64_t *sums);
+
 /* A record from a permutation; and the rest of a record whose sums are there. */
 void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record);
 void isorand_record_orders(const isorand_design *design, const uint8_t *weights, uint64_t *record);

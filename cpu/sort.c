@@ -104,6 +104,7 @@ static void sort_bucket(void *context, uint64_t bucket)
 static bool sort_long(sorter *s, unsigned threads)
 {
     uint64_t *scratch = s->index_bytes == 8 ? NULL : malloc(s->n * sizeof *scratch);
+    isorand_advise_huge(scratch, s->n * sizeof *scratch);
     s->buckets = (uint32_t)isorand_div_up(s->n, BUCKET_LOAD);
     s->slices = threads;
     s->items = s->index_bytes == 8 ? (uint64_t *)(void *)s->out : scratch;

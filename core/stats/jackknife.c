@@ -3,16 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model.h"
+#include "terms.h"
 
 ISORAND_INLINE void leave_out(size_t w, const model *m, const outcome *o, workspace *space, size_t sample,
                               uint32_t unit)
 {
     uint64_t *terms = space->moments + sample * m->terms * w;
     const uint64_t *observed = o->binary.observed + sample * m->terms * w;
-    for (size_t t = 0; t < m->terms; t++)
-        wide_set(w, terms + t * w, 0);
-    add_terms(w, m, o, &o->binary, first_row_of(m, unit), first_row_of(m, unit + 1), terms);
+    sum_terms(w, m, o, &o->binary, first_row_of(m, unit), first_row_of(m, unit + 1), terms);
     for (size_t t = 0; t < m->terms; t++)
         wide_sub(w, terms + t * w, observed + t * w, terms + t * w);
     space->counts[sample] = m->sample_rows[sample] - (first_row_of(m, unit + 1) - first_row_of(m, unit));

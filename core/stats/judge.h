@@ -5,22 +5,23 @@
 #include "backend/float_mode.h"
 #include "model.h"
 
-/* Tallies one outcome of a replicate, given the verdict of its decimal reading if it has one. */
-ISORAND_INLINE void judge_sums(const model *m, const outcome *o, int decimal_verdict, const uint64_t *record,
-                               workspace *space, double *values, isorand_tally *tallies)
+/* Where a replicate's values go. Without a place from the caller, they are needed if they decide ties, and in a
+ * bootstrap, where one may overflow. */
+ISORAND_INLINE double *values_for(const model *m, const outcome *o, double *values, double *own)
 {
-    double own[MAX_VARIABLES];
-    const bool by_value = o->rule == ISORAND_TIES_TOLERANCE;
-    values = values || !(by_value || is_bootstrap(m)) ? values : own; /* a bootstrap value may overflow */
-    int verdict = decimal_verdict;
-    if (values || !o->decimal.width) {
-        const int binary_verdict = isorand_judge_moments(m, o, &o->binary, record, space, values);
-        verdict = !o->decimal.width || binary_verdict == VERDICT_INVALID ? binary_verdict : verdict;
-    }
+    return values || !(o->rule == ISORAND_TIES_TOLERANCE || is_bootstrap(m)) ? values : own;
+}
+
+/* Tallies one outcome of a replicate, from the verdicts of its two readings. */
+ISORAND_INLINE void tally_sums(const model *m, const outcome *o, int decimal, int binary, double *values,
+                               isorand_tally *tallies)
+{
+    const int verdict = !o->decimal.width || binary == VERDICT_INVALID ? binary : decimal;
     for (size_t j = 0; j < m->per_outcome; j++) {
         if (values && verdict == VERDICT_INVALID)
             values[j] = (double)NAN;
-        count_verdict(&tallies[j], by_value ? by_tolerance(values[j], o->observed[j]) : verdict);
+        count_verdict(&tallies[j],
+                      values && o->rule == ISORAND_TIES_TOLERANCE ? by_tolerance(values[j], o->observed[j]) : verdict);
     }
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "records.h"
+#include "terms.h"
 
 static bool is_pairings(const model *m)
 {
@@ -27,19 +28,37 @@ static uint64_t assign_lanes(model *m)
     return lanes;
 }
 
-ISORAND_INLINE void split_units(size_t w, const model *m, const outcome *o, const reading *r, uint64_t *terms,
-                                uint32_t *limbs)
+ISORAND_INLINE void split_term(size_t w, const model *m, bool decimal, term t, uint32_t unit, uint32_t end,
+                               size_t count, uint32_t *restrict lanes)
 {
-    const isorand_design *d = &m->design;
-    for (uint32_t unit = 0; unit < m->units; unit++) {
-        uint32_t *lane = limbs + unit * d->unit_step + r->first_lane * d->lane_step;
-        for (size_t t = 0; t < m->terms; t++)
-            wide_set(w, terms + t * w, 0);
-        add_terms(w, m, o, r, first_row_of(m, unit), first_row_of(m, unit + 1), terms);
-        for (size_t t = 0; t < (is_pairings(m) ? 2 : m->terms); t++) {
-            const size_t count = is_pairings(m) ? product_lanes(r) / 2 : r->limbs[t];
-            for (size_t j = 0; j < count; j++, lane += d->lane_step)
-                *lane = (uint32_t)(terms[t * w + j / 2] >> j % 2 * 32) ^ (j + 1 == count ? ISORAND_SIGN_BIT : 0);
+    const size_t unit_step = m->design.unit_step, lane_step = m->design.lane_step;
+    for (uint64_t value[MAX_WIDTH]; unit < end; unit++) {
+        if (m->unit_starts)
+            sum_term(w, m, decimal, t, m->unit_starts[unit], m->unit_starts[unit + 1], value);
+        else
+            term_of_row(w, m, decimal, t, unit, value);
+        uint32_t *lane = lanes + unit * unit_step;
+        EACH_WORD (j, w) {
+            if (2 * j < count)
+                lane[2 * j * lane_step] = isorand_low(value[j]) ^ (2 * j + 1 == count ? ISORAND_SIGN_BIT : 0);
+            if (2 * j + 1 < count)
+                lane[(2 * j + 1) * lane_step] = isorand_high(value[j]) ^ (2 * j + 2 == count ? ISORAND_SIGN_BIT : 0);
+        }
+    }
+}
+
+/* A few units at a time, so that their rows and lanes stay in the cache from one term to the next. */
+ISORAND_INLINE void split_units(size_t w, const model *m, const outcome *o, const reading *r, uint32_t *limbs)
+{
+    enum { RUN = 256 };
+    for (uint32_t unit = 0; unit < m->units; unit += RUN) {
+        size_t lane = r->first_lane;
+        EACH_TERM (j, t, m, o, r) {
+            const size_t count = !is_pairings(m) ? r->limbs[j] : j < 2 ? product_lanes(r) / 2 : 0;
+            if (count > 0)
+                split_term(w, m, r->decimal, t, unit, (uint32_t)isorand_min(unit + RUN, m->units), count,
+                           limbs + lane * m->design.lane_step);
+            lane += count;
         }
     }
 }
@@ -48,12 +67,9 @@ static void describe_products(const model *m, reading *r, isorand_product_digit 
 {
     const uint32_t limbs = (uint32_t)product_lanes(r) / 2;
     uint64_t sums[2 * MAX_WIDTH] = {0};
-    for (uint32_t digit = 0; digit < 2 * limbs; digit++) {
+    for (uint32_t digit = 0; digit < 2 * limbs; digit++)
         digits[r->first_lane + digit] = (isorand_product_digit){r->first_lane, r->first_lane + limbs, limbs, digit};
-        for (const uint32_t *row = m->design.limbs; row < m->design.limbs + m->units * m->design.unit_step;
-             row += m->design.unit_step)
-            sums[digit] += isorand_digit_of_product(digits[r->first_lane + digit], row, row);
-    }
+    isorand_add_products(&m->design, r->first_lane, NULL, sums);
     join_lanes(r->width, r->identity, sums, product_lanes(r), 0);
 }
 
@@ -121,11 +137,9 @@ isorand_status isorand_write_design(model *m, bool for_cpu_draws)
     d->unit_step = planes ? 1 : d->job.lanes;
     d->lane_step = planes ? isorand_div_up(m->units, ISORAND_MAX_LANES) * ISORAND_MAX_LANES : 1;
     uint32_t *limbs, *units;
-    uint64_t *terms;
     isorand_order *orders;
     isorand_product_digit *digits = NULL;
     GRAB(m, limbs, (planes ? d->used_lanes * d->lane_step : m->units * d->unit_step) + ISORAND_LIMB_PADDING);
-    GRAB(m, terms, (size_t)m->terms * m->max_width);
     GRAB(m, orders, d->job.orders);
     GRAB(m, units, m->lists ? (size_t)m->outcome_count * m->variables * m->rows : 0);
     if (is_pairings(m))
@@ -139,7 +153,7 @@ isorand_status isorand_write_design(model *m, bool for_cpu_draws)
         describe_lists(m, o, orders, units, limbs);
         orders += m->lists;
         for (reading *r = &o->binary; r && r->width; r = r->decimal ? NULL : &o->decimal) {
-            BY_WIDTH(r->width, split_units, m, o, r, terms, limbs);
+            BY_WIDTH(r->width, split_units, m, o, r, limbs);
             if (digits)
                 describe_products(m, r, digits);
         }

@@ -14,6 +14,7 @@ void *isorand_grab(model *m, uint64_t count, size_t size)
         isorand_set_error("out of memory for %" PRIu64 " items of %zu bytes", count, size);
         return NULL;
     }
+    isorand_advise_huge(block, count * size);
     memcpy(block, &m->allocations, sizeof(void *));
     m->allocations = block;
     return block + alignment - (uintptr_t)block % alignment;

@@ -1,7 +1,7 @@
 /* A study, checked and laid out. The files of this folder each do one step of its life:
  * layout.c orders the rows; numbers.c reads them as integers; moments.c and orders.c define the statistics;
- * lanes.c writes the design that devices run; run.c runs it; enumerate.c and slow.c stand in for a device;
- * jackknife.c and results.c finish. draws.c serves a statistic that the caller computes. */
+ * lanes.c writes the design that devices run; run.c runs it; verdicts.c judges what they return; enumerate.c and slow.c
+ * stand in for a device; jackknife.c and results.c finish. draws.c serves a statistic that the caller computes. */
 #ifndef ISORAND_CORE_STATS_MODEL_H
 #define ISORAND_CORE_STATS_MODEL_H
 
@@ -62,7 +62,8 @@ typedef struct {
 typedef struct workspace {
     uint64_t *moments, *counts;
     double *scratch;
-    /* The replicate's weights, for a near tie; NULL if they cannot be had. */
+    uint64_t replicate; /* the one being judged */
+    /* Its weights, for a near tie; NULL if they cannot be had. */
     const uint8_t *(*weights)(struct workspace *space);
 } workspace;
 
@@ -96,9 +97,8 @@ static inline int by_tolerance_of(double epsilon, double value, double observed)
 {
     if (value != value || observed != observed)
         return VERDICT_INVALID;
-    return value == observed || (isfinite(observed) && fabs(value - observed) <= 100 * epsilon * fabs(observed)) ? 0
-           : value < observed                                                                                    ? -1
-                                                                                                                 : 1;
+    const bool is_near = isfinite(observed) && fabs(value - observed) <= 100 * epsilon * fabs(observed);
+    return is_near ? 0 : (value > observed) - (value < observed);
 }
 
 static inline int by_tolerance(double value, double observed)
@@ -153,33 +153,20 @@ isorand_status isorand_check_samples(const model *m);
 isorand_status isorand_read_numbers(model *m, outcome *o);
 isorand_int128 isorand_decimal_of(const model *m, double x, int places);
 
-static inline isorand_scaled isorand_integer_of(const model *m, const reading *r, size_t variable, double x)
+/* x / 2^exponent, which is a whole number. It has no branch, since signs and sizes follow no pattern. */
+static inline isorand_scaled binary_integer(double x, int exponent)
 {
-    if (r->decimal)
-        return (isorand_scaled){isorand_decimal_of(m, x, r->exponents[0]), 0};
-    const uint64_t bits = isorand_f64_bits(x), biased = bits >> 52 & 0x7ff;
-    const int64_t size = (int64_t)((bits & ((UINT64_C(1) << 52) - 1)) | (uint64_t)(biased > 0) << 52);
-    const int shift = (int)isorand_max(biased, 1) - 1075 - r->exponents[variable];
-    const int64_t digits = shift < 0 ? size >> (shift < -63 ? 63 : -shift) : size;
-    return (isorand_scaled){bits >> 63 ? -digits : digits, shift < 0 || size == 0 ? 0 : (uint32_t)shift};
+    const uint64_t bits = isorand_f64_bits(x), biased = bits >> 52 & 0x7ff, negative = 0 - (bits >> 63);
+    const uint64_t size = (bits & ((UINT64_C(1) << 52) - 1)) | (uint64_t)(biased > 0) << 52;
+    const int shift = (int)isorand_max(biased, 1) - 1075 - exponent, down = shift & shift >> 31;
+    return (isorand_scaled){(int64_t)((size >> (-down & 63) ^ negative) - negative),
+                            (uint32_t)(shift - down) & (0 - (uint32_t)(size != 0))};
 }
 
-/* The terms of some rows. */
-ISORAND_INLINE void add_terms(size_t w, const model *m, const outcome *o, const reading *r, size_t row, size_t end,
-                              uint64_t *terms)
+static inline isorand_scaled isorand_integer_of(const model *m, const reading *r, size_t variable, double x)
 {
-    uint64_t x[MAX_WIDTH], y[MAX_WIDTH], product[MAX_WIDTH];
-    for (; row < end; row++) {
-        for (size_t a = 0; a < m->variables; a++) {
-            wide_from_scaled(w, x, isorand_integer_of(m, r, a, o->x[a][row]));
-            wide_add(w, terms + a * w, terms + a * w, x);
-            for (size_t b = a; b < m->variables && m->terms > m->variables; b++) {
-                wide_from_scaled(w, y, isorand_integer_of(m, r, b, o->x[b][row]));
-                wide_mul(w, product, x, y);
-                wide_add(w, terms + product_term(m, a, b) * w, terms + product_term(m, a, b) * w, product);
-            }
-        }
-    }
+    return r->decimal ? (isorand_scaled){isorand_decimal_of(m, x, r->exponents[0]), 0}
+                      : binary_integer(x, r->exponents[variable]);
 }
 
 /* observe.c: lays the study out, and computes each outcome's observed statistic. */
@@ -198,6 +185,18 @@ void isorand_observe_moments(const model *m, const outcome *o, reading *r, works
 /* The statistic of the workspace's binary moments less the observed one, with no cancellation where it is a fraction.
  */
 void isorand_change_of_moments(const model *m, const outcome *o, workspace *space, double *changes);
+
+/* verdicts.c */
+
+/* The records of consecutive replicates, and where their values (or NULL) and tallies go. */
+typedef struct {
+    uint64_t first, count;
+    const uint64_t *records;
+    double *values;
+    isorand_tally *tallies;
+} record_batch;
+
+void isorand_judge_records(const model *m, const isorand_isa *isa, record_batch batch, workspace *space);
 
 /* ols.c */
 void isorand_solve_ols(const model *m, const reading *r, const uint64_t *terms, uint64_t count, double *sums,

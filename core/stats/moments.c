@@ -118,18 +118,33 @@ ISORAND_INLINE double value_of(size_t w, const model *m, const reading *r, const
     return far_value(a.fraction / b.fraction, exponent);
 }
 
-ISORAND_INLINE far_double cross(size_t w, const uint64_t *top, const uint64_t *bottom, const uint64_t *observed)
+/* The products have `wide` words: one more than w where both denominators are single words, as a mean's are. */
+ISORAND_INLINE far_double cross_in(size_t w, size_t wide, const uint64_t *top, const uint64_t *bottom,
+                                   const uint64_t *observed)
 {
     uint64_t parts[4][2 * MAX_WIDTH], left[2 * MAX_WIDTH], right[2 * MAX_WIDTH];
     const uint64_t *const factors[4] = {top, observed + w, observed, bottom};
     for (int j = 0; j < 4; j++)
-        wide_extend(2 * w, parts[j], w, factors[j]);
-    wide_mul(2 * w, left, parts[0], parts[1]);
-    wide_mul(2 * w, right, parts[2], parts[3]);
-    wide_sub(2 * w, left, left, right);
-    const far_double d = wide_round(2 * w, left), a = wide_round(w, bottom), b = wide_round(w, observed + w);
+        wide_extend(wide, parts[j], w, factors[j]);
+    if (wide == 2 * w) {
+        wide_mul(wide, left, parts[0], parts[1]);
+        wide_mul(wide, right, parts[2], parts[3]);
+    } else {
+        wide_scale(wide, left, parts[0], parts[1][0]);
+        wide_scale(wide, right, parts[2], parts[3][0]);
+    }
+    wide_sub(wide, left, left, right);
+    const far_double d = wide_round(wide, left), a = wide_round(w, bottom), b = wide_round(w, observed + w);
     const double product = a.fraction * b.fraction; /* 0 for an infinite statistic, where only the sign is used */
     return (far_double){product > 0 ? d.fraction / product : d.fraction, d.exponent - a.exponent - b.exponent};
+}
+
+ISORAND_INLINE far_double cross(size_t w, const uint64_t *top, const uint64_t *bottom, const uint64_t *observed)
+{
+    uint64_t long_words = (bottom[0] | observed[w]) >> 63;
+    EACH_WORD (j, w - 1)
+        long_words |= bottom[j + 1] | observed[w + j + 1];
+    return long_words ? cross_in(w, 2 * w, top, bottom, observed) : cross_in(w, w + 1, top, bottom, observed);
 }
 
 static far_double cross_difference(size_t w, const uint64_t *top, const uint64_t *bottom, const uint64_t *observed)

@@ -1,7 +1,7 @@
 /* The observed statistic of each outcome, and the widths that its replicates need. */
 #include <string.h>
 
-#include "model.h"
+#include "terms.h"
 
 /* The least common multiple of the samples' sizes, in MAX_WIDTH words. Returns its bits, or 0 if it grows too long. */
 static uint32_t common_multiple(const model *m, uint64_t *multiple)
@@ -67,9 +67,9 @@ static isorand_status observe_reading(model *m, outcome *o, reading *r, double *
 {
     TRY(size_reading(m, r));
     for (size_t s = 0; s < m->samples; s++)
-        BY_WIDTH(r->width, add_terms, m, o, r, first_row_of(m, start_of(m->sample_ends, s)),
+        BY_WIDTH(r->width, sum_terms, m, o, r, first_row_of(m, start_of(m->sample_ends, s)),
                  first_row_of(m, m->sample_ends[s]), r->observed + s * m->terms * r->width);
-    workspace space = {r->observed, m->sample_rows, scratch, NULL};
+    workspace space = {r->observed, m->sample_rows, scratch, 0, NULL};
     isorand_observe_moments(m, o, r, &space, o->observed);
     return ISORAND_OK;
 }

@@ -67,6 +67,7 @@ static isorand_status sort_list(model *m, outcome *o, size_t list)
     entry *entries = malloc((2 * length + 1) * sizeof *entries);
     if (!entries)
         return fail(ISORAND_ENOMEM, "out of memory for sorting %zu values", length);
+    isorand_advise_huge(entries, 2 * length * sizeof *entries);
     for (uint32_t i = 0, row = first_row_of(m, unit); i < length; i++, row++) {
         unit += row == first_row_of(m, unit + 1);
         entries[i] = (entry){key_of(x[row]), unit};
@@ -150,7 +151,7 @@ int isorand_judge_order(const model *m, const outcome *o, const bracket *bracket
         sizes += fabs(brackets[list].low) + fabs(brackets[list].high) + fabs(o->brackets[list].low) +
                  fabs(o->brackets[list].high);
     if (fabs(value - o->observed[0]) > 4 * tie_epsilon(m) * sizes + 0x1p-1070)
-        return value < o->observed[0] ? -1 : 1;
+        return 1 - 2 * (value < o->observed[0]);
     if (memcmp(brackets, o->brackets, m->lists * sizeof *brackets) ==
         0) // NOLINT(bugprone-suspicious-memory-comparison)
         return 0;

@@ -146,10 +146,11 @@ static isorand_status intervals(model *m, const double *values, uint64_t count, 
     const size_t result_count = (size_t)m->outcome_count * m->per_outcome;
     double *x, *changes, accelerations[MAX_VARIABLES] = {0};
     bool flat[MAX_VARIABLES] = {false};
+    const bool is_bca = how->method == ISORAND_BCA;
     workspace space;
     TRY(isorand_make_workspace(m, &space));
     GRAB(m, x, count);
-    GRAB(m, changes, (size_t)m->units * m->per_outcome);
+    GRAB(m, changes, is_bca ? (size_t)m->units * m->per_outcome : 0);
     for (size_t j = 0; j < result_count; j++) {
         const outcome *o = &m->outcomes[j / m->per_outcome];
         const size_t part = j % m->per_outcome, valid = o->missing ? 0 : copy_valid(values + j, result_count, count, x);
@@ -163,9 +164,9 @@ static isorand_status intervals(model *m, const double *values, uint64_t count, 
             blank_interval(o->observed[part], o->missing, count - valid, tallies ? o->rule : ISORAND_TIES_TOLERANCE);
         if (valid == 0)
             continue;
-        if (part == 0)
+        if (part == 0 && is_bca)
             TRY(isorand_accelerations(m, o, &space, changes, accelerations, flat));
-        results[j].acceleration = accelerations[part];
+        results[j].acceleration = is_bca ? accelerations[part] : (double)NAN;
         finish_interval(how, x, valid, tally, flat[part], &results[j]);
     }
     return ISORAND_OK;

@@ -15,7 +15,7 @@ typedef struct {
     uint32_t *indices;
     uint64_t *records;
     isorand_tally *tallies;
-    uint64_t replicate, weighed; /* the one being judged, and 1 + the one whose weights were last made for a tie */
+    uint64_t weighed; /* 1 + the replicate whose weights were last made for a tie */
     isorand_status status;
 } worker;
 
@@ -33,15 +33,15 @@ typedef struct {
 static const uint8_t *replay_weights(workspace *space)
 {
     worker *w = (worker *)space;
-    if (w->weighed == w->replicate + 1)
+    if (w->weighed == space->replicate + 1)
         return w->resampler.weights;
-    w->weighed = w->replicate + 1;
+    w->weighed = space->replicate + 1;
     if (w->m->study.flags & ISORAND_ENUMERATE) {
-        isorand_arrangement(w->m, w->replicate, w->indices);
+        isorand_arrangement(w->m, space->replicate, w->indices);
         for (size_t i = 0; i < w->m->units; i++)
             w->resampler.weights[w->indices[i]] = i < w->m->sample_ends[0];
     } else if (w->status == ISORAND_OK) {
-        w->status = isorand_cpu_weigh(&w->resampler, w->replicate, 1);
+        w->status = isorand_cpu_weigh(&w->resampler, space->replicate, 1);
     }
     return w->status == ISORAND_OK ? w->resampler.weights : NULL;
 }
@@ -59,32 +59,6 @@ static void finish_record(worker *w, uint64_t *record)
     }
 }
 
-static void judge_record(worker *w, const uint64_t *record, double *values)
-{
-    const model *m = w->m;
-    const isorand_order *order = m->design.orders;
-    const uint64_t *places = record + (size_t)m->design.job.bins * m->design.job.lanes;
-    isorand_tally *tallies = w->tallies;
-    for (const outcome *o = m->outcomes; o < m->outcomes + m->outcome_count; o++, tallies += m->per_outcome) {
-        if (o->missing) {
-            judge_missing(m, values, tallies);
-        } else if (m->lists > 0) {
-            bracket brackets[2];
-            for (size_t list = 0; list < m->lists; list++, order++, places++) {
-                const uint64_t total = order->weight ? order->weight : record[(size_t)order->bin * m->design.job.lanes];
-                brackets[list] = isorand_bracket(m, total, o->sorted[list][isorand_low(*places)],
-                                                 o->sorted[list][isorand_high(*places)]);
-            }
-            judge_brackets(m, o, brackets, values, tallies);
-        } else {
-            const int verdict =
-                o->decimal.width ? isorand_judge_moments(m, o, &o->decimal, record, &w->space, NULL) : 0;
-            judge_sums(m, o, verdict, record, &w->space, values, tallies);
-        }
-        values = values ? values + m->per_outcome : NULL;
-    }
-}
-
 static void work(void *context, uint64_t index)
 {
     run *r = context;
@@ -98,13 +72,14 @@ static void work(void *context, uint64_t index)
             isorand_enumerate(m, &w->resampler, first, count, w->indices, w->records);
         else if (!r->gpu_records)
             w->status = isorand_cpu_resample(&w->resampler, first, count, w->records);
-        for (w->replicate = first; w->replicate < first + count && w->status == ISORAND_OK;
-             w->replicate++, record += words) {
-            if (r->gpu_records)
-                finish_record(w, record);
-            if (w->status == ISORAND_OK)
-                judge_record(w, record, r->values ? r->values + (w->replicate - r->first) * results : NULL);
+        for (uint32_t j = 0; r->gpu_records && j < count; j++) {
+            w->space.replicate = first + j;
+            finish_record(w, record + j * words);
         }
+        double *values = r->values ? r->values + (first - r->first) * results : NULL;
+        if (w->status == ISORAND_OK)
+            isorand_judge_records(m, w->resampler.isa, (record_batch){first, count, record, values, w->tallies},
+                                  &w->space);
     }
 }
 

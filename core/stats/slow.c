@@ -33,7 +33,7 @@ static size_t write_out(const slow_run *run, const outcome *o, size_t sample, si
     return count;
 }
 
-static void sum_terms(slow_run *run, const outcome *o, const reading *r)
+static void sum_slowly(slow_run *run, const outcome *o, const reading *r)
 {
     const model *m = run->m;
     double *x = run->values, *y = x + (size_t)m->units * m->largest_unit;
@@ -73,12 +73,14 @@ static void judge_outcome(slow_run *run, const outcome *o, double *values, isora
         judge_brackets(m, o, brackets, values, tallies);
     } else {
         int verdict = 0;
+        double own[MAX_VARIABLES];
         if (o->decimal.width) {
-            sum_terms(run, o, &o->decimal);
+            sum_slowly(run, o, &o->decimal);
             verdict = isorand_judge_moments(m, o, &o->decimal, NULL, &run->space, NULL);
         }
-        sum_terms(run, o, &o->binary);
-        judge_sums(m, o, verdict, NULL, &run->space, values, tallies);
+        sum_slowly(run, o, &o->binary);
+        values = values_for(m, o, values, own);
+        tally_sums(m, o, verdict, isorand_judge_moments(m, o, &o->binary, NULL, &run->space, values), values, tallies);
     }
 }
 

@@ -105,14 +105,20 @@ ISORAND_INLINE uint64_t wide_divide(size_t w, uint64_t *r, const uint64_t *a, ui
     return rest;
 }
 
+/* A short number is moved a word at a time by masks, since the shifts of neighbouring rows follow no pattern. */
 ISORAND_INLINE void wide_from_scaled(size_t w, uint64_t *r, isorand_scaled x)
 {
-    const uint32_t bits = x.shift % 64;
-    const uint128 low = (uint128)x.digits << bits;
-    const uint64_t parts[4] = {(uint64_t)low, (uint64_t)(low >> 64), (uint64_t)(x.digits >> 64 >> (64 - bits)),
-                               0 - (uint64_t)(x.digits < 0)};
+    const uint32_t bits = x.shift % 64, words = x.shift / 64;
+    const uint64_t low = (uint64_t)x.digits, high = (uint64_t)(x.digits >> 64), sign = 0 - (high >> 63);
+    uint64_t parts[4] = {low << bits, high << bits | low >> 1 >> (63 - bits), sign << bits | high >> 1 >> (63 - bits),
+                         sign};
+    for (uint32_t step = 1; w <= 4 && step < w; step *= 2) {
+        const uint64_t moves = 0 - (uint64_t)((words & step) != 0);
+        EACH_WORD (k, w)
+            parts[w - 1 - k] ^= moves & (parts[w - 1 - k] ^ (w - 1 - k >= step ? parts[w - 1 - k - step] : 0));
+    }
     EACH_WORD (j, w)
-        r[j] = j < x.shift / 64 ? 0 : parts[isorand_min(j - x.shift / 64, 3)];
+        r[j] = w <= 4 ? parts[j] : j < words ? 0 : parts[isorand_min(j - words, 3)];
 }
 
 /* A number that may lie outside a double's range: fraction * 2^exponent. */
@@ -158,6 +164,18 @@ ISORAND_INLINE far_double wide_round(size_t w, const uint64_t *a)
     return (far_double){(double)(sign * (int64_t)((uint64_t)(top >> 65) | (top << 63 != 0))), exponent + 65};
 }
 
+/* For a quotient that fits 64 bits, which a compiler cannot know. */
+ISORAND_INLINE uint64_t short_quotient(uint128 a, uint64_t divisor)
+{
+#if defined(__x86_64__)
+    uint64_t quotient = (uint64_t)a, rest = (uint64_t)(a >> 64);
+    __asm__("divq %2" : "+a"(quotient), "+d"(rest) : "r"(divisor) : "cc");
+    return quotient;
+#else
+    return (uint64_t)(a / divisor);
+#endif
+}
+
 /* a / divisor * 2^exponent, rounded once, for a divisor below 2^63. */
 ISORAND_INLINE double wide_quotient(size_t w, const uint64_t *a, uint64_t divisor, int exponent)
 {
@@ -166,7 +184,7 @@ ISORAND_INLINE double wide_quotient(size_t w, const uint64_t *a, uint64_t diviso
     if (sign == 0)
         return 0;
     const uint128 top = wide_top(w, a, &top_exponent), cut = top >> (66 - divisor_bits);
-    uint64_t quotient = (uint64_t)(cut / divisor); /* 62 or 63 bits */
+    uint64_t quotient = short_quotient(cut, divisor); /* 62 or 63 bits */
     quotient |= (uint64_t)cut != quotient * divisor || top << (62 + divisor_bits) != 0;
     exponent += top_exponent + 66 - divisor_bits;
     if (exponent >= -1083)

@@ -63,6 +63,10 @@ static void add_rows(const uint32_t *limbs, uint32_t lanes, const uint32_t *unit
         add_narrow(limbs, 4, units, count, 1, sums);
         return;
     }
+    if (lanes == 2 * WIDEST) {
+        add_widest(limbs, (size_t)2 * WIDEST, units, count, 2, sums);
+        return;
+    }
     for (uint32_t lane = 0; lane < lanes;) {
         const uint32_t left = lanes - lane;
         if (left >= 2 * WIDEST)

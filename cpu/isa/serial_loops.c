@@ -3,6 +3,24 @@
 #include "cpu/isa.h"
 #include "cpu/library_math.h"
 
+static void xoshiro(isorand_xoshiro_lanes *restrict lanes, uint64_t *restrict words)
+{
+    isorand_xoshiro_lanes g = *lanes;
+    _Alignas(64) uint64_t by_step[ISORAND_XOSHIRO_STEPS][ISORAND_XOSHIRO_LANES];
+    for (size_t step = 0; step < ISORAND_XOSHIRO_STEPS; step++) {
+#pragma GCC unroll 1
+        for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++) {
+            isorand_xoshiro x = {{g.s[0][lane], g.s[1][lane], g.s[2][lane], g.s[3][lane]}};
+            by_step[step][lane] = isorand_xoshiro_next(&x);
+            g.s[0][lane] = x.s[0], g.s[1][lane] = x.s[1], g.s[2][lane] = x.s[2], g.s[3][lane] = x.s[3];
+        }
+    }
+    *lanes = g;
+    for (size_t step = 0; step < ISORAND_XOSHIRO_STEPS; step++)
+        for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++)
+            words[lane * ISORAND_XOSHIRO_STEPS + step] = by_step[step][lane];
+}
+
 ISORAND_INLINE uint32_t twisted(uint32_t word, uint32_t next, uint32_t distant)
 {
     return distant ^ ((word & ISORAND_SIGN_BIT) | (next & ~ISORAND_SIGN_BIT)) >> 1 ^ ((0 - (next & 1)) & 0x9908b0dfu);
@@ -117,4 +135,4 @@ static void polar_normals(const double *restrict u, const double *restrict s, ui
         out[i] = mean + std * (u[i] * isorand_sqrt_f64(-2 * isorand_go_log(s[i]) / s[i]));
 }
 
-const isorand_serial_loops ISORAND_PER_ISA(isorand_serial_) = {twist, temper, torch_normals, polar_normals};
+const isorand_serial_loops ISORAND_PER_ISA(isorand_serial_) = {xoshiro, twist, temper, torch_normals, polar_normals};
