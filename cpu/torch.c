@@ -25,12 +25,13 @@ static void take(const isorand_isa *isa, isorand_cursor *cursor, uint64_t count,
 
 static void seek(const isorand_isa *isa, isorand_cursor *cursor, uint32_t seed, uint64_t position)
 {
-    if (cursor->mt.position == 0 || cursor->mt.position > position || cursor->mt.seed != seed) {
+    if (!cursor->mt.is_seeded || cursor->mt.position > position || cursor->mt.seed != seed) {
         uint32_t *state = cursor->mt.state;
         state[0] = cursor->mt.seed = seed;
         for (uint32_t j = 1; j < N; j++)
             state[j] = 1812433253u * (state[j - 1] ^ state[j - 1] >> 30) + j;
         cursor->mt.position = 0;
+        cursor->mt.is_seeded = true;
     }
     take(isa, cursor, position - cursor->mt.position, NULL);
 }

@@ -6,33 +6,35 @@
 
 enum { RUN = 256 };
 
-/* A generator that counts its words. */
+/* A generator, and the words that it has used. Loops add their own count at once, and only a refusal as it happens. */
 typedef struct {
     isorand_xoshiro x;
     uint64_t used;
 } counted;
 
-ISORAND_INLINE uint64_t next(counted *g)
-{
-    g->used++;
-    return isorand_xoshiro_next(&g->x);
-}
-
-/* Lemire's method for one draw at a new span, where dividing is best put off. */
+/* Lemire's method for one draw, where dividing is best put off. */
 ISORAND_INLINE uint64_t below(counted *g, uint64_t span)
 {
-    uint64_t word = next(g);
-    while (word * span < span && word * span < (0 - span) % span)
-        word = next(g);
-    return isorand_mul_high(word, span);
+    __extension__ unsigned __int128 product = (unsigned __int128)isorand_xoshiro_next(&g->x) * span;
+    for (; __builtin_expect((uint64_t)product < span, 0) && (uint64_t)product < (0 - span) % span; g->used++)
+        product = __extension__(unsigned __int128) isorand_xoshiro_next(&g->x) * span;
+    return (uint64_t)(product >> 64);
 }
 
-/* Every attempt is stored, and a refused one is overwritten, so that no branch depends on the words. */
+/* Where refusals are common, every attempt is stored and a refused one overwritten, so that no branch depends on them.
+ */
 ISORAND_INLINE void integers(counted *g, const isorand_job *job, uint32_t bytes, uint64_t count, void *out)
 {
-    const uint64_t low = job->low, span = job->span, threshold = (0 - span) % span;
-    for (uint64_t i = 0; i < count;) {
-        const uint64_t word = next(g);
+    const uint64_t low = job->low, span = job->span;
+    if (span >> 56 == 0) {
+#pragma GCC unroll 4
+        for (uint64_t i = 0; i < count; i++)
+            isorand_store(bytes, out, i, low + below(g, span));
+        g->used += count;
+        return;
+    }
+    for (uint64_t i = 0, threshold = (0 - span) % span; i < count; g->used++) {
+        const uint64_t word = isorand_xoshiro_next(&g->x);
         isorand_store(bytes, out, i, low + isorand_mul_high(word, span));
         i += word * span >= threshold;
     }
@@ -43,8 +45,9 @@ ISORAND_INLINE void normals(const isorand_isa *isa, counted *g, const isorand_ar
     double u[RUN], s[RUN];
     for (uint64_t done = 0; done < count; done += RUN) {
         const uint32_t n = (uint32_t)isorand_min(count - done, RUN);
-        for (uint32_t i = 0; i < n;) {
-            const double a = 2 * isorand_unit_f64(next(g)) - 1, b = 2 * isorand_unit_f64(next(g)) - 1;
+        for (uint32_t i = 0; i < n; g->used += 2) {
+            const double a = 2 * isorand_unit_f64(isorand_xoshiro_next(&g->x)) - 1;
+            const double b = 2 * isorand_unit_f64(isorand_xoshiro_next(&g->x)) - 1;
             const double square = a * a + b * b;
             u[i] = a;
             s[i] = square;
@@ -54,25 +57,32 @@ ISORAND_INLINE void normals(const isorand_isa *isa, counted *g, const isorand_ar
     }
 }
 
-/* Partners are drawn a run ahead, so that their cache misses overlap. */
+ISORAND_INLINE void exchange(uint32_t bytes, unsigned char *out, uint64_t a, uint64_t b)
+{
+    const uint64_t first = isorand_load(bytes, out, a);
+    isorand_store(bytes, out, a, isorand_load(bytes, out, b));
+    isorand_store(bytes, out, b, first);
+}
+
+/* While the rest is larger than the cache, partners are drawn a run ahead, so that their misses overlap. */
 ISORAND_INLINE void permutation(counted *g, uint32_t bytes, uint64_t n, unsigned char *out)
 {
-    enum { AHEAD = 32 };
+    enum { AHEAD = 32, CACHED_BYTES = 1 << 21 };
+    uint64_t left = n;
     for (uint64_t i = 0; i < n; i++)
         isorand_store(bytes, out, i, i);
-    for (uint64_t left = n; left > 1;) {
-        const uint64_t run = isorand_min(left - 1, AHEAD);
+    while (left * bytes > CACHED_BYTES) {
         uint64_t partners[AHEAD];
-        for (uint64_t k = 0; k < run; k++) {
+        for (uint64_t k = 0; k < AHEAD; k++) {
             partners[k] = below(g, left - k);
             __builtin_prefetch(out + partners[k] * bytes, 1);
         }
-        for (uint64_t k = 0; k < run; k++) {
-            const uint64_t last = isorand_load(bytes, out, --left);
-            isorand_store(bytes, out, left, isorand_load(bytes, out, partners[k]));
-            isorand_store(bytes, out, partners[k], last);
-        }
+        for (uint64_t k = 0; k < AHEAD; k++)
+            exchange(bytes, out, --left, partners[k]);
     }
+    for (; left > 1; left--)
+        exchange(bytes, out, left - 1, below(g, left));
+    g->used += n - (n > 0);
 }
 
 static counted draw(const isorand_isa *isa, counted g, const isorand_array *array, const isorand_plan *plan,
