@@ -53,10 +53,13 @@ bool read_real(PyObject *value, const char *name, double *result)
 
 const char *read_text(PyObject *value, const char *name)
 {
-    const char *text;
+    Py_ssize_t length;
     if (!PyUnicode_Check(value))
         return (const char *)PyErr_Format(PyExc_TypeError, "%s must be a name, not %.80R", name, value);
-    return PyArg_Parse(value, "s", &text) ? text : NULL;
+    const char *text = PyUnicode_AsUTF8AndSize(value, &length);
+    if (text && strlen(text) != (size_t)length)
+        return (const char *)PyErr_Format(PyExc_ValueError, "%s %.80R has a null character", name, value);
+    return text;
 }
 
 bool read_profile(PyObject *value, isorand_profile *profile)

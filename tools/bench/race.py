@@ -102,7 +102,7 @@ def race(contestants: dict[str, tuple[Run, Clock]], turns: int = 7, turn_seconds
     best = {name: clock(run, 1) for name, (run, clock) in contestants.items()}
     for turn in range(turns + 1):
         for name, (run, clock) in contestants.items():
-            if turn * best[name] < 20 * turn_seconds * turns / 2:
+            if (turn + 1) * best[name] < 25 * turn_seconds * turns:
                 calls = 1 + int(turn_seconds / best[name])
                 best[name] = min(best[name], clock(run, calls) / calls)
     return best

@@ -122,7 +122,11 @@ def torch_peer(task: Task, space: Space) -> Calls:
         return {}
     dtype = getattr(torch, TYPES[task.dtype].replace("uint", "int"))
     out = torch.frombuffer(space, dtype=dtype, count=task.count)
-    return {"PyTorch": partial(out.random_, task.size) if task.op == "integer" else getattr(out, task.op + "_")}
+    draw = partial(out.random_, task.size) if task.op == "integer" else getattr(out, task.op + "_")
+    if not task.profile.startswith("torch-cpu"):
+        return {"PyTorch": draw}
+    seed = torch.default_generator.manual_seed  # these rows are a seed's first values, so both sides start from one
+    return {"PyTorch": lambda: (seed(42), draw())}
 
 
 def jax_peer(task: Task, _: Space) -> Calls:

@@ -55,12 +55,12 @@ def python_call(setting: Setting, task: Task, space: Space, options: dict[str, A
     if "replicates" in options:
         out = out.reshape(-1, task.size)
     function = getattr(isorand, "bootstrap_indices" if task.op == "bootstrap" else task.op)
-    return partial(function, out=out, device=setting.device, **options)
+    return partial(function, out=out, **options, **({} if setting.is_best else {"device": setting.device}))
 
 
 def options_of(task: Task) -> dict[str, Any]:
     """As both Python and the command name them."""
-    options: dict[str, Any] = {"seed": 42, "profile": task.profile}
+    options: dict[str, Any] = {"seed": 42} | ({"profile": task.profile} if task.profile != "v1" else {})
     options |= {"card": CARD} if task.profile == "torch-cuda" else {}
     options |= {"high": task.size} if task.op == "integer" else {}
     options |= {"replicates": task.count // task.size} if task.op != "integer" and 0 < task.size < task.count else {}

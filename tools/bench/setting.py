@@ -49,8 +49,12 @@ class Setting:
         return f"{self.device.removeprefix('cpu:')}, {self.threads} thread{'s' * (self.threads > 1)}"
 
     @property
+    def is_best(self) -> bool:
+        return self.device == "cpu:avx512"
+
+    @property
     def has_targets(self) -> bool:
-        return self.device == "cpu:avx512" and self.threads == 1
+        return self.is_best and self.threads == 1
 
     @cached_property
     def library(self) -> Library:

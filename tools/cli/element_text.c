@@ -56,6 +56,8 @@ static char *format_float(char *to, double x, int precision)
 {
     static const double tens[] = {1e-4, 1e-3, 1e-2, 1e-1, 1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8};
     uint64_t bits;
+    if (x == 0)
+        return format_integer(to, signbit(x), 0);
     if (!(fabs(x) >= tens[0] && fabs(x) < tens[LENGTH(tens) - 1]))
         return to + sprintf(to, "%.*g", precision, x);
     memcpy(&bits, &x, sizeof bits);

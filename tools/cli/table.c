@@ -1,12 +1,13 @@
 #include "table.h"
 
-#include "array_header.h"
-
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+
+#include "array_header.h"
+#include "formats.h"
 
 enum { MAX_ROWS = 1000000000, MAX_LISTED = 30, MAX_GROUPS = 4096 };
 
@@ -143,10 +144,10 @@ static json_int_t new_label(table *t, label_column *l, const char *text)
 }
 
 /* A cell's label as text; NULL if it is missing. */
-static const char *label_in(const table *t, const label_column *l, raw_cell raw, char number[32])
+static const char *label_in(const table *t, const label_column *l, raw_cell raw, char number[ELEMENT_TEXT_BYTES])
 {
     if (!raw.text)
-        snprintf(number, 32, "%.17g", raw.number);
+        *format_element(number, ISORAND_F64, (const unsigned char *)&raw.number) = '\0';
     const char *text = raw.text ? raw.text : number;
     if (read_cell(text).kind != CELL_MISSING)
         return text;
@@ -166,9 +167,10 @@ static json_int_t number_of_label(table *t, label_column *l, const char *text)
 
 void add_row(table *t, const raw_cell *cells)
 {
-    char numbers[LABEL_KINDS][32];
+    char numbers[LABEL_KINDS][ELEMENT_TEXT_BYTES];
     const char *texts[LABEL_KINDS] = {NULL};
     bool complete = true;
+    json_int_t group = 0;
     t->row_number++;
     if (t->rows == t->capacity)
         make_room(t);
@@ -176,7 +178,7 @@ void add_row(table *t, const raw_cell *cells)
         label_column *l = &t->labels[k];
         if (l->wanted && !(texts[k] = label_in(t, l, cells[l->field], numbers[k])))
             complete = false;
-        if (k == LABEL_GROUP && texts[k] && number_of_label(t, l, texts[k]) < 0)
+        if (k == LABEL_GROUP && texts[k] && (group = number_of_label(t, l, texts[k])) < 0)
             return;
     }
     for (size_t c = 0; c < t->columns; c++) {
@@ -185,7 +187,8 @@ void add_row(table *t, const raw_cell *cells)
     }
     for (int k = 0; k < LABEL_KINDS && complete; k++)
         if (texts[k])
-            t->labels[k].of_row[t->rows] = (uint32_t)number_of_label(t, &t->labels[k], texts[k]);
+            t->labels[k].of_row[t->rows] =
+                (uint32_t)(k == LABEL_GROUP ? group : number_of_label(t, &t->labels[k], texts[k]));
     t->rows += complete;
     t->omitted += !complete;
 }

@@ -22,13 +22,14 @@ static void take_field(void *field, size_t length, void *context)
 {
     reader *r = context;
     const char *text = length ? trimmed(field, length) : "";
-    const size_t size_bytes = strlen(text) + 1;
     if (r->field < r->width) {
-        if (r->text_bytes + size_bytes > r->text_room)
-            r->text = must_have(realloc(r->text, r->text_room = 2 * (r->text_bytes + size_bytes)));
-        r->starts[r->field] = r->text_bytes;
-        memcpy(r->text + r->text_bytes, text, size_bytes);
-        r->text_bytes += size_bytes;
+        if (r->text_bytes + length + 1 > r->text_room)
+            r->text = must_have(realloc(r->text, r->text_room = 2 * (r->text_bytes + length + 1)));
+        char *to = r->text + (r->starts[r->field] = r->text_bytes);
+        /* Byte by byte, as libcsv has just written it: a wider load would wait for those stores. */
+        for (const char *from = text; (*to++ = *from++);)
+            continue;
+        r->text_bytes = (size_t)(to - r->text);
     }
     r->field++;
     r->filled = *text ? r->field : r->filled;

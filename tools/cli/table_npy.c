@@ -57,9 +57,13 @@ void read_npy(table *t, FILE *file)
     start_table(t, names, numeric);
     t->from_f32 = h.dtype == ISORAND_F32;
     for (uint64_t row = 0; row < rows; row++) {
-        for (uint64_t c = 0; c < columns; c++)
-            cells[c].number =
-                isorand_element_value(h.dtype, data + size * (h.column_major ? c * rows + row : row * columns + c));
+        for (uint64_t c = 0; c < columns; c++) {
+            const unsigned char *element = data + size * (h.column_major ? c * rows + row : row * columns + c);
+            if (h.dtype == ISORAND_F64)
+                memcpy(&cells[c].number, element, sizeof(double));
+            else
+                cells[c].number = isorand_element_value(h.dtype, element);
+        }
         add_row(t, cells);
     }
     json_decref(names);
