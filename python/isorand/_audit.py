@@ -179,6 +179,10 @@ def verify(array: Any, op: str, **request: Any) -> Verification:
     """
     is_foreign = hasattr(array, "__dlpack__") or hasattr(array, "__cuda_array_interface__")
     array = array if is_foreign else np.asarray(array)
+    if isinstance(array, np.ndarray):  # as np.load may give it
+        is_short = array.dtype.kind == "i" and array.itemsize < 4
+        held = f"u{array.itemsize}" if op == "bits" else "i4"
+        array = array.astype(held if is_short else array.dtype.newbyteorder("="), copy=False)
     memory = describe_memory(array, False)
     if request.get("dtype") is None:
         # PyTorch and JAX often keep words in a signed type.

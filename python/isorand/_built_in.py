@@ -75,6 +75,17 @@ def recognise(function: Any, table: Table, scheme: int) -> Named | None:
     return None if options else Named(name)
 
 
+def _check_whole_numbers(samples: list[NDArray[Any]]) -> None:
+    """Values are read as float64, which past 2**53 may round away much of what tells them apart."""
+    ends = [int(end) for s in samples if s.dtype.kind in "iu" and s.itemsize == 8 for end in (s.min(), s.max())]
+    largest, spread = max(map(abs, ends), default=0), max(ends, default=0) - min(ends, default=0)
+    if largest > 2**53 and 0 < spread < largest >> 32:
+        raise ValueError(
+            f"whole numbers near {largest} that lie within {spread} of each other lose their differences as float64; "
+            "subtract a common value first"
+        )
+
+
 class BuiltIn:
     """A Job. Lone columns share one study and its draws; paired ones take a study for each result."""
 
@@ -86,6 +97,7 @@ class BuiltIn:
         for sample in samples:
             if sample.dtype.kind not in "biuf":
                 raise TypeError(f"{named.name} needs real numbers, and the data holds {sample.dtype}")
+        _check_whole_numbers(samples)
         self.name, self.device = named.name, device
         self.shape: tuple[int, ...] = (len(samples),) if named.name == "ols" else samples[0].shape[:-1]
         self.scale = 1.0

@@ -86,6 +86,8 @@ class Function:
         kind: np.dtype[Any] = np.dtype(float) if draws.scheme == RESAMPLE else observed.dtype
         epsilon = float(np.finfo(kind).eps) if kind.kind == "f" else 0.0
         self.own = (observed.size, epsilon, observed.astype(np.float64).ravel())
+        if observed.ndim >= self.samples[0].ndim:  # one resample shows which axis is which; some batches would not
+            self._values([sample[..., np.newaxis, :].copy() for sample in self.samples])
         fitting = max(1, BATCH_VALUES // sum(sample.size for sample in self.samples))
         self.batch = 1 if table.cluster is not None else batch or fitting
 
@@ -105,7 +107,7 @@ class Function:
         self.arrangements = self.draws.arrangements
 
     def _call(self, samples: list[NDArray[Any]]) -> NDArray[Any]:
-        """The statistic along the last axis. Any axes of its own come first."""
+        """The statistic along the last axis. Unless it is vectorized, any axes of its own come first."""
         if self.vectorized:
             return np.asarray(self.function(*samples, axis=-1))
         outer = samples[0].shape[:-1]
@@ -119,12 +121,15 @@ class Function:
         if self.study.scheme != RESAMPLE and self.samples[0].ndim > 1:
             resamples = [np.moveaxis(resample, -2, 0) for resample in resamples]
             axis -= self.samples[0].ndim - 1
+        if self.study.scheme != RESAMPLE and self.vectorized:
+            axis = 0
         results = self._call(resamples)
         expected = (*self.shape[:axis], count, *self.shape[axis:])
         if results.shape != expected:
             raise ValueError(
                 f"the statistic gave shape {results.shape} for {count} resamples, where {expected} was expected; "
-                "it must reduce along axis, or be given vectorized=False"
+                "it must reduce along axis, and put any axis of its own first in a bootstrap and last in a test; "
+                "or be given vectorized=False"
             )
         return np.moveaxis(results, axis, 0).reshape(count, -1)
 

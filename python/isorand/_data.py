@@ -65,15 +65,33 @@ def read_seed(*given: Any) -> int:
     return _core.seed_bits(source)
 
 
+def _is_missing(item: Any) -> bool:
+    return item is None or type(item).__name__ == "NAType" or bool(item != item)
+
+
+def _gaps_in(array: NDArray[Any]) -> NDArray[np.bool_]:
+    gaps: NDArray[np.bool_] = np.vectorize(_is_missing, [bool])(array) if array.dtype == object else array != array
+    return gaps
+
+
+def _as_items(items: Any) -> NDArray[Any]:
+    """NumPy would turn a NaN among strings into the string 'nan'."""
+    array = np.asarray(items)
+    if array.dtype.kind not in "US" or isinstance(items, np.ndarray):
+        return array
+    objects = np.asarray(items, object)
+    return objects if _gaps_in(objects).any() else array
+
+
 def _as_array(sample: Any) -> NDArray[Any]:
-    array = np.asarray(sample)
+    array = _as_items(sample)
     mask = getattr(sample, "mask", False) if isinstance(sample, np.ndarray) else False
     if mask is not False and np.any(mask):
         return np.where(mask, np.nan, array)
     if array.dtype != object:
         return array
-    items = np.where(sample.isna(), np.nan, array) if hasattr(sample, "isna") else array  # pandas has its own NA
-    is_numeric = all(item is None or isinstance(item, numbers.Number | np.bool_) for item in items.flat)
+    items = np.where(_gaps_in(array), np.nan, array)
+    is_numeric = all(isinstance(item, numbers.Number | np.bool_) for item in items.flat)
     return items.astype(np.float64) if is_numeric else array
 
 
@@ -109,17 +127,13 @@ def _broadcast(samples: list[NDArray[Any]]) -> list[NDArray[Any]]:
     return [np.broadcast_to(sample, (*common, sample.shape[-1])) for sample in samples]
 
 
-def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)
-
-
 def _read_labels(name: str, labels: Any, lengths: list[int], kept: NDArray[np.bool_] | None) -> Labels:
     """A number for each distinct label. Independent samples have labels each, and share strata but no cluster."""
     if labels is None:
         return None
     if isinstance(labels, str):
         raise TypeError(f"{name} takes a label for each row, such as frame[{labels!r}], not a column's name")
-    parts = [np.asarray(part) for part in (labels if len(lengths) > 1 else [labels])]
+    parts = [_as_items(part) for part in (labels if len(lengths) > 1 else [labels])]
     if [part.shape for part in parts] != [(length,) for length in lengths]:
         wanted = f"a list for each sample, of lengths {lengths}" if len(lengths) > 1 else f"{lengths[0]} labels"
         raise ValueError(f"{name} must be {wanted}: one label for each row")
@@ -143,10 +157,10 @@ def _read_labels(name: str, labels: Any, lengths: list[int], kept: NDArray[np.bo
 
 def _complete_rows(samples: list[NDArray[Any]], omits: bool) -> list[NDArray[np.bool_]] | None:
     """For each sample, which rows have no missing value; or None if all do."""
-    gaps = [sample != sample if sample.dtype.kind in "fcmM" else None for sample in samples]
+    gaps = [_gaps_in(sample) if sample.dtype.kind in "fcmMO" else None for sample in samples]
     if not any(gap is not None and gap.any() for gap in gaps):
         return None
-    complete = [
+    complete: list[Any] = [
         np.ones(sample.shape[-1], bool) if gap is None else ~gap.any(axis=tuple(range(gap.ndim - 1)))
         for sample, gap in zip(samples, gaps, strict=True)
     ]

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
+from ._array import Array
 
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 
@@ -78,7 +79,8 @@ class Generator:
     def _draw(self, function: Callable[..., Any], size: Any, out: Any, device: Any = None, **options: Any) -> Any:
         with self._lock:
             if size is None and out is None:
-                return np.asarray(function((), device=device, _generator=self._handle, **options))[()]
+                one = function((), device=device or self.device, _generator=self._handle, **options)
+                return np.asarray(one.numpy() if isinstance(one, Array) else one)[()]
             return function(size, out=out, device=device or self.device, _generator=self._handle, **options)
 
     def bits(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:

@@ -15,7 +15,7 @@ FLAGS = {
     "zero_jackknife_variance": "the jackknife does not vary, so BCa's acceleration is taken as 0",
     "bca_undefined": "BCa has no interval for these replicates; try method='percentile'",
     "extreme_quantile": "an end of the interval needs more replicates; raise n_resamples",
-    "invalid_replicates": "replicates whose statistic is undefined were left out",
+    "invalid_replicates": "replicates whose statistic is undefined or infinite were left out",
     "undefined_statistic": "the statistic of the data itself is undefined",
 }
 TIE_RULES = np.array(["decimal", "binary", "tolerance"])

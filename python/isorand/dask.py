@@ -58,7 +58,7 @@ def _lazy(op: str, size: Any, chunks: Any, options: dict[str, Any]) -> Any:
     if op in ("permutation", "bootstrap_indices"):
         given = options.get("replicates")
         options = options | {"replicates": given if given is None or isinstance(given, range) else range(given)}
-        chunks = (chunks, -1)[-len(shape) :] if isinstance(chunks, int) else chunks
+        chunks = (chunks, -1)[-len(shape) :] if isinstance(chunks, int | np.integer) else chunks
     else:
         offset = int(options.get("offset") or 0)
         options = options | {"offset": offset, "total": options.get("total") or (None if offset else math.prod(shape))}

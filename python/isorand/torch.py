@@ -1,6 +1,7 @@
 """Noise for PyTorch that depends on neither batch size, precision nor device. docs/diffusion.md is the guide."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
@@ -123,19 +124,28 @@ def randn_like(
     return _laid_out_like(input, values).requires_grad_(requires_grad)
 
 
-class _Source:
-    """One seed's successive calls. In v1, call k is substream k on; other profiles move as their library does."""
+class _Source(torch.Generator):  # type: ignore[misc]
+    """One seed's successive calls. In v1, call k is substream k on; other profiles move as their library does.
 
-    def __init__(self, seed: Any, substream: int, profile: str, card: str | int | None) -> None:
-        self.generator = Generator(seed, substream=substream, profile=profile, card=card)
-        self.substream = substream
+    It is the generator that a pipeline is given, so `manual_seed` starts it again.
+    """
+
+    def start(self, seed: Any, substream: Any, profile: str, card: str | int | None) -> "_Source":
+        self.stream = Generator(seed, substream=substream, profile=profile, card=card)
+        self.first = self.substream = operator.index(substream)
+        self.card = card
+        super().manual_seed(self.stream.seed)
+        return self
+
+    def manual_seed(self, seed: int) -> "_Source":
+        return self.start(seed, self.first, self.stream.profile, self.card)
 
     def fill(self, out: Memory) -> None:
-        if self.generator.profile == "v1":
-            _core.normal(out=out, seed=self.generator.seed, substream=self.substream)
+        if self.stream.profile == "v1":
+            _core.normal(out=out, seed=self.stream.seed, substream=self.substream)
             self.substream += 1
         else:
-            self.generator.standard_normal(out=out)
+            self.stream.standard_normal(out=out)
 
 
 class noise(TorchFunctionMode):  # type: ignore[misc]
@@ -166,12 +176,11 @@ class noise(TorchFunctionMode):  # type: ignore[misc]
         if card is None and profile == "torch-cuda":
             card = _card_of(torch.device(device))
         self._is_batch, self._profile = seeds is not None, profile
-        self._sources = [_Source(one, substream, profile, card) for one in seeds or [seed]]
-        self._generators = [torch.Generator(device).manual_seed(s.generator.seed or 0) for s in self._sources]
+        self._sources = [_Source(device).start(one, substream, profile, card) for one in seeds or [seed]]
 
     def __enter__(self) -> Any:
         super().__enter__()
-        return list(self._generators) if self._is_batch else self._generators[0]
+        return list(self._sources) if self._is_batch else self._sources[0]
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if kwargs is None:
@@ -179,7 +188,7 @@ class noise(TorchFunctionMode):  # type: ignore[misc]
         if func is not torch.randn and func is not torch.randn_like and "generator" not in kwargs:
             return func(*args, **kwargs)
         generator = kwargs.get("generator")
-        owner = next((s for s, own in zip(self._sources, self._generators, strict=True) if own is generator), None)
+        owner = next((source for source in self._sources if source is generator), None)
         if func is torch.randn or func is torch.randn_like:
             if owner or generator is None:
                 return self._serve([owner] if owner else self._sources, func, args, kwargs)

@@ -70,3 +70,9 @@ def test_findings_are_the_commands(tmp_path):
             assert getattr(finding, name) == expected[name]
         assert finding.actual_bits == int(expected["actual_bits"], 16)
         assert finding.ulps == {band["from"]: band["count"] for band in expected["ulps"]}
+
+
+def test_verify_takes_any_byte_order_and_short_integers():
+    assert isorand.verify(isorand.normal(9, seed=1).astype(">f4"), "normal", seed=1)
+    small = isorand.integer(9, low=-99, high=99, seed=1)
+    assert isorand.verify(small.astype("i2"), "integer", low=-99, high=99, seed=1)

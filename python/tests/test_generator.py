@@ -114,4 +114,4 @@ def test_refusals_leave_it_where_it_was():
     ]:
         with pytest.raises(error, match=words):
             call()
-    assert same_bits(generator.bits(4), isorand.bits(4, seed=1, offset=2**63 - 4))
+    assert same_bits(generator.bits(4), isorand.bits(4, seed=1, offset=2**61 - 4))

@@ -65,8 +65,9 @@ def test_results_are_the_commands():
             command("bootstrap", DATASETS / file, *rest, "--statistic", statistic, "--seed=3", "--json")
         )
         result = bootstrap(data, statistic, seed=3, **options)
-        for name in ("statistic", "standard_error", "bias", "acceleration", "n_invalid", "tie_rule", "device"):
+        for name in ("statistic", "standard_error", "bias", "n_invalid", "tie_rule", "device"):
             assert np.all(getattr(result, name) == expected[name]), (statistic, name)
+        np.testing.assert_equal(result.acceleration, np.array(expected["acceleration"], float))
         assert same_bits(result.confidence_interval, np.array(list(expected["confidence_interval"].values()), float))
     file, *rest = by_group.split()
     expected = json.loads(
@@ -345,3 +346,27 @@ def test_progress(capsys):
 def test_refusals_name_their_cause(call, error, words):
     with pytest.raises(error, match=words):
         call()
+
+
+def test_a_test_of_several_values_has_them_last_as_in_scipy():
+    data = np.array([1.0, 2, 3, 4]), np.array([2.0, 5, 6, 9])
+
+    def both(a, b, axis, place=-1):
+        return np.stack([a.mean(axis) - b.mean(axis), a.max(axis)], place)
+
+    for batch in (None, 2):
+        assert permutation_test(data, both, batch=batch).pvalue.tolist() == [1 / 7, 1 / 7]
+        with pytest.raises(ValueError, match="last in a test"):
+            permutation_test(data, lambda a, b, axis: both(a, b, axis, 0), batch=batch)
+
+
+def test_what_would_be_lost_silently_raises():
+    with pytest.raises(ValueError, match="subtract a common value"):
+        permutation_test((2**60 + np.arange(5), 2**60 + 10 + np.arange(5)), "mean_diff")
+    with pytest.raises(ValueError, match="missing label"):
+        bootstrap(([1, 2, 3, 4, 5, 6],), "mean", cluster=["a", np.nan, "b", np.nan, "c", "c"])
+    for words in (pd.Series(["a", "b", None, "a"]), ["a", "b", np.nan, "a"]):
+        with pytest.raises(ValueError, match="missing value at index 2"):
+            bootstrap((words,), lambda a: np.mean(a == "a"))
+        assert bootstrap((words,), lambda a: np.mean(a == "a"), nan_policy="omit", seed=1).statistic == 2 / 3
+    assert bootstrap(([1, 2, pd.NA, 6],), "mean", nan_policy="omit", seed=1).statistic == 3

@@ -138,3 +138,13 @@ def test_the_block_serves_its_own_calls_and_no_others():
     assert torch.equal(out, randn(4, seed=1, substream=11))
     assert torch.equal(inside, stranger())
     assert not torch.equal(torch.randn(4, generator=generators[0]), randn(4, seed=1, substream=12))
+
+
+def test_a_noise_block_follows_manual_seed_and_leaves_its_arguments_alone():
+    step = torch.tensor(3)
+    with isorand.torch.noise(seed=[1, 2], substream=step):
+        assert torch.equal(torch.randn(2, 4), isorand.torch.randn(2, 4, seed=[1, 2], substream=3))
+    assert step == 3
+    with isorand.torch.noise(seed=42) as generator:
+        for seed in (42, 42, 7):
+            assert torch.equal(torch.randn(5, generator=generator.manual_seed(seed)), isorand.torch.randn(5, seed=seed))
