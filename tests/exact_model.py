@@ -151,7 +151,8 @@ def check_bootstrap(rng, name, kind, design):
         influences += [(len(segment) - 1) * (mean(left) - t) / len(segment) for t in left]
     squares = float(sum(u**2 for u in influences))
     wanted = float(sum(u**3 for u in influences)) / (6 * squares**1.5) if squares else 0
-    assert abs(got["acceleration"] - wanted) < 1e-8, context
+    assert got["acceleration"] == "nan"
+    assert abs(analyse("bootstrap", table, *options)["acceleration"] - wanted) < 1e-8, context
 
 
 def check_permutation(rng, name, kind, scheme, sizes, exact):

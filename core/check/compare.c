@@ -108,6 +108,10 @@ static isorand_status choose_type(isorand_comparison *c)
                     isorand_dtype_name(a));
     if (!isorand_is_float(a) && isorand_dtype_size(a) == isorand_dtype_size(b))
         c->actual.dtype = a;
+    if (wider == ISORAND_U64) { /* beside it, an i32 can only be a word that was kept in a signed type */
+        c->expected.dtype = a == ISORAND_I32 ? ISORAND_U32 : a;
+        c->actual.dtype = b == ISORAND_I32 ? ISORAND_U32 : c->actual.dtype;
+    }
     c->diff->dtype = isorand_is_float(a) && a != b && wider != ISORAND_F64 ? ISORAND_F32 : wider;
     return ISORAND_OK;
 }

@@ -38,6 +38,7 @@ static void set_tolerance(isorand_comparison *c, uint64_t pairs)
 {
     const double unit = last_place(c->coarser), units = isorand_dtype_size(c->coarser) > 2 ? 512 : 1;
     c->relative = 2 * unit;
+    c->absolute = 0;
     for (uint64_t i = 0; i < pairs; i++) {
         const double gap = fabs(isorand_f64_from_bits(c->want[i]) - isorand_f64_from_bits(c->want[i + 1]));
         c->absolute += isfinite(gap) ? units * unit * gap / (double)pairs : 0;
@@ -46,12 +47,10 @@ static void set_tolerance(isorand_comparison *c, uint64_t pairs)
 
 /* Neighbours stand in for unrelated values. A small sample may have none that are near, so the estimate is also held
  * to half of the bits that vary. */
-isorand_status isorand_survey(isorand_comparison *c)
+static isorand_status survey_at(isorand_comparison *c, const isorand_source *source, uint64_t first, uint64_t pairs)
 {
-    const uint64_t pairs = isorand_min(c->count, EVIDENCE_RUN) - 1;
     uint64_t varying = 0, near = 0;
-    c->coarser = isorand_coarser(c->expected.dtype, c->actual.dtype);
-    TRY(isorand_read_wide(&c->expected, 0, pairs + 1, c->want));
+    TRY(isorand_read_wide(source, first, pairs + 1, c->want));
     if (isorand_is_float(c->coarser))
         set_tolerance(c, pairs);
     for (uint64_t i = 0; i < pairs; i++) {
@@ -60,6 +59,16 @@ isorand_status isorand_survey(isorand_comparison *c)
     }
     const double most = fmin(__builtin_popcountll(varying), isorand_significant_bits(c->coarser)) / 2;
     c->bits = near ? fmin(most, log2((double)pairs / (double)near)) : most;
+    return ISORAND_OK;
+}
+
+/* A request is alike throughout. An array may start with padding, or be the one that was never written. */
+isorand_status isorand_survey(isorand_comparison *c)
+{
+    const uint64_t pairs = isorand_min(c->count, EVIDENCE_RUN) - 1;
+    c->coarser = isorand_coarser(c->expected.dtype, c->actual.dtype);
+    for (uint64_t j = 0; j < (c->stream ? 1 : 6) && c->bits == 0; j++)
+        TRY(survey_at(c, j % 2 ? &c->actual : &c->expected, (c->count - 1 - pairs) / 2 * (j / 2), pairs));
     return ISORAND_OK;
 }
 

@@ -21,7 +21,7 @@ class Command:
         run = self(line + " --json", status=None)
         assert run.returncode in (0, 1), (line, run.stderr)
         result = json.loads(run.stdout)
-        assert run.returncode == bool(result["mismatches"] or result.get("missing"))
+        assert run.returncode == bool(result["mismatches"] or result.get("missing") or result.get("failed"))
         return result
 
     def refusal(self, line):

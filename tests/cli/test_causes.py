@@ -169,6 +169,13 @@ def test_an_unwritten_tail(isorand, filler, start):
     assert (result["first_index"], cause(result)) == (start, {"kind": "unwritten"})
 
 
+def test_an_array_that_starts_with_zeros_is_no_obstacle(isorand):
+    noise = isorand.array("normal --seed 1 -n 20000")
+    assert cause(isorand.diff(np.zeros_like(noise), noise)) == {"kind": "unwritten"}
+    noise[:4200] = 0
+    assert cause(isorand.diff(noise, np.nextafter(noise, np.float32(0)))) == {"kind": "rounding"}
+
+
 def test_truncation_and_other_types_count_as_narrowing(isorand):
     single = isorand.array("normal --seed 1 -n 999")
     cut = (single.view(np.uint32) & 0xFFFF0000).view(np.float32)

@@ -66,7 +66,13 @@ def test_types_as_people_save_them(isorand):
     assert isorand.verify(words[0], "bits --seed 1")["elements"] == [1, 1]
     brain = np.frombuffer(isorand("gen normal --dtype bf16 --seed 1 -n 99 --format raw").stdout, np.int16)
     assert isorand.verify(brain, "normal --dtype bf16 --seed 1")["mismatches"] == 0
+    for unsigned, signed in (("u16", np.int16), ("u8", np.int8)):
+        short = isorand.array(f"bits --profile jax --dtype {unsigned} --seed 1 -n 99")
+        assert isorand.verify(short.view(signed), "bits --profile jax --seed 1")["mismatches"] == 0
+        assert isorand.diff(short.view(signed), short)["mismatches"] == 0
+    assert isorand.diff(np.int32([-1, 2]), np.uint64([2**64 - 1, 2]))["mismatches"] == 1
     np.save("words.npy", words)
+    assert "only one is a float" in isorand.refusal("verify words.npy normal --seed 1")
     assert "only one is a float" in isorand.refusal("verify words.npy uniform --dtype f64 --seed 1")
 
 
@@ -130,6 +136,8 @@ def tensor(shape, begin, end, dtype="F32"):
         ("a.npy", b"\x93NUMPY\2\0\xff\xff\xff\xff", "the limit"),
         ("a.npz", b"PK\3\4" + bytes(60), "zip archive"),
         ("a.txt", b"0.5\n", "is text"),
+        ("a.csv", b"0.5,1.5\n", "is text"),
+        ("a.npy.gz", b"\x1f\x8b\x08" + bytes(61), "gzip"),
         ("a.raw", b"", "is empty"),
         ("a.safetensors", b"\1\0", "cut short"),
         ("a.safetensors", struct.pack("<Q", 2**63) + b"{}", "the limit"),

@@ -39,6 +39,15 @@ def test_every_format_holds_the_same_array(isorand, text, dtype, shape):
     assert isorand.json("diff a.npy a.safetensors")["mismatches"] == 0
 
 
+@pytest.mark.parametrize(
+    ("last", "words"), [("Total,105", "the total"), ("AVERAGE,26.3", "the mean"), ("Sumatra,7", None)]
+)
+def test_a_spreadsheets_summary_row_is_not_taken_for_data(isorand, last, words):
+    Path("t.csv").write_text(f"id,v\na,10\nb,20\nc,30\nd,45\n{last}\n,\n")
+    line = "bootstrap t.csv --columns v --statistic mean"
+    assert words in isorand.refusal(line) if words else b"5 rows" in isorand(line).stdout
+
+
 def test_bf16_loads(isorand):
     isorand("gen normal --seed=1 -n3 --dtype=bf16 -o a.safetensors")
     ((_, bf16),) = safetensors.deserialize(Path("a.safetensors").read_bytes())

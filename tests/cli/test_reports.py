@@ -61,6 +61,12 @@ def test_one_device_of_several_is_enough_to_differ_or_to_miss(isorand, report):
     assert against(isorand, report)["mismatches"] == 1
 
 
+@pytest.mark.parametrize("result", ["FAILED", "MISMATCH"])
+def test_a_device_that_did_not_pass_is_no_agreement(isorand, report, result):
+    report["devices"].append({"name": "cuda:0", "result": result, "cases": {}})
+    assert against(isorand, report)["failed"] == [{"from": "b", "device": "cuda:0", "result": result}]
+
+
 def test_what_is_no_whole_report_is_refused(isorand, report):
     device = report["devices"][0]
     for text, words in (

@@ -10,7 +10,7 @@ typedef struct {
 } analysis_text;
 
 #define DATA_OPTIONS(t)                                                                                                \
-    {"columns", "A,B,...", "the columns (default: the only numeric one, or all with --each)", &(t).columns, 0},        \
+    {"columns", "A,B,...", "a line of CSV (default: the only numeric column, or all with --each)", &(t).columns, 0},   \
         {"statistic", "NAME", "see above", &(t).statistic, 0},                                                         \
         {"group", "COLUMN", "split the rows into groups by this column", &(t).group, 0},                               \
     {                                                                                                                  \

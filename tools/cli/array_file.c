@@ -1,10 +1,10 @@
 #include "array_file.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -75,6 +75,16 @@ void read_stored(const array_file *f, uint64_t first, uint64_t count, void *to)
     read_at(f, f->header.start_bytes + first * f->header.size, count * f->header.size, to);
 }
 
+static bool looks_like_text(const array_file *f)
+{
+    unsigned char start[256];
+    const size_t count = peek_input(f, start, sizeof start);
+    for (size_t j = 0; j < count; j++)
+        if (!isprint(start[j]) && !isspace(start[j]))
+            return false;
+    return memchr(start, '\n', count) || count == sizeof start;
+}
+
 /* By its first bytes, and failing that by its name, so that a damaged header is never taken for raw data. */
 static array_format find_format(const array_file *f)
 {
@@ -91,7 +101,13 @@ static array_format find_format(const array_file *f)
         die(EXIT_USAGE,
             "%s is a zip archive, as np.savez and torch.save write; save the array with np.save or safetensors",
             f->path);
-    format_of_extension(f->path, &format);
+    if (format_of_extension(f->path, &format))
+        return format;
+    if (memcmp(start, "\x1f\x8b\x08", 3) == 0)
+        die(EXIT_USAGE, "%s is compressed with gzip; unpack it, or pipe it through zcat", f->path);
+    if (looks_like_text(f))
+        return FORMAT_TEXT;
+    fprintf(stderr, "isorand: %s has no npy or safetensors header, so it is read as raw\n", f->path);
     return format;
 }
 
@@ -153,7 +169,7 @@ static int next_run(void *context, uint64_t *first, uint64_t *count)
     return next_column_major_run(((const array_file *)context)->boxes, first, count);
 }
 
-void start_reading(array_file *f, isorand_dtype dtype)
+void start_reading(array_file *f, isorand_dtype dtype, bool is_named)
 {
     array_header *h = &f->header;
     const size_t size = isorand_dtype_size(dtype);
@@ -166,7 +182,7 @@ void start_reading(array_file *f, isorand_dtype dtype)
             f->size_bytes, isorand_dtype_name(dtype));
     if (!f->has_shape)
         *h = (array_header){dtype, size, .rank = 1, {f->size_bytes / size}, f->size_bytes / size};
-    if (!h->dtype || (!is_float(h->dtype) && is_float(dtype) && size == h->size))
+    if (!h->dtype || (!is_float(h->dtype) && size == h->size && (is_float(dtype) ? is_named : size < sizeof(int32_t))))
         h->dtype = dtype;
     f->boxes = open_column_major(f);
     f->source = (isorand_source){h->dtype, h->count, read_elements, f->boxes ? next_run : NULL, f, {0}};

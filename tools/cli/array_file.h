@@ -23,8 +23,9 @@ void open_input(array_file *f, const char *path);
 size_t peek_input(const array_file *f, void *to, size_t size_bytes);
 /* `format` and `tensor` are the options of those names, or NULL. */
 void read_array_header(array_file *f, const char *format, const char *tensor);
-/* Makes f->source. Bare bytes are taken to be `dtype`, and so are integers of a float type's size. */
-void start_reading(array_file *f, isorand_dtype dtype);
+/* Makes f->source. Bare bytes are taken to be `dtype`. So are integers of its size, if it is an integer type or the
+ * user named it. */
+void start_reading(array_file *f, isorand_dtype dtype, bool is_named);
 void close_input(array_file *f);
 
 /* Elements [first, first + count) in the order and form that the file has them. */

@@ -20,7 +20,7 @@ static int diff_arrays(array_file *files, const char *type_name, bool as_json)
     if (type_name)
         require(isorand_parse_dtype(type_name, &given));
     for (int j = 0; j < 2; j++)
-        start_reading(&files[j], given || files[j].header.dtype ? given : files[!j].header.dtype);
+        start_reading(&files[j], given ? given : files[!j].header.dtype, given);
     note_shapes(files);
     const isorand_source *a = &files[0].source, *b = &files[1].source;
     difference d = {{files[0].path, files[1].path}, {a->count, b->count}, {a->dtype, b->dtype}, 0, NULL, {0}};

@@ -123,6 +123,23 @@ static void find_missing(const char *name, json_t *sides, json_t *const *devices
     }
 }
 
+/* A device that could not run, or that wrote past a buffer, may have no digest to show for it. */
+static json_t *find_failed(json_t *const *reports)
+{
+    json_t *failed = must_have(json_array()), *device;
+    size_t d;
+    for (size_t side = 0; side < 2; side++) {
+        json_array_foreach (json_object_get(reports[side], "devices"), d, device) {
+            const char *result = text_of(device, "result");
+            if (strcmp(result, "FAILED") == 0 || strcmp(result, "MISMATCH") == 0)
+                json_put(failed, NULL,
+                         json_pack("{ss ss ss}", "from", side ? "b" : "a", "device", text_of(device, "name"), "result",
+                                   result));
+        }
+    }
+    return failed;
+}
+
 /* docs/auditing.md describes the fields. */
 static json_t *compare_reports(json_t *const *reports)
 {
@@ -140,9 +157,9 @@ static json_t *compare_reports(json_t *const *reports)
     json_decref(cases);
     json_decref(devices[0]);
     json_decref(devices[1]);
-    return must_have(json_pack("{sI sI sn so so}", "common_cases", common, "mismatches",
+    return must_have(json_pack("{sI sI sn so so so}", "common_cases", common, "mismatches",
                                (json_int_t)json_array_size(differing), "first_index", "differing", differing, "missing",
-                               missing));
+                               missing, "failed", find_failed(reports)));
 }
 
 static void print_origin(const char *side, const char *path, json_t *report)
@@ -180,7 +197,8 @@ int diff_reports(const array_file files[2], bool as_json)
 {
     json_t *reports[] = {load_report(&files[0]), load_report(&files[1])}, *result = compare_reports(reports);
     json_t *differing = json_object_get(result, "differing"), *missing = json_object_get(result, "missing");
-    const int exit_status = json_array_size(differing) + json_array_size(missing) > 0 ? EXIT_MISMATCH : 0;
+    const size_t failed = json_array_size(json_object_get(result, "failed"));
+    const int exit_status = json_array_size(differing) + json_array_size(missing) + failed > 0 ? EXIT_MISMATCH : 0;
     if (as_json) {
         json_print(json_incref(result), stdout);
     } else {
@@ -190,7 +208,10 @@ int diff_reports(const array_file files[2], bool as_json)
         print_cases("MISSING", missing);
         say("\n%lld cases are in both; %zu differ, and %zu are missing.%s",
             json_integer_value(json_object_get(result, "common_cases")), json_array_size(differing),
-            json_array_size(missing), exit_status ? "" : " The two made the same bits.");
+            json_array_size(missing),
+            failed        ? " Not every device passed its own audit."
+            : exit_status ? ""
+                          : " The two made the same bits.");
     }
     json_decref(result);
     json_decref(reports[0]);

@@ -11,7 +11,7 @@ static const struct {
      "leaving out any one unit gives the same statistic, so BCa's acceleration is taken as 0"},
     {"bca_undefined", "BCa has no interval for these replicates; try --method percentile"},
     {"extreme_quantile", "an end of the interval lies beyond what this many replicates can show; raise --n-resamples"},
-    {"invalid_replicates", "the statistic is undefined for some replicates, which were left out"},
+    {"invalid_replicates", "the statistic is undefined or infinite for some replicates, which were left out"},
     {"undefined_statistic", "the statistic is undefined for the data itself, through a missing value or no variation"},
 };
 

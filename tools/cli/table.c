@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -165,6 +166,15 @@ static json_int_t number_of_label(table *t, label_column *l, const char *text)
     return json_integer_value(number);
 }
 
+static bool names_a_summary(const char *text)
+{
+    static const char *const words[] = {"total", "totals", "grand total", "sum", "mean", "average"};
+    for (size_t j = 0; text && isalpha((unsigned char)*text) && j < LENGTH(words); j++)
+        if (strncasecmp(text, words[j], strlen(words[j])) == 0 && !isalpha((unsigned char)text[strlen(words[j])]))
+            return true;
+    return false;
+}
+
 void add_row(table *t, const raw_cell *cells)
 {
     char numbers[LABEL_KINDS][ELEMENT_TEXT_BYTES];
@@ -189,6 +199,7 @@ void add_row(table *t, const raw_cell *cells)
         if (texts[k])
             t->labels[k].of_row[t->rows] =
                 (uint32_t)(k == LABEL_GROUP ? group : number_of_label(t, &t->labels[k], texts[k]));
+    t->ends_in_label = complete ? names_a_summary(cells[0].text) : t->ends_in_label;
     t->rows += complete;
     t->omitted += !complete;
 }
@@ -216,6 +227,23 @@ static void check_groups(table *t)
     }
 }
 
+/* A spreadsheet's last row may sum up the others, to as many digits as it shows. */
+static void check_last_row(const table *t)
+{
+    for (size_t c = 0; t->ends_in_label && t->rows > 2 && c < t->columns; c++) {
+        const double last = t->values[c][t->rows - 1];
+        double sum = 0;
+        for (uint64_t row = 0; row + 1 < t->rows; row++)
+            sum += t->values[c][row];
+        const bool is_sum = fabs(last - sum) <= 0.01 * fabs(sum);
+        if (is_sum || fabs(last * (double)(t->rows - 1) - sum) <= 0.01 * fabs(sum))
+            die(EXIT_USAGE,
+                "the last row of %s is, by its first cell and by column '%s', the %s of the rows above; delete it, or "
+                "rename it if it is data",
+                t->path, item(t->names, c), is_sum ? "total" : "mean");
+    }
+}
+
 void read_table(table *t)
 {
     const bool piped = strcmp(t->path, "-") == 0;
@@ -235,6 +263,7 @@ void read_table(table *t)
     if (t->row_number == 0)
         die(EXIT_USAGE, "%s has no data rows", t->path);
     check_groups(t);
+    check_last_row(t);
     if (t->rows == 0)
         die(EXIT_USAGE, "every row of %s has a missing value", t->path);
 }

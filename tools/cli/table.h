@@ -31,6 +31,7 @@ typedef struct {
     double **values;
     uint64_t rows, capacity, row_number, omitted;
     bool from_f32;
+    bool ends_in_label; /* the last row kept starts with a word such as "Total" */
     struct { /* for points and for commas: the first cell that has one, and whether any is surely a decimal mark */
         char place[256];
         bool sure;

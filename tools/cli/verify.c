@@ -29,11 +29,11 @@ static void adopt_request(const array_file *f, window_text *text)
 /* The file's own type where the row has it. Otherwise one of its size, as PyTorch keeps u32 words in i32. */
 static isorand_dtype choose_type(const array_file *f, const window_text *text)
 {
-    static const isorand_dtype same_size[] = {
-        [ISORAND_I32] = ISORAND_U32, [ISORAND_I64] = ISORAND_U64, [ISORAND_F64] = 0};
+    static const isorand_dtype words[] = {[1] = ISORAND_U8, [2] = ISORAND_U16, [4] = ISORAND_U32, [8] = ISORAND_U64};
     isorand_array a = read_row(text);
     isorand_row row;
-    const isorand_dtype fallback = a.dtype, found = f->header.dtype, choices[] = {found, same_size[found]};
+    const isorand_dtype fallback = a.dtype, found = f->header.dtype,
+                        choices[] = {found, a.op == ISORAND_BITS && !is_float(found) ? words[f->header.size] : found};
     for (size_t j = 0; j < LENGTH(choices) && !text->dtype; j++) {
         a.dtype = choices[j];
         if (a.dtype && isorand_row_of(&a, &row) == ISORAND_OK)
@@ -93,8 +93,8 @@ int run_verify(int argc, char **argv)
     if (!text.op)
         adopt_request(&file, &text);
     const isorand_dtype dtype = choose_type(&file, &text);
+    start_reading(&file, dtype, text.dtype);
     text.dtype = isorand_dtype_name(dtype);
-    start_reading(&file, dtype);
     adopt_size(&file, &text);
 
     const window w = read_window(&text);
