@@ -13,17 +13,19 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
+import bounds
+import summary
 from setting import WITHOUT_AVX512, Result, Setting
 
 import isorand
 
-PARTS = ("rows", "studies", "files")
+PARTS = ("rows", "studies", "files", "bounds")
 
 
 def work(setting: Setting, parts: list[str], pattern: str) -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[-setting.threads :])  # before the peers start threads
     isorand.set_num_threads(setting.threads)
-    for part in parts:
+    for part in (part for part in parts if part != "bounds"):
         for result in importlib.import_module(part).measure(setting, re.compile(pattern).search):
             print(json.dumps(asdict(result)), flush=True)
 
@@ -54,6 +56,7 @@ def main() -> None:
     parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, len(os.sched_getaffinity(0))}))
     parser.add_argument("--worst", type=int, default=40, help="how many results to list, the worst first")
     parser.add_argument("--json", type=Path, help="keep every result in this file")
+    parser.add_argument("--load", type=Path, help="take the results from such a file, and measure nothing")
     parser.add_argument("--docs", action="store_true", help="rewrite the tables and the chart of docs/performance.md")
     parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -64,13 +67,17 @@ def main() -> None:
         return
     if arguments.docs and (arguments.only or len(arguments.parts) < len(PARTS)):
         parser.error("--docs needs every measurement; leave out --only and --parts")
-    results = gather(arguments)
+    if arguments.load:
+        kept = json.loads(arguments.load.read_text())
+        results, limits = [Result(**each) for each in kept["results"]], [bounds.Bound(*each) for each in kept["bounds"]]
+    else:
+        results = gather(arguments) if set(arguments.parts) - {"bounds"} else []
+        limits = bounds.measure(arguments.build) if "bounds" in arguments.parts and not arguments.only else []
     if arguments.json:
-        arguments.json.write_text(json.dumps([asdict(result) for result in results], indent=0))
-    summary = importlib.import_module("summary")
-    print(summary.worst_first(results, arguments.worst))
+        arguments.json.write_text(json.dumps({"results": list(map(asdict, results)), "bounds": limits}))
+    print(summary.worst_first(results, arguments.worst), summary.limits(limits) if limits else "", sep="\n")
     if arguments.docs:
-        summary.rewrite_docs(results)
+        summary.rewrite_docs(results, limits)
 
 
 if __name__ == "__main__":

@@ -41,9 +41,7 @@ def tails(name: str, count: int, draw: Callable[[int], Array], flawed: bool = Fa
         if first < 64 * PIECE:
             body += np.bincount((stats.norm.cdf(z[::4]) * len(body)).astype(int), minlength=len(body))[: len(body)]
     both, shares = sides.sum(0), -2 * np.diff(stats.norm.sf(edges))
-    seen = ", ".join(
-        f"{both[j:].sum():,} of {shares[j:].sum() * count:,.0f} past {edges[j]:g}" for j in (4, 8, 12) if edges[j] < 7
-    )
+    seen = "; ".join(f"{both[j:].sum():,} past {edges[j]:g}, for {shares[j:].sum() * count:,.0f}" for j in (4, 8, 12))
     p_tails = chi_square(np.append(count - both.sum(), both), np.append(1 - shares.sum(), shares))
     yield f"{name}: tails in steps of 0.25 from 3, {count:.2g} values", seen, p_tails, flawed
     if not flawed:
@@ -116,7 +114,7 @@ def coverage(scale: int) -> Iterator[Line]:
     designs = [("mean", "normal", 100, 0.0), ("mean", "skewed", 30, 1.0), ("median", "skewed", 51, math.log(2))]
     for statistic, shape, rows, truth in designs:
         data = sample(shape, rows, count)
-        for method in ("BCa", "percentile", "basic"):
+        for method in ("basic", "percentile", "BCa"):
             options: dict[str, Any] = {"method": method, "n_resamples": 1999}
             covered = np.zeros((2, count), bool)
             for k, x in enumerate(data):
