@@ -144,6 +144,10 @@ static isorand_xoshiro fill_xoshiro_runs(const filler *f, isorand_xoshiro x, uns
             lanes.s[j][lane] = x.s[j];
     }
     for (size_t step = 0; step < run; step += ISORAND_XOSHIRO_STEPS) {
+        /* The hardware's prefetcher does not follow this many short bursts. */
+        for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++)
+            for (size_t at = 0; at < ISORAND_XOSHIRO_STEPS * bytes; at += 64)
+                __builtin_prefetch(out + (lane * run + step + ISORAND_XOSHIRO_STEPS) * bytes + at, 1, 2);
         f->isa->serial->xoshiro(&lanes, words[0]);
         for (size_t lane = 0; lane < ISORAND_XOSHIRO_LANES; lane++)
             f->isa->plain->finishes[f->kernel](f->job, words[lane], out + (lane * run + step) * bytes,

@@ -59,7 +59,6 @@ def test_torch_cpu_reproduces_the_pipelines_own_output(pipeline, seed):
     own = torch.Generator().manual_seed(42) if seed == 42 else [torch.Generator().manual_seed(one) for one in seed]
     expected = run(pipeline, own, 2)
     with noise(seed=seed, profile="torch-cpu") as generator:
-        spoiled = [
-            one.manual_seed(0) for one in (generator if seed != 42 else [generator])
-        ]  # so PyTorch's would differ
-        assert same_bits(run(pipeline, spoiled if seed != 42 else spoiled[0], 2), expected)
+        for one in generator if seed != 42 else [generator]:
+            torch.Generator.manual_seed(one, 0)  # so that PyTorch's own noise would differ
+        assert same_bits(run(pipeline, generator, 2), expected)
