@@ -98,11 +98,11 @@ def host_clock(run: Run, calls: int) -> float:
 
 
 def race(contestants: dict[str, tuple[Run, Clock]], turns: int = 7, turn_seconds: float = 0.01) -> dict[str, float]:
-    """Each contestant's best seconds per call. One that is slow takes fewer turns."""
+    """Each contestant's best seconds per call. One that is slow takes fewer turns, but one after its first call."""
     best = {name: clock(run, 1) for name, (run, clock) in contestants.items()}
     for turn in range(turns + 1):
         for name, (run, clock) in contestants.items():
-            if (turn + 1) * best[name] < 25 * turn_seconds * turns:
+            if turn == 0 or (turn + 1) * best[name] < 25 * turn_seconds * turns:
                 calls = 1 + int(turn_seconds / best[name])
                 best[name] = min(best[name], clock(run, calls) / calls)
     return best

@@ -56,7 +56,7 @@ def main() -> None:
     parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, len(os.sched_getaffinity(0))}))
     parser.add_argument("--worst", type=int, default=40, help="how many results to list, the worst first")
     parser.add_argument("--json", type=Path, help="keep every result in this file")
-    parser.add_argument("--load", type=Path, help="take the results from such a file, and measure nothing")
+    parser.add_argument("--load", type=Path, help="start from such a file, and measure again just what --only names")
     parser.add_argument("--docs", action="store_true", help="rewrite the tables and the chart of docs/performance.md")
     parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -65,14 +65,15 @@ def main() -> None:
             Setting(arguments.build, f"cpu:{arguments.sets[0]}", arguments.threads[0]), arguments.parts, arguments.only
         )
         return
-    if arguments.docs and (arguments.only or len(arguments.parts) < len(PARTS)):
-        parser.error("--docs needs every measurement; leave out --only and --parts")
-    if arguments.load:
-        kept = json.loads(arguments.load.read_text())
-        results, limits = [Result(**each) for each in kept["results"]], [bounds.Bound(*each) for each in kept["bounds"]]
-    else:
-        results = gather(arguments) if set(arguments.parts) - {"bounds"} else []
-        limits = bounds.measure(arguments.build) if "bounds" in arguments.parts and not arguments.only else []
+    if arguments.docs and not arguments.load and (arguments.only or len(arguments.parts) < len(PARTS)):
+        parser.error("--docs needs every measurement; leave out --only and --parts, or give --load")
+    kept = json.loads(arguments.load.read_text()) if arguments.load else {"results": [], "bounds": []}
+    results, limits = [Result(**each) for each in kept["results"]], [bounds.Bound(*each) for each in kept["bounds"]]
+    if arguments.only or not arguments.load:
+        fresh = summary.grouped(gather(arguments) if set(arguments.parts) - {"bounds"} else [], summary.case_of)
+        results = [r for case in (summary.grouped(results, summary.case_of) | fresh).values() for r in case]
+    if "bounds" in arguments.parts and not arguments.only and not arguments.load:
+        limits = bounds.measure(arguments.build)
     if arguments.json:
         arguments.json.write_text(json.dumps({"results": list(map(asdict, results)), "bounds": limits}))
     print(summary.worst_first(results, arguments.worst), summary.limits(limits) if limits else "", sep="\n")

@@ -15,11 +15,22 @@ SMALL = 1000  # elements; up to here a call's own cost shows
 # A miss belongs to the first of these that matches its label. docs/performance.md gives the cause under each name.
 CAUSES = {
     "Small calls": r": (1|17|1,000); Python",
+    "Serial loops": r"^xoshiro.* (permutation|integer)",
+    "Few replicates": r"10,000,000 rows x 10;",
+    "Small samples": r": (100|200) rows x 9,999;",
+    "Text": r"^(CSV|text)",
+    "AVX2": r", avx2, ",
+    "Philox": r"^v1 bits",
+    "Memory": r"10,485,760|67,108,864|1,048,576|1,000,000|permutation",
 }
 
 
 def label(r: Result) -> str:
     return f"{r.job}: {r.size}; {r.way}, {r.setting}; {r.peer}"
+
+
+def case_of(r: Result) -> str:
+    return f"{r.job}: {r.size}; {r.setting}"
 
 
 def worst_first(results: list[Result], count: int) -> str:
