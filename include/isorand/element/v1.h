@@ -108,7 +108,13 @@ ISORAND_INLINE uint32_t isorand_v1_uniform(int precision, uint32_t word, float l
 #if ISORAND_HAS_F64 || (!ISORAND_HAS_F32 && !defined(ISORAND_NO_F64))
 ISORAND_INLINE double isorand_unit_f64(uint64_t wide)
 {
+#if defined(ISORAND_STRICT_FLOAT) && defined(__AVX2__) && !defined(__AVX512DQ__) && !defined(__CUDACC__)
+    /* AVX2 cannot convert 64-bit integers. The top 52 bits and the next one are each exact, and so is their sum. */
+    const double top = isorand_f64_from_bits(wide >> 12 | ISORAND_U64(0x3ff0000000000000)) - 1;
+    return top + isorand_f64_from_bits((0 - (wide >> 11 & 1)) & ISORAND_U64(0x3ca0000000000000));
+#else
     return isorand_mul_f64((double)(int64_t)(wide >> 11), 0x1p-53);
+#endif
 }
 #endif
 
