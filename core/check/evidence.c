@@ -18,7 +18,7 @@ int isorand_significant_bits(isorand_dtype dtype)
 /* The most that a unit in the last place can be, beside a value of 1. */
 static double last_place(isorand_dtype dtype)
 {
-    return 2 / (double)(UINT64_C(1) << isorand_significant_bits(dtype));
+    return 1 / (double)(UINT64_C(1) << (isorand_significant_bits(dtype) - 1));
 }
 
 bool isorand_wide_near(const isorand_comparison *c, uint64_t a, uint64_t b)

@@ -7,6 +7,7 @@ bool refuse_header(array_header *h, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): clang-tidy misses va_start in a file that two targets build
     vsnprintf(h->problem, sizeof h->problem, format, arguments);
     va_end(arguments);
     return false;

@@ -56,10 +56,10 @@ static void find_box(const column_major *c, const axes *at, axes *origin, axes *
 /* A box's row-major runs take in this axis and those after it. */
 static size_t first_run_axis(const column_major *c)
 {
-    size_t a = c->rank - 1;
-    while (a > 0 && c->step.of[a] == c->shape.of[a])
-        a--;
-    return a;
+    size_t last_split = 0;
+    for (size_t a = 1; a < c->rank; a++)
+        last_split = c->step.of[a] < c->shape.of[a] ? a : last_split;
+    return last_split;
 }
 
 static uint64_t volume(const axes *lengths, size_t from, size_t to)
