@@ -173,6 +173,7 @@ static void fill_xoshiro(const filler *f, uint64_t done, uint64_t count, unsigne
     for (uint64_t n; left > 0; left -= n, out += n * isorand_type_bytes(f->recipe.type)) {
         void *words = is_raw(f->recipe) ? out : tile.bytes;
         n = isorand_min(left, ISORAND_TILE_BYTES / 8);
+#pragma GCC unroll 4
         for (size_t i = 0; i < n; i++)
             isorand_store(8, words, i, isorand_xoshiro_next(&x));
         if (words != out)
