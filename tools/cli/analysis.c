@@ -88,7 +88,7 @@ static void read_data(analysis *a, const analysis_text *text)
     read_table(t);
     if (!text->columns && !text->each && t->columns > 1)
         die(EXIT_USAGE, "%s has %zu numeric columns, such as '%s'; name some with --columns, or take all with --each",
-            t->path, t->columns, json_string_value(json_array_get(t->names, 0)));
+            t->path, t->columns, name_at(t->names, 0));
     s->columns = (const double *const *)t->values;
     s->column_count = (uint32_t)t->columns;
     s->rows = t->rows;

@@ -21,7 +21,7 @@ typedef struct {
 
 static const char *cell_at(const json_t *row, size_t j)
 {
-    return j < json_array_size(row) ? json_string_value(json_array_get(row, j)) : "";
+    return j < json_array_size(row) ? name_at(row, j) : "";
 }
 
 static void take_field(void *field, size_t length, void *context)

@@ -22,11 +22,6 @@ json_t *json_of_real(double x)
     return isfinite(x) ? json_real(x) : json_string(isnan(x) ? "nan" : x > 0 ? "inf" : "-inf");
 }
 
-static const char *name_at(const json_t *names, size_t j)
-{
-    return json_string_value(json_array_get(names, j));
-}
-
 json_t *json_of_result(const analysis *a, size_t column, uint32_t flags, isorand_tie_rule rule)
 {
     json_t *names = must_have(json_array()), *result = must_have(json_object());

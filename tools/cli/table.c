@@ -10,12 +10,7 @@
 #include "array_header.h"
 #include "formats.h"
 
-enum { MAX_ROWS = 1000000000, MAX_LISTED = 30, MAX_GROUPS = 4096 };
-
-static const char *item(const json_t *list, size_t j)
-{
-    return json_string_value(json_array_get(list, j));
-}
+enum { MAX_LISTED = 30, MAX_GROUPS = 4096 };
 
 const char *listed(const json_t *list)
 {
@@ -23,7 +18,7 @@ const char *listed(const json_t *list)
     int length = 0;
     text[0] = '\0';
     for (size_t j = 0; j < json_array_size(list) && j < MAX_LISTED; j++)
-        length += sprintf(text + length, "%s'%.60s'", j ? ", " : "", item(list, j));
+        length += sprintf(text + length, "%s'%.60s'", j ? ", " : "", name_at(list, j));
     if (json_array_size(list) > MAX_LISTED)
         sprintf(text + length, " and %zu more", json_array_size(list) - MAX_LISTED);
     return text;
@@ -34,7 +29,7 @@ long find_field(const json_t *header, const char *name)
     long found = -1;
     for (int exact = 1; exact >= 0 && found == -1; exact--)
         for (size_t j = 0; j < json_array_size(header); j++)
-            if ((exact ? strcmp : strcasecmp)(item(header, j), name) == 0)
+            if ((exact ? strcmp : strcasecmp)(name_at(header, j), name) == 0)
                 found = found == -1 ? (long)j : -2;
     return found;
 }
@@ -61,10 +56,10 @@ void start_table(table *t, const json_t *header, const bool *numeric)
         l->names = must_have(json_array());
     }
     for (size_t j = 0; j < (wanted ? wanted : width); j++) {
-        const size_t field = wanted ? require_field(t, header, item(t->wanted, j)) : j;
+        const size_t field = wanted ? require_field(t, header, name_at(t->wanted, j)) : j;
         if (!wanted && (field == t->labels[0].field || field == t->labels[1].field || field == t->labels[2].field))
             continue;
-        const bool taken = wanted || (numeric[field] && *item(header, field));
+        const bool taken = wanted || (numeric[field] && *name_at(header, field));
         json_put(taken ? t->names : left_out, NULL, json_incref(json_array_get(header, field)));
         if (taken)
             t->fields[t->columns++] = field;
@@ -94,10 +89,10 @@ static void note_mark(table *t, size_t column, const char *text, cell c)
         die(EXIT_USAGE,
             "column '%s', row %" PRIu64
             ": '%.40s' has a '%c', and the decimal mark is '%c'; save numbers without thousands separators",
-            item(t->names, column), t->row_number, text, c.mark, t->decimal_mark);
+            name_at(t->names, column), t->row_number, text, c.mark, t->decimal_mark);
     if (!t->marks[c.mark == ','].place[0])
         snprintf(t->marks[c.mark == ','].place, sizeof t->marks[0].place, "'%.40s' in column '%.100s', row %" PRIu64,
-                 text, item(t->names, column), t->row_number);
+                 text, name_at(t->names, column), t->row_number);
     t->marks[c.mark == ','].sure |= !c.might_group_thousands;
 }
 
@@ -114,8 +109,8 @@ static double number_in(table *t, size_t column, raw_cell raw)
         return c.value;
     if (c.kind == CELL_MISSING)
         die(EXIT_USAGE, "column '%s', row %" PRIu64 " is missing; --nan-policy omit drops such rows",
-            item(t->names, column), t->row_number);
-    die(EXIT_USAGE, "column '%s', row %" PRIu64 ": '%.60s' is %s", item(t->names, column), t->row_number,
+            name_at(t->names, column), t->row_number);
+    die(EXIT_USAGE, "column '%s', row %" PRIu64 ": '%.60s' is %s", name_at(t->names, column), t->row_number,
         raw.text ? raw.text : "inf",
         c.kind == CELL_INFINITE
             ? "infinite; values must be finite"
@@ -136,7 +131,7 @@ static json_int_t new_label(table *t, label_column *l, const char *text)
         die(EXIT_USAGE,
             "column '%s', row %" PRIu64
             ": group '%s' differs from '%s' only in letter case; spell them alike, or name the groups with --groups",
-            l->wanted, t->row_number, text, item(l->names, (size_t)find_field(l->names, text)));
+            l->wanted, t->row_number, text, name_at(l->names, (size_t)find_field(l->names, text)));
     if (is_group && json_array_size(l->names) == MAX_GROUPS)
         die(EXIT_USAGE, "column '%s' has more than %d groups, which is the limit", l->wanted, MAX_GROUPS);
     if (is_group)
@@ -222,8 +217,8 @@ static void check_groups(table *t)
         const char *name;
         json_object_foreach (l->numbers, name, number)
             json_put(known, NULL, json_string_nocheck(name));
-        die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->wanted, item(l->names, g),
-            listed(known));
+        die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->wanted,
+            name_at(l->names, g), listed(known));
     }
 }
 
@@ -240,7 +235,7 @@ static void check_last_row(const table *t)
             die(EXIT_USAGE,
                 "the last row of %s is, by its first cell and by column '%s', the %s of the rows above; delete it, or "
                 "rename it if it is data",
-                t->path, item(t->names, c), is_sum ? "total" : "mean");
+                t->path, name_at(t->names, c), is_sum ? "total" : "mean");
     }
 }
 

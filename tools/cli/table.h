@@ -7,6 +7,7 @@
 #include "cells.h"
 #include "cli.h"
 
+enum { MAX_ROWS = 1000000000 };
 enum { LABEL_GROUP, LABEL_CLUSTER, LABEL_STRATA, LABEL_KINDS };
 
 typedef struct {
@@ -40,6 +41,11 @@ typedef struct {
 
 void read_table(table *t);
 void free_table(table *t);
+static inline const char *name_at(const json_t *names, size_t j)
+{
+    return json_string_value(json_array_get(names, j));
+}
+
 /* Names in quotes, for a message. The text lasts until the next call. */
 const char *listed(const json_t *list);
 

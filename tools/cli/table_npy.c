@@ -20,7 +20,7 @@ static array_header read_header(const table *t, FILE *file)
     if (!h.dtype)
         die(EXIT_USAGE, "%s holds bare bytes; it must have a plain integer or float type", t->path);
     h.shape[1] = h.rank == 1 ? 1 : h.shape[1];
-    if (h.rank < 1 || h.rank > 2 || h.shape[0] > 1000000000 || h.shape[1] > MAX_COLUMNS || h.shape[1] == 0)
+    if (h.rank < 1 || h.rank > 2 || h.shape[0] > MAX_ROWS || h.shape[1] > MAX_COLUMNS || h.shape[1] == 0)
         die(EXIT_USAGE, "%s must have one axis or two, with at most 10^9 rows and 1 to %d columns", t->path,
             MAX_COLUMNS);
     return h;
