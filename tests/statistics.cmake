@@ -1,0 +1,12 @@
+# The tests of the statistics engine.
+target_link_libraries(test_statistics PRIVATE mpfr)
+
+isorand_test(results cpu test_statistics --filter results/*)
+isorand_test(model cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/exact_model.py $<TARGET_FILE:isorand_cli>)
+foreach(device ${devices})
+  isorand_test(studies.${device} ${device} test_statistics --filter studies/*)
+endforeach()
+if(NOT ISORAND_SANITIZE)
+  isorand_test(studies.opencl opencl test_statistics --filter studies/*)
+  isorand_test(datasets cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay_datasets.py $<TARGET_FILE:isorand_cli> cpu opencl)
+endif()
