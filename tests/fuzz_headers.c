@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tools/cli/array_header.h"
+#include "tools/cli/formats/array_header.h"
 
 static unsigned accepted;
 

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "support.h"
-#include "tools/cli/cells.h"
+#include "tools/cli/formats/cells.h"
 
 /* For cells.c, which is compiled in. */
 void *must_have(void *allocated)

@@ -1,7 +1,7 @@
 /* The command's own number formatting gives printf's text. */
 #include <math.h>
 
-#include "tools/cli/formats.h"
+#include "tools/cli/formats/formats.h"
 
 #include "support.h"
 

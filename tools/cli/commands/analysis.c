@@ -8,7 +8,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "csv_layout.h"
+#include "formats/csv_layout.h"
 
 unsigned choose_word(const char *option, const char *text, const char *const *words)
 {

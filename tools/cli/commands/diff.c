@@ -1,8 +1,8 @@
 #include <string.h>
 
-#include "array_file.h"
 #include "diff_reports.h"
 #include "difference.h"
+#include "formats/array_file.h"
 
 static void note_shapes(const array_file *files)
 {

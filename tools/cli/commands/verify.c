@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "array_file.h"
 #include "difference.h"
+#include "formats/array_file.h"
 #include "window.h"
 
 /* The options that a file from gen names, where the command line does not. */

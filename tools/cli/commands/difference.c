@@ -1,6 +1,6 @@
 #include "difference.h"
 
-#include "formats.h"
+#include "formats/formats.h"
 
 static uint64_t compared(const difference *d)
 {

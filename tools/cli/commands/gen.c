@@ -1,7 +1,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "formats.h"
+#include "formats/formats.h"
 #include "output.h"
 
 enum { PIECE = 1 << 21 };

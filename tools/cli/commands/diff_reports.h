@@ -2,7 +2,7 @@
 #ifndef ISORAND_CLI_DIFF_REPORTS_H
 #define ISORAND_CLI_DIFF_REPORTS_H
 
-#include "array_file.h"
+#include "formats/array_file.h"
 
 /* Whether the file is meant to be one. */
 bool is_report(const array_file *f);

@@ -2,7 +2,7 @@
 #ifndef ISORAND_CLI_ANALYSIS_H
 #define ISORAND_CLI_ANALYSIS_H
 
-#include "table.h"
+#include "formats/table.h"
 
 typedef struct {
     const char *path, *columns, *statistic, *group, *groups, *cluster, *strata, *paired, *n_resamples, *alternative,
