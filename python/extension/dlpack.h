@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1 };
+enum { DLPACK_INT, DLPACK_UINT, DLPACK_FLOAT, DLPACK_BFLOAT = 4, DLPACK_BOOL = 6 };
 
 typedef struct {
     void *data;
@@ -31,5 +32,14 @@ typedef struct dlpack_versioned {
     uint64_t flags;
     dlpack_tensor tensor;
 } dlpack_versioned;
+
+/* From DLPack 1.3: what an array's type offers as __dlpack_c_exchange_api__, in a capsule named "dlpack_exchange_api".
+ * `borrow` may be NULL. It describes an array without making any object, and returns 0 or sets an exception. */
+typedef struct {
+    uint32_t major, minor;
+    void *older;
+    void (*unused[3])(void);
+    int (*borrow)(void *array, dlpack_tensor *tensor);
+} dlpack_exchange;
 
 #endif

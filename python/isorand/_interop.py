@@ -13,7 +13,7 @@ from . import _core
 from ._array import DEFAULT_STREAM, DLPACK_CPU, DLPACK_CUDA, Array
 from ._types import TYPES, describe_type
 
-__all__ = ["Array", "Memory", "describe_memory", "describe_type", "numpy_empty"]
+__all__ = ["Array", "Memory", "describe_memory", "describe_type", "exchange_of_plain_tensor", "numpy_empty"]
 
 DLPACK_PINNED, DLPACK_MANAGED = 3, 13
 DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
@@ -80,11 +80,34 @@ def torch_place(torch: Any, tensor: Any) -> tuple[str | None, int]:
     return device, torch._C._cuda_getCurrentRawStream(index) if device else 0  # the public way is slower than a fill
 
 
+def is_traced(torch: Any) -> bool:
+    """Whether `torch.jit.trace` or `make_fx` is recording. They see PyTorch's operators, and no other write."""
+    if torch._C._is_tracing():
+        return True
+    is_watched = torch._C._len_torch_dispatch_stack() or torch._C._is_torch_function_mode_enabled()
+    tracer = sys.modules.get("torch.fx.experimental.proxy_tensor") if is_watched else None
+    return tracer is not None and tracer.get_proxy_mode() is not None
+
+
+def exchange_of_plain_tensor(tensor: Any, for_writing: bool) -> object:
+    """DLPack's table of C functions, if the extension may reach a tensor by it and needs nothing more; or else None."""
+    torch = sys.modules.get("torch")
+    if not torch or type(tensor) is not torch.Tensor:
+        return None
+    if not tensor.is_cpu or tensor.requires_grad or tensor.is_neg() or is_traced(torch):
+        return None
+    if for_writing:
+        torch._C._increment_version((tensor,))
+    return getattr(tensor, "__dlpack_c_exchange_api__", None)
+
+
 def _of_tensor(torch: Any, tensor: Any, for_writing: bool) -> Memory:
     if tensor.layout is not torch.strided or tensor.is_nested:
         raise TypeError("expected a dense tensor, not a sparse or nested one")
     if for_writing and tensor.requires_grad and torch.is_grad_enabled():
         raise ValueError("out requires grad; fill it under torch.no_grad()")
+    if for_writing and is_traced(torch):
+        raise NotImplementedError("a trace cannot record a fill of out; use isorand.torch.randn, which it records")
     is_plain = type(tensor).__torch_dispatch__ is torch.Tensor.__torch_dispatch__ and not tensor.is_neg()
     is_cpu, is_contiguous = tensor.is_cpu, tensor.is_contiguous()
     device, stream = torch_place(torch, tensor) if is_plain and not is_cpu and tensor.is_cuda else (None, 0)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from support import same_bits
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import isorand
 from isorand.torch import noise, randn, randn_like
@@ -56,6 +57,19 @@ def test_other_types_and_modes():
         isorand.normal(seed=1, out=torch.zeros(3).to_sparse())
     with pytest.raises(TypeError, match="no type int8"):
         isorand.integer(seed=1, high=9, out=torch.zeros(3, dtype=torch.int8))
+
+
+def test_a_fill_leaves_a_lazy_clone_alone_and_is_never_left_out_of_a_trace():
+    original = torch.zeros(9)
+    assert same_bits(isorand.normal(seed=1, out=original._lazy_clone()), isorand.normal(9, seed=1))
+    assert not original.any()
+
+    def fill(x):
+        return x + isorand.normal(seed=1, out=torch.empty(9))
+
+    for trace in (torch.jit.trace, lambda function, x: make_fx(function)(x)):
+        with pytest.raises(NotImplementedError, match="a trace cannot record"):
+            trace(fill, original)
 
 
 def test_autograd_learns_of_a_fill():
