@@ -29,8 +29,9 @@ typedef uint8_t isorand_weight; /* counts average 1; the chance of 256 is below 
 typedef struct {
     uint32_t first, length, pivot; /* `first` is its start among the units of all lists */
     uint32_t bin, lane;
-    uint32_t weight;     /* the list's total; 0 if that varies, and is the sum of lane 0 */
-    uint32_t complement; /* for the rows of weight 0 */
+    uint32_t weight;                /* the list's total; 0 if that varies, and is the sum of lane 0 */
+    uint32_t complement;            /* for the rows of weight 0 */
+    uint32_t level_low, level_high; /* the halves of the quantile's level, times 2^64 */
 } isorand_order;
 
 /* For DRAW_PAIRINGS, sum `lane` is a digit of the product of two numbers of `limbs` lanes, at x and at y. */
@@ -41,7 +42,6 @@ typedef struct {
 /* Passed to kernels by value, so it has no padding. */
 typedef struct {
     isorand_v1 stream;
-    uint64_t level; /* the quantile's, times 2^64 */
     uint64_t first_replicate;
     uint32_t draw, refuses_words;
     uint32_t units, chosen, segments, bins, orders;
@@ -81,11 +81,12 @@ enum { ISORAND_GPU_WALK = 8192 };
 #define ISORAND_UNSELECTED (~(uint64_t)0)
 
 /* Where in its list the order statistic floor((total - 1) * level) lies, in the low half; and the next, in the high. */
-ISORAND_INLINE uint64_t isorand_select(const isorand_resample_job *job, isorand_order order,
-                                       ISORAND_TABLE uint32_t *units, ISORAND_TABLE isorand_weight *weights,
-                                       uint64_t lane_0, uint64_t before_pivot, bool may_give_up)
+ISORAND_INLINE uint64_t isorand_select(isorand_order order, ISORAND_TABLE uint32_t *units,
+                                       ISORAND_TABLE isorand_weight *weights, uint64_t lane_0, uint64_t before_pivot,
+                                       bool may_give_up)
 {
-    const uint64_t total = order.weight ? order.weight : lane_0, rank = isorand_mul_high(total - 1, job->level);
+    const uint64_t total = order.weight ? order.weight : lane_0;
+    const uint64_t rank = isorand_mul_high(total - 1, isorand_join(order.level_high, order.level_low));
     uint64_t before = order.complement ? order.pivot - before_pivot : before_pivot, places = 0;
     uint32_t place = order.pivot, steps = 0;
     units += order.first;

@@ -197,7 +197,7 @@ void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint
     for (size_t j = 0; j < d->job.orders; j++) {
         const uint64_t *sums = record + (size_t)d->orders[j].bin * d->job.lanes;
         record[(size_t)d->job.bins * d->job.lanes + j] =
-            isorand_select(&d->job, d->orders[j], d->order_units, weights, sums[0], sums[d->orders[j].lane], false);
+            isorand_select(d->orders[j], d->order_units, weights, sums[0], sums[d->orders[j].lane], false);
     }
 }
 

@@ -91,11 +91,11 @@ ISORAND_INLINE void resample_add(const isorand_resample_job *job, replicate_view
 
 ISORAND_INLINE void resample_select(const isorand_resample_job *job, replicate_view v, uint32_t item)
 {
-    ISORAND_GLOBAL const uint32_t *o = v.orders + 7 * item;
-    const isorand_order order = {o[0], o[1], o[2], o[3], o[4], o[5], o[6]};
+    ISORAND_GLOBAL const uint32_t *o = v.orders + 9 * item;
+    const isorand_order order = {o[0], o[1], o[2], o[3], o[4], o[5], o[6], o[7], o[8]};
     ISORAND_GLOBAL uint64_t *record = (ISORAND_GLOBAL uint64_t *)v.record, *sums = record + order.bin * job->lanes;
     record[job->bins * job->lanes + item] =
-        isorand_select(job, order, v.orders + 7 * job->orders, v.weights, sums[0], sums[order.lane], true);
+        isorand_select(order, v.orders + 9 * job->orders, v.weights, sums[0], sums[order.lane], true);
 }
 
 #define RESAMPLE_KERNEL(step)                                                                                          \

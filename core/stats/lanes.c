@@ -86,7 +86,9 @@ static void describe_lists(model *m, const outcome *o, isorand_order *orders, ui
                                        d->job.bins == 2 ? list : 0,
                                        o->binary.first_lane + (m->variables == 2 ? list : 0),
                                        m->unit_starts ? 0 : (uint32_t)isorand_list_weight(m, list),
-                                       complement};
+                                       complement,
+                                       isorand_low(m->fixed_level),
+                                       isorand_high(m->fixed_level)};
         if (complement)
             continue;
         memcpy(units + d->order_unit_count, o->sorted_units[list], length * sizeof *units);

@@ -202,7 +202,7 @@ static void describe_statistic(model *m)
     m->lists = t == ISORAND_MEDIAN_DIFF ? 2 : t >= ISORAND_MEDIAN && t <= ISORAND_MAX;
     m->terms = m->lists ? 0 : m->variables + (products ? m->variables * (m->variables + 1) / 2 : 0);
     m->level = t == ISORAND_QUANTILE ? s->q : t == ISORAND_MIN ? 0 : t == ISORAND_MAX ? 1 : 0.5;
-    m->design.job.level = m->level == 1 ? UINT64_MAX : (uint64_t)(m->level * 0x1p64);
+    m->fixed_level = m->level == 1 ? UINT64_MAX : (uint64_t)(m->level * 0x1p64);
 }
 
 isorand_status isorand_find_units(model *m, uint32_t **order)

@@ -53,6 +53,7 @@ typedef struct {
     uint64_t arrangements;
     uint32_t outcome_count, variables, terms, per_outcome, lists, max_width;
     double level;
+    uint64_t fixed_level; /* times 2^64 */
     outcome *outcomes;
     isorand_design design;
     void *allocations;
@@ -214,7 +215,7 @@ int isorand_judge_order(const model *m, const outcome *o, const bracket *bracket
 
 static inline uint64_t isorand_rank_of(const model *m, uint64_t total)
 {
-    return isorand_mul_high(total - 1, m->design.job.level);
+    return isorand_mul_high(total - 1, m->fixed_level);
 }
 
 /* lanes.c: completes the model's design, with limbs lane by lane if the CPU is to multiply them by weights. */
