@@ -7,6 +7,7 @@ on the host's clock, over a batch of calls and one wait.
 
 import argparse
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -73,8 +74,23 @@ def cuda_peers(task: Task, out: Any, generator: int) -> dict[str, Run]:
     library = {"bits u32": curand.generate, "uniform f32": curand.generateUniform}
     library |= {"normal f32": curand.generateNormal, "normal f64": curand.generateNormalDouble}
     if function := library.get(f"{task.op} {task.dtype}"):
-        calls["cuRAND"] = partial(function, generator, pointer, n, *((0.0, 1.0) if task.op == "normal" else ()))
+        arguments = (n + n % 2, 0.0, 1.0) if task.op == "normal" else (n,)  # cuRAND makes normals in pairs
+        calls["cuRAND"] = partial(function, generator, pointer, *arguments)
     return {name: repeated(call) for name, call in calls.items()}
+
+
+def time_task(task: Task, library: Library, generator: int, opencl: str | None) -> None:
+    room = torch.empty(task.count + 1, dtype=getattr(torch, TYPES[task.dtype]), device="cuda")
+    out = room[: task.count]
+    with ExitStack() as stack:
+        runs = {"isorand": stack.enter_context(library.contestant(task, "cuda", out.data_ptr()))}
+        runs |= cuda_peers(task, out, generator)
+        contestants: dict[str, tuple[Run, Clock]] = {name: (run, event_clock) for name, run in runs.items()}
+        if task.dtype in ("u32", "f32", "bf16"):
+            contestants["JAX"] = (jax_run(task), host_clock)
+        if opencl:
+            contestants["our OpenCL"] = (stack.enter_context(library.contestant(task, opencl, None)), host_clock)
+        report(task, race(contestants, turns=5), 1e3, "ms")
 
 
 def main() -> None:
@@ -85,20 +101,14 @@ def main() -> None:
     library, generator = Library(args.build), curand.createGenerator(curand.CURAND_RNG_PSEUDO_PHILOX4_32_10)
     versions = f"PyTorch {torch.__version__}, JAX {jax.__version__}, cuRAND {curand.getVersion()}"
     print(f"{torch.cuda.get_device_name()}; {versions}")
+    failures = 0
     for task in tasks():
-        out = torch.empty(task.count, dtype=getattr(torch, TYPES[task.dtype]), device="cuda")
-        with ExitStack() as stack:
-            runs = {"isorand": stack.enter_context(library.contestant(task, "cuda", out.data_ptr()))}
-            runs |= cuda_peers(task, out, generator)
-            contestants: dict[str, tuple[Run, Clock]] = {name: (run, event_clock) for name, run in runs.items()}
-            if task.dtype in ("u32", "f32", "bf16"):
-                contestants["JAX"] = (jax_run(task), host_clock)
-            if args.opencl:
-                contestants["our OpenCL"] = (
-                    stack.enter_context(library.contestant(task, args.opencl, None)),
-                    host_clock,
-                )
-            report(task, race(contestants, turns=5), 1e3, "ms")
+        try:
+            time_task(task, library, generator, args.opencl)
+        except (RuntimeError, ValueError, MemoryError) as error:  # the other tasks are still worth their time
+            print(f"{task} failed: {error}", flush=True)
+            failures += 1
+    sys.exit(failures > 0)
 
 
 if __name__ == "__main__":
