@@ -10,3 +10,7 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(studies.opencl opencl test_statistics --filter studies/*)
   isorand_test(datasets cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay_datasets.py $<TARGET_FILE:isorand_cli> cpu opencl)
 endif()
+
+add_executable(study_digests study_digests.c)
+target_link_libraries(study_digests PRIVATE isorand::isorand_static m)
+isorand_gate(study_digests oracle cpu)
