@@ -21,7 +21,7 @@ typedef struct {
     unsigned index;         /* below ISORAND_GPU_KERNELS, for a driver's own cache */
 } isorand_gpu_kernel;
 
-enum { ISORAND_GPU_KERNELS = 128, ISORAND_MAX_BUFFERS = 4 };
+enum { ISORAND_GPU_KERNELS = 192, ISORAND_MAX_BUFFERS = 4 };
 
 typedef struct {
     const isorand_gpu_kernel *kernel;

@@ -18,7 +18,6 @@ static const isorand_gpu_kernel kernels[KERNEL_COUNT] = {
 enum {
     MAX_LAUNCH = 1 << 30,
     LAUNCH_PER_UNIT = 1 << 22, /* elements for each compute unit: tens of milliseconds on an integrated GPU */
-    F64_WEIGHT = 8,            /* for a normal: most cards have few f64 units */
     STAGING_BYTES = 64 << 20,
     FULL_GROUPS_PER_UNIT = 8,
     MAX_TURNS = 8, /* of a work-item's loop, once the device is full */
@@ -80,8 +79,7 @@ static isorand_status fill(isorand_gpu *gpu, const isorand_plan *plan, uint64_t 
     TRY(isorand_gpu_prepare(gpu, &launch));
     if (recipe.layout == LAYOUT_XOSHIRO)
         chunk = isorand_min(chunk, XOSHIRO_LAUNCH);
-    if (recipe.stage == STAGE_BOX_MULLER)
-        chunk /= F64_WEIGHT;
+    chunk /= isorand_draw_cost(recipe);
     for (rest.out_offset_bytes = out.offset_bytes; rest.count > 0; advance(recipe, &rest, part.count)) {
         part = rest;
         part.count = isorand_min(isorand_min(rest.count, chunk), (UINT64_C(1) << 32) - isorand_low(rest.first));

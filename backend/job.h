@@ -19,7 +19,9 @@ enum {
     LAYOUT_JAX,
     LAYOUT_JAX_WIDE,
     LAYOUT_JAX_LEGACY_WIDE,
-    LAYOUT_SWEEP, /* no engine, for the audit: word i is counter[0] + i * counter[1] */
+    LAYOUT_A1111,
+    LAYOUT_BROWNIAN, /* the draws are f32 sums over many blocks, between the ticks counter[2] and counter[3] */
+    LAYOUT_SWEEP,    /* no engine, for the audit: word i is counter[0] + i * counter[1] */
     /* A block gives draws that lie `stride` apart. */
     LAYOUT_PAIRED,
     LAYOUT_TORCH,
@@ -36,6 +38,7 @@ enum {
     /* One draw at a time. */
     STAGE_INVERSE_CDF,
     STAGE_MLX_DEVIATE,
+    STAGE_A1111_NORMAL, /* leaves an f32 in the draw's high half */
     /* One draw at a time; a few need spare words. */
     STAGE_LEMIRE,
     STAGE_DENSE_F32,
@@ -51,6 +54,7 @@ enum {
     FINISH_COPY,
     FINISH_OFFSET,
     FINISH_BELOW,
+    FINISH_CAST, /* of an f32 */
     FINISH_AFFINE,
     FINISH_V1_UNIFORM,
     FINISH_MLX_UNIFORM,
@@ -59,6 +63,7 @@ enum {
     FINISH_MLX_INTEGER,
     FINISH_JAX_UNIFORM,
     FINISH_JAX_NORMAL,
+    FINISH_JAX_ACCURATE_NORMAL,
     FINISH_CURAND_UNIFORM,
     FINISH_TORCH_UNIFORM,
     FINISH_TORCH_CPU_UNIFORM,
@@ -115,6 +120,7 @@ ISORAND_INLINE uint32_t isorand_block_words(int layout)
     case LAYOUT_JAX: return 1;
     case LAYOUT_JAX_WIDE:
     case LAYOUT_JAX_LEGACY_WIDE:
+    case LAYOUT_A1111:
     case LAYOUT_PAIRED: return 2;
     case LAYOUT_NUMPY: return 8;
     default: return 4;
@@ -129,6 +135,17 @@ ISORAND_INLINE bool isorand_is_strided(int layout)
 ISORAND_INLINE uint32_t isorand_block_draws(isorand_recipe r)
 {
     return isorand_block_words(r.layout) * 4 / r.draw_bytes;
+}
+
+ISORAND_INLINE bool isorand_needs_f64(isorand_recipe r)
+{
+    return r.type == TYPE_F64 || r.stage == STAGE_A1111_NORMAL;
+}
+
+/* The work of a draw beside an ordinary one's, for sharing it out. Most cards have few f64 units. */
+ISORAND_INLINE uint32_t isorand_draw_cost(isorand_recipe r)
+{
+    return r.layout == LAYOUT_BROWNIAN ? 64 : r.stage == STAGE_BOX_MULLER || r.stage == STAGE_A1111_NORMAL ? 8 : 1;
 }
 
 /* A strided layout spreads units: whole words, each of which may hold several small draws, or 64-bit draws. */

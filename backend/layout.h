@@ -10,7 +10,7 @@
 
 ISORAND_INLINE bool isorand_is_threefry(int layout)
 {
-    return isorand_block_words(layout) < 4;
+    return isorand_block_words(layout) < 4 && layout != LAYOUT_A1111;
 }
 
 ISORAND_INLINE isorand_block isorand_counter(int layout, const isorand_job *job, uint32_t row, isorand_words column)
@@ -35,6 +35,7 @@ ISORAND_INLINE isorand_block isorand_counter(int layout, const isorand_job *job,
         break;
     case LAYOUT_JAX_LEGACY_WIDE: c.word[1] = column + job->total_words / 2; break;
     case LAYOUT_PAIRED: isorand_paired_counter(&c, column, job->total_words); break;
+    case LAYOUT_A1111: /* PyTorch's, on a card with a thread for each element */
     case LAYOUT_TORCH:
         c.word[0] = isorand_splat(isorand_low(job->counter[0] + row));
         c.word[1] = isorand_splat(isorand_high(job->counter[0] + row));

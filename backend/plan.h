@@ -58,4 +58,11 @@ ISORAND_INLINE void isorand_store(uint32_t bytes, void *array, size_t i, uint64_
         ((isorand_any64 *)array)[i] = bits;
 }
 
+ISORAND_INLINE void isorand_exchange(uint32_t bytes, void *array, size_t i, size_t j)
+{
+    const uint64_t first = isorand_load(bytes, array, i);
+    isorand_store(bytes, array, i, isorand_load(bytes, array, j));
+    isorand_store(bytes, array, j, first);
+}
+
 #endif

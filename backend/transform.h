@@ -2,6 +2,7 @@
 #ifndef ISORAND_BACKEND_TRANSFORM_H
 #define ISORAND_BACKEND_TRANSFORM_H
 
+#include <isorand/element/a1111.h>
 #include <isorand/element/curand.h>
 #include <isorand/element/jax.h>
 #include <isorand/element/mlx.h>
@@ -31,6 +32,10 @@ ISORAND_INLINE uint64_t isorand_stage_one(isorand_recipe r, const isorand_job *j
     switch (r.stage) {
     case STAGE_INVERSE_CDF: return isorand_f32_bits(isorand_normal_f32(isorand_low(draw), &tables->normal));
     case STAGE_MLX_DEVIATE: return isorand_f32_bits(isorand_mlx_deviate(isorand_low(draw), &tables->log));
+#if ISORAND_HAS_F64
+    case STAGE_A1111_NORMAL:
+        return isorand_join(isorand_f32_bits(isorand_a1111_normal(isorand_low(draw), isorand_high(draw))), 0);
+#endif
     case STAGE_LEMIRE:
         return r.draw_bytes == 8 ? isorand_mul_high(draw, job->span)
                                  : isorand_high(isorand_v1_scale_word(isorand_low(draw), job->span));
@@ -118,6 +123,7 @@ ISORAND_INLINE double isorand_finish_f64(int finish, const isorand_job *job, uin
     const double scale = isorand_f64_from_bits(job->scale), shift = isorand_f64_from_bits(job->shift);
     const double limit = isorand_f64_from_bits(job->limit);
     switch (finish) {
+    case FINISH_CAST: return (double)isorand_f32_from_bits(isorand_low(draw));
     case FINISH_V1_UNIFORM: return isorand_v1_uniform_f64(draw, shift, scale, limit);
     case FINISH_JAX_UNIFORM: return isorand_jax_uniform_f64(draw, shift, scale);
     case FINISH_CURAND_UNIFORM: return isorand_curand_uniform_f64(isorand_low(draw), isorand_high(draw));
@@ -136,6 +142,7 @@ ISORAND_INLINE uint32_t isorand_finish_f32(int finish, int precision, const isor
                 shift = isorand_f32_from_bits(isorand_low(job->shift));
     const float limit = isorand_f32_from_bits(isorand_low(job->limit)), staged = isorand_f32_from_bits(word);
     switch (finish) {
+    case FINISH_CAST: return isorand_narrow(precision, staged);
     case FINISH_V1_UNIFORM: return isorand_v1_uniform(precision, word, shift, scale, limit);
     case FINISH_MLX_UNIFORM: return isorand_mlx_uniform(precision, word, shift, scale);
     case FINISH_MLX_NORMAL: return isorand_mlx_affine(precision, staged, scale, shift);
@@ -147,6 +154,7 @@ ISORAND_INLINE uint32_t isorand_finish_f32(int finish, int precision, const isor
                                              (int32_t)(job->low + job->span - 1));
     case FINISH_JAX_UNIFORM: return isorand_narrow(precision, isorand_jax_uniform(precision, word, shift, scale));
     case FINISH_JAX_NORMAL: return isorand_jax_normal(precision, word);
+    case FINISH_JAX_ACCURATE_NORMAL: return isorand_jax_accurate_normal(precision, word);
     case FINISH_CURAND_UNIFORM: return isorand_f32_bits(isorand_curand_uniform(word));
     case FINISH_TORCH_UNIFORM:
         return isorand_torch_uniform(precision, isorand_curand_uniform(word), shift, scale, limit);

@@ -45,10 +45,9 @@ uint64_t isorand_jax_fold_in(uint64_t key, uint32_t data)
 
 static isorand_status check_keyed(isorand_profile profile, const char *function)
 {
-    if (profile == ISORAND_MLX || profile == ISORAND_MLX_GLOBAL || profile == ISORAND_JAX ||
-        profile == ISORAND_JAX_LEGACY)
+    if (profile == ISORAND_MLX || profile == ISORAND_MLX_GLOBAL || isorand_is_jax(profile))
         return ISORAND_OK;
-    return fail(ISORAND_EINVAL, "profile %s has no %s; use one of mlx, jax, jax-legacy",
+    return fail(ISORAND_EINVAL, "profile %s has no %s; use one of mlx, jax, jax-legacy, jax-0.12.1",
                 isorand_profile_name(profile) ? isorand_profile_name(profile) : "of that number", function);
 }
 
@@ -58,9 +57,9 @@ isorand_status isorand_split(isorand_profile profile, uint64_t key, uint64_t cou
     if (count > INT32_MAX || (count > 0 && !keys))
         return fail(ISORAND_EINVAL, "cannot split into %" PRIu64 " keys; it takes room for them, and at most %d", count,
                     INT32_MAX);
+    const bool is_partitionable = isorand_is_jax(profile) && profile != ISORAND_JAX_LEGACY;
     for (uint32_t j = 0; j < count; j++)
-        keys[j] =
-            profile == ISORAND_JAX ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, (uint32_t)count);
+        keys[j] = is_partitionable ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, (uint32_t)count);
     return ISORAND_OK;
 }
 
@@ -72,7 +71,9 @@ static ISORAND_NOINLINE isorand_status erfinv(isorand_profile profile, const flo
     for (size_t i = 0; i < count; i++) {
         if (!(fabsf(x[i]) < 1))
             y[i] = fabsf(x[i]) == 1 ? copysignf(INFINITY, x[i]) : NAN;
-        else if (profile == ISORAND_JAX || profile == ISORAND_JAX_LEGACY)
+        else if (profile == ISORAND_JAX_0_12_1)
+            y[i] = isorand_jax_accurate_erfinv_f32(x[i]);
+        else if (isorand_is_jax(profile))
             y[i] = isorand_jax_erfinv_f32(x[i]);
         else
             y[i] = isorand_mlx_erfinv_f32(x[i], &isorand_log_points);

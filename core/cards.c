@@ -6,11 +6,27 @@
 
 #include "profile.h"
 
+enum { MAX_MODELS = 5 };
+
+/* Cards of one name and another T, such as a Ti, a laptop's or a MIG slice, are left out. */
 static const struct {
     const char *name;
     uint32_t threads;
-} cards[] = {{"T4", 40960},        {"RTX 3060", 43008}, {"RTX 3090", 125952},  {"RTX 4090", 196608},
-             {"RTX 5090", 261120}, {"A100", 221184},    {"H100 PCIe", 233472}, {"H100 SXM", 270336}};
+    const char *models[MAX_MODELS]; /* what drivers report, where that is not the name */
+} cards[] = {
+    {"T4", 40960, {NULL}},
+    {"RTX 3060", 43008, {NULL}},
+    {"TITAN RTX", 73728, {NULL}},
+    {"RTX A4000", 73728, {NULL}},
+    {"RTX 3090", 125952, {NULL}},
+    {"V100", 163840, {"V100-SXM2-16GB", "V100-SXM2-32GB", "V100-SXM3-32GB", "V100-PCIE-16GB", "V100-PCIE-32GB"}},
+    {"RTX 4090", 196608, {NULL}},
+    {"A100", 221184, {"A100-SXM4-40GB", "A100-SXM4-80GB", "A100-PCIE-40GB", "A100-PCIE-80GB", "A100 80GB PCIe"}},
+    {"H100 PCIe", 233472, {NULL}},
+    {"RTX 5090", 261120, {NULL}},
+    {"H100 SXM", 270336, {"H100 80GB HBM3"}},
+    {"GB300", 311296, {NULL}},
+};
 
 const char *isorand_card_at(size_t index, uint64_t *threads)
 {
@@ -34,15 +50,24 @@ static void simplify(const char *name, char *simple, size_t size_bytes)
             memmove(simple, simple + strlen(brands[j]), strlen(simple) - strlen(brands[j]) + 1);
 }
 
+static bool is_called(const char *name, const char *wanted)
+{
+    char simple[64];
+    simplify(name, simple, sizeof simple);
+    return strcmp(simple, wanted) == 0;
+}
+
 isorand_status isorand_card_threads(const char *name, uint64_t *threads)
 {
-    char wanted[64], listed[64], known[256] = "";
+    char wanted[64], known[256] = "";
     if (!name || !threads)
         return fail(ISORAND_EINVAL, "isorand_card_threads was given NULL");
     simplify(name, wanted, sizeof wanted);
     for (size_t j = 0; j < sizeof cards / sizeof *cards; j++) {
-        simplify(cards[j].name, listed, sizeof listed);
-        if (strcmp(wanted, listed) == 0) {
+        bool found = is_called(cards[j].name, wanted);
+        for (size_t m = 0; m < MAX_MODELS && cards[j].models[m]; m++)
+            found |= is_called(cards[j].models[m], wanted);
+        if (found) {
             *threads = cards[j].threads;
             return ISORAND_OK;
         }

@@ -25,6 +25,21 @@ static void append_real(char *text, const char *name, double value)
     append(text, " --%s=%.*g", name, strtod(shorter, NULL) == value ? 15 : 17, value);
 }
 
+static void append_axes(char *text, const char *name, size_t rank, const uint64_t *lengths)
+{
+    append(text, " --%s=%" PRIu64, name, rank > 0 ? lengths[0] : 1);
+    for (size_t axis = 1; axis < rank; axis++)
+        append(text, ",%" PRIu64, lengths[axis]);
+}
+
+static void append_region(char *text, const isorand_region *r)
+{
+    append_axes(text, "shape", r->rank, r->shape);
+    append_axes(text, "whole", r->rank, r->whole);
+    if (r->rank > 0)
+        append_axes(text, "corner", r->rank, r->corner);
+}
+
 static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, uint64_t count, char *text)
 {
     const bool indices = isorand_has_replicates(a->op);
@@ -35,12 +50,16 @@ static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, ui
     } unless_zero[] = {{"substream", a->substream},
                        {"position", a->position},
                        {"card", a->card},
-                       {"total", a->total},
+                       {"total", a->region ? 0 : a->total},
                        {indices ? "replicate" : "offset", first / n}};
     append(text, "%s --profile=%s", isorand_op_name(a->op), isorand_profile_name(a->profile));
     if (a->dtype != ISORAND_DEFAULT_TYPE)
         append(text, " --dtype=%s", isorand_dtype_name(a->dtype));
-    append(text, " --seed=%" PRIu64 " --count=%" PRIu64, a->seed, indices ? a->sample_size : count);
+    append(text, " --seed=%" PRIu64, a->seed);
+    if (a->region)
+        append_region(text, a->region);
+    if (!a->region || count != isorand_elements(a->region->rank, a->region->shape))
+        append(text, " --count=%" PRIu64, indices ? a->sample_size : count);
     if (indices)
         append(text, " --replicates=%" PRIu64, count / n);
     for (size_t j = 0; j < sizeof unless_zero / sizeof *unless_zero; j++)
@@ -56,6 +75,9 @@ static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, ui
         append(text, " --low=%" PRId64 " --high=%" PRId64, a->integer.low, a->integer.high);
     } else if (a->op == ISORAND_BERNOULLI) {
         append_real(text, "p", a->bernoulli.p);
+    } else if (a->op == ISORAND_BROWNIAN) {
+        append_real(text, "start", a->brownian.start);
+        append_real(text, "end", a->brownian.end);
     }
     if (a->flags & (ISORAND_VIA_F32 | ISORAND_P_F64))
         append(text, a->flags & ISORAND_VIA_F32 ? " --via-f32" : " --p-f64");
@@ -82,6 +104,8 @@ isorand_array isorand_typical_array(const isorand_row *row, uint64_t sample_size
         isorand_card_threads("H100 SXM", &a.card);
     a.integer.high = a.op == ISORAND_INTEGER ? 1000 : 0;
     a.bernoulli.p = a.op == ISORAND_BERNOULLI ? 0.5 : 0;
+    a.brownian.start = a.op == ISORAND_BROWNIAN ? 1.6 : 0; /* a step of a sampler */
+    a.brownian.end = a.op == ISORAND_BROWNIAN ? 1.3 : 0;
     a.sample_size = isorand_has_replicates(a.op) ? sample_size : 0;
     return a;
 }

@@ -55,6 +55,9 @@ isorand_status isorand_run_plan(isorand_device *dev, const isorand_request *requ
 /* The same as isorand_run for a window on its own, with a bookmark for its cursor. */
 isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row,
                                   isorand_bookmark *bookmark, isorand_mem mem);
+/* region.c: the same for an array that has a region. */
+isorand_status isorand_run_region(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,
+                                  isorand_bookmark *bookmark, isorand_mem mem);
 isorand_status isorand_self_test(isorand_device *dev);
 
 /* auto.c: the device that `auto` hands this memory or request to. Any other device gives itself. */

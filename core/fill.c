@@ -24,7 +24,7 @@ static isorand_status check_support(const isorand_device *dev, const isorand_arr
         return ISORAND_OK;
     if (isorand_row_access(row) == ISORAND_SERIAL)
         lack = "the row is serial";
-    else if (isorand_recipes[row->kernel].type == TYPE_F64 && !dev->info.has_f64)
+    else if (isorand_needs_f64(isorand_recipes[row->kernel]) && !dev->info.has_f64)
         lack = "it has no f64";
     else if (!dev->info.has_subnormals && may_reach_subnormals(a))
         lack = "it flushes subnormals, which a parameter below 2^-40 could reach";
@@ -112,6 +112,8 @@ isorand_status isorand_run(isorand_device *dev, const isorand_request *request, 
 isorand_status isorand_run_window(isorand_device *dev, isorand_request request, const isorand_row_def *row,
                                   isorand_bookmark *bookmark, isorand_mem mem)
 {
+    if (request.array.region)
+        return isorand_run_region(dev, &request, row, bookmark, mem);
     const isorand_array asked = request.array;
     const uint64_t end = request.first + request.count;
     const bool refuses_words =
@@ -147,7 +149,8 @@ static ISORAND_NOINLINE isorand_status fill(isorand_device *dev, const isorand_a
     const isorand_row_def *row;
     TRY(isorand_make_request(array, first, count, false, &request, &row));
     TRY(isorand_check_mem(dev, mem, request.array.dtype, count));
-    if (isorand_row_access(row) == ISORAND_DIRECT && !isorand_profiles[array->profile]->replays_position)
+    if (isorand_row_access(row) == ISORAND_DIRECT && !isorand_profiles[array->profile]->replays_position &&
+        !array->region)
         return isorand_run(dev, &request, row, mem);
     if (atomic_flag_test_and_set_explicit(&dev->bookmark_taken, memory_order_acquire))
         return run_without_bookmark(dev, &request, row, mem);

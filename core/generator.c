@@ -100,6 +100,8 @@ static ISORAND_NOINLINE isorand_status restore(isorand_generator **gen, const is
     const isorand_row_def *row;
     if (!state || (state->reserved[0] | state->reserved[1] | state->reserved[2] | state->reserved[3]))
         return fail(ISORAND_EINVAL, "a generator's state is NULL, or comes from a later isorand than " ISORAND_VERSION);
+    if (state->held.region)
+        return fail(ISORAND_EINVAL, "the state holds a block, which no generator can have made");
     if (state->held_index) {
         TRY(isorand_make_request(&state->held, state->held_index, 1, true, &held, &row));
         if (state->held.profile != state->start.profile || !(row->options & ROW_HOLDS_ODD))
@@ -163,6 +165,9 @@ static isorand_status check_call(const isorand_generator *gen, const isorand_arr
         return fail(
             ISORAND_EINVAL,
             "a generator has its own profile, seed, substream, position, card and state; leave them zero in the call");
+    if (call->region || call->op == ISORAND_BROWNIAN)
+        return fail(ISORAND_EINVAL,
+                    "a generator makes neither a block nor a Brownian path, as each belongs to a seed; use a fill");
     if (call->total && call->total != total)
         return fail(ISORAND_EINVAL,
                     "a generator's call is a whole array, so its total is the count, %" PRIu64 ", not %" PRIu64, total,

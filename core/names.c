@@ -21,8 +21,8 @@ const char *isorand_profile_name(isorand_profile profile)
 
 const char *isorand_op_name(isorand_op op)
 {
-    static const char *const names[OP_COUNT] = {"bits",    "uniform",   "dense",     "normal",
-                                                "integer", "bernoulli", "bootstrap", "permutation"};
+    static const char *const names[OP_COUNT] = {"bits",      "uniform",   "dense",       "normal",  "integer",
+                                                "bernoulli", "bootstrap", "permutation", "brownian"};
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 

@@ -5,11 +5,7 @@
 #include "backend/plan.h"
 #include "cpu/oracle/oracle.h"
 
-enum {
-    PROFILE_COUNT = ISORAND_TORCH_CPU_LEGACY + 1,
-    OP_COUNT = ISORAND_PERMUTATION + 1,
-    DTYPE_COUNT = ISORAND_F64 + 1
-};
+enum { PROFILE_COUNT = ISORAND_A1111 + 1, OP_COUNT = ISORAND_BROWNIAN + 1, DTYPE_COUNT = ISORAND_F64 + 1 };
 
 /* Beside a row's public options. */
 enum {
@@ -17,6 +13,15 @@ enum {
     ROW_HOLDS_ODD = 1 << 17, /* the library makes these in pairs, and keeps an odd one for its next such call */
     ROW_PUBLIC_OPTIONS = ROW_CLOSE - 1,
     ROW_BOUNDS = ISORAND_HAS_LOW | ISORAND_HAS_HIGH
+};
+
+/* Parameters that v1 refuses and some libraries accept. */
+enum {
+    ACCEPTS_EQUAL_BOUNDS = 1 << 0,    /* of a uniform */
+    ACCEPTS_REVERSED_BOUNDS = 1 << 1, /* likewise */
+    ACCEPTS_NO_INTEGERS = 1 << 2,     /* high <= low, which gives low */
+    ACCEPTS_NEGATIVE_STD = 1 << 3,
+    ACCEPTS_ANY_P = 1 << 4
 };
 
 typedef struct {
@@ -44,6 +49,8 @@ typedef struct {
     const char *name, *reproduces;
     const isorand_row_table *rows;
     uint32_t options; /* of every row but permutations, which never need a total */
+    uint32_t accepts;
+    isorand_dtype default_types[OP_COUNT]; /* where the library's differ from v1's */
     uint64_t last_substream;
     uint64_t last_position; /* where reaching it takes time in proportion, a generator may run on past it */
     bool replays_position;
@@ -63,7 +70,8 @@ typedef struct {
 extern const isorand_profile_def isorand_profile_v1, isorand_profile_philox, isorand_profile_mlx,
     isorand_profile_mlx_global, isorand_profile_jax, isorand_profile_jax_legacy, isorand_profile_numpy,
     isorand_profile_xoshiro, isorand_profile_xoshiro_substream, isorand_profile_curand, isorand_profile_curand_device,
-    isorand_profile_torch_cuda, isorand_profile_torch_cpu, isorand_profile_torch_cpu_legacy;
+    isorand_profile_torch_cuda, isorand_profile_torch_cpu, isorand_profile_torch_cpu_legacy, isorand_profile_jax_0_12_1,
+    isorand_profile_a1111;
 extern const isorand_profile_def *const isorand_profiles[PROFILE_COUNT];
 
 /* rows.c */
@@ -80,6 +88,11 @@ isorand_status isorand_make_request(const isorand_array *array, uint64_t first, 
                                     isorand_request *request, const isorand_row_def **row);
 /* Checks the fields that say where a generator starts. */
 isorand_status isorand_check_start(const isorand_array *array, bool resumed);
+
+/* parameters.c: checks the parameters of the array's operation, and resolves those that its row lacks. */
+isorand_status isorand_check_parameters(isorand_array *array, uint32_t options);
+/* Refuses an option that the array's row lacks. */
+isorand_status isorand_not_in_row(const isorand_array *array, const char *option, const char *advice);
 
 /* plan.c: the plan, and helpers for the profiles' hooks */
 
@@ -98,7 +111,23 @@ uint64_t isorand_paired_last_index(isorand_kernel kernel);
 
 static inline uint64_t isorand_span(const isorand_array *array)
 {
+    if (array->op == ISORAND_INTEGER && array->integer.high <= array->integer.low)
+        return 1;
     return (uint64_t)array->integer.high - (uint64_t)array->integer.low;
+}
+
+static inline bool isorand_is_jax(isorand_profile profile)
+{
+    return profile == ISORAND_JAX || profile == ISORAND_JAX_LEGACY || profile == ISORAND_JAX_0_12_1;
+}
+
+/* The elements of an array of this shape, for one whose count is known to fit. */
+static inline uint64_t isorand_elements(size_t rank, const uint64_t *shape)
+{
+    uint64_t count = 1;
+    for (size_t axis = 0; axis < rank; axis++)
+        count *= shape[axis];
+    return count;
 }
 
 static inline bool isorand_has_replicates(isorand_op op)

@@ -16,15 +16,20 @@ const isorand_profile_def *const isorand_profiles[PROFILE_COUNT] = {
     [ISORAND_TORCH_CUDA] = &isorand_profile_torch_cuda,
     [ISORAND_TORCH_CPU] = &isorand_profile_torch_cpu,
     [ISORAND_TORCH_CPU_LEGACY] = &isorand_profile_torch_cpu_legacy,
+    [ISORAND_JAX_0_12_1] = &isorand_profile_jax_0_12_1,
+    [ISORAND_A1111] = &isorand_profile_a1111,
 };
 
-static isorand_dtype default_type(const isorand_row_def *types, isorand_op op)
+static isorand_dtype default_type(const isorand_profile_def *profile, isorand_op op)
 {
+    if (profile->default_types[op] != ISORAND_DEFAULT_TYPE)
+        return profile->default_types[op];
     switch (op) {
-    case ISORAND_BITS: return types[ISORAND_U32].kernel ? ISORAND_U32 : ISORAND_U64;
+    case ISORAND_BITS: return ISORAND_U32;
     case ISORAND_UNIFORM:
     case ISORAND_DENSE:
-    case ISORAND_NORMAL: return types[ISORAND_F32].kernel ? ISORAND_F32 : ISORAND_F64;
+    case ISORAND_NORMAL:
+    case ISORAND_BROWNIAN: return ISORAND_F32;
     case ISORAND_BERNOULLI: return ISORAND_U8;
     default: return ISORAND_I64;
     }
@@ -42,7 +47,7 @@ static isorand_status no_such_row(const isorand_array *array)
         return fail(ISORAND_EINVAL, "%s %s does not come in %s; use one of %s", profile->name,
                     isorand_op_name(array->op), isorand_dtype_name(array->dtype), types);
     for (unsigned op = 0; op < OP_COUNT; op++)
-        if ((*rows)[op][default_type((*rows)[op], (isorand_op)op)].kernel)
+        if ((*rows)[op][default_type(profile, (isorand_op)op)].kernel)
             isorand_list_name(ops, sizeof ops, isorand_op_name((isorand_op)op));
     return fail(ISORAND_EINVAL, "profile %s has no %s; it has %s", profile->name, isorand_op_name(array->op), ops);
 }
@@ -57,7 +62,7 @@ isorand_status isorand_find_row(isorand_array *array, const isorand_row_def **ro
                     array->profile, array->op, array->dtype);
     const isorand_row_def *types = (*isorand_profiles[array->profile]->rows)[array->op];
     if (array->dtype == ISORAND_DEFAULT_TYPE)
-        array->dtype = default_type(types, array->op);
+        array->dtype = default_type(isorand_profiles[array->profile], array->op);
     *row = &types[array->dtype];
     return (*row)->kernel ? ISORAND_OK : no_such_row(array);
 }

@@ -208,9 +208,11 @@ void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_
 {
     enum { TASKS_PER_THREAD = 16, MIN_TASK = 8192, MIN_JUMPED_TASK = 65536 };
     filler f = {cpu->isa, plan->kernel, isorand_recipes[plan->kernel], &plan->job, out, plan->job.count, cursor};
-    const unsigned threads = isorand_cpu_threads(cpu, plan->job.count);
+    const uint64_t cost = isorand_draw_cost(f.recipe);
+    const unsigned threads = isorand_cpu_threads(cpu, plan->job.count * cost);
     if (threads > 1) {
-        const uint64_t least = f.recipe.layout == LAYOUT_XOSHIRO ? MIN_JUMPED_TASK : MIN_TASK;
+        const uint64_t least =
+            f.recipe.layout == LAYOUT_XOSHIRO ? MIN_JUMPED_TASK : isorand_max(MIN_TASK / cost, ISORAND_TILE_BYTES / 4);
         f.per_task = cpu->chunk ? cpu->chunk
                                 : least << isorand_top_bit(plan->job.count / (least * threads * TASKS_PER_THREAD) | 1);
     }

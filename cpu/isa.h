@@ -58,6 +58,8 @@ typedef struct {
     void (*temper)(const uint32_t *state, uint32_t count, uint32_t *words);
     /* PyTorch's normals from whole groups of 16 words, or for f64, of 16 pairs of words. */
     void (*torch_normals)(const isorand_array *array, const uint32_t *words, uint32_t groups, void *out);
+    /* Replaces words by the places that PyTorch's shuffle of n swaps with places `first` and on. */
+    void (*torch_partners)(uint32_t *words, uint32_t count, uint32_t first, uint32_t n);
     /* The polar method's normals from accepted (u, s). */
     void (*polar_normals)(const double *u, const double *s, uint32_t count, double mean, double std, double *out);
 } isorand_serial_loops;

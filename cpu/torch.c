@@ -115,9 +115,34 @@ static void many_normals(const isorand_isa *isa, const isorand_request *request,
                         out + (split - first) * bytes);
 }
 
+/* A tile of partners is drawn at once, so that the divisions and the misses of the cache overlap. */
+ISORAND_INLINE void shuffle(const isorand_isa *isa, const isorand_request *request, uint32_t bytes, unsigned char *out)
+{
+    enum { AHEAD = 32 };
+    const uint32_t n = (uint32_t)request->count;
+    _Alignas(64) uint32_t partners[TILE_WORDS];
+    seek(isa, request->cursor, isorand_low(request->array.seed), request->array.position);
+    for (uint32_t i = 0; i < n; i++)
+        isorand_store(bytes, out, i, i);
+    for (uint32_t done = 0, count; done + 1 < n; done += count) {
+        count = (uint32_t)isorand_min(n - 1 - done, TILE_WORDS);
+        take(isa, request->cursor, count, partners);
+        isa->serial->torch_partners(partners, count, done, n);
+        for (uint32_t k = 0; k < count; k++) {
+            if (k + AHEAD < count)
+                __builtin_prefetch(out + (size_t)partners[k + AHEAD] * bytes, 1);
+            isorand_exchange(bytes, out, done + k, partners[k]);
+        }
+    }
+}
+
 void isorand_cpu_torch(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out)
 {
-    if (request->array.op != ISORAND_NORMAL)
+    if (request->array.op == ISORAND_PERMUTATION && plan->element_bytes == 8)
+        shuffle(isa, request, 8, out);
+    else if (request->array.op == ISORAND_PERMUTATION)
+        shuffle(isa, request, 4, out);
+    else if (request->array.op != ISORAND_NORMAL)
         draws(isa, request, plan, out);
     else if (request->array.total < GROUP)
         few_normals(isa, request, plan->element_bytes, out);

@@ -57,13 +57,6 @@ ISORAND_INLINE void normals(const isorand_isa *isa, counted *g, const isorand_ar
     }
 }
 
-ISORAND_INLINE void exchange(uint32_t bytes, unsigned char *out, uint64_t a, uint64_t b)
-{
-    const uint64_t first = isorand_load(bytes, out, a);
-    isorand_store(bytes, out, a, isorand_load(bytes, out, b));
-    isorand_store(bytes, out, b, first);
-}
-
 /* While the rest is larger than the cache, partners are drawn a run ahead, so that their misses overlap. */
 ISORAND_INLINE void permutation(counted *g, uint32_t bytes, uint64_t n, unsigned char *out)
 {
@@ -78,10 +71,10 @@ ISORAND_INLINE void permutation(counted *g, uint32_t bytes, uint64_t n, unsigned
             __builtin_prefetch(out + partners[k] * bytes, 1);
         }
         for (uint64_t k = 0; k < AHEAD; k++)
-            exchange(bytes, out, --left, partners[k]);
+            isorand_exchange(bytes, out, --left, partners[k]);
     }
     for (; left > 1; left--)
-        exchange(bytes, out, left - 1, below(g, left));
+        isorand_exchange(bytes, out, left - 1, below(g, left));
     g->used += n - (n > 0);
 }
 

@@ -13,9 +13,11 @@ static isorand_array array_for(const isorand_row *row, int varied)
     isorand_set_defaults(&a);
     a.substream = varied ? row->last_substream : 0;
     a.card = row->options & ISORAND_HAS_CARD ? 768 : 0;
-    a.sample_size = a.op >= ISORAND_BOOTSTRAP ? (varied ? 1001 : COUNT) : 0;
+    a.sample_size = (a.op == ISORAND_BOOTSTRAP || a.op == ISORAND_PERMUTATION) ? (varied ? 1001 : COUNT) : 0;
     a.integer.high = a.op == ISORAND_INTEGER ? (varied ? 1000000007 : 1000) : 0;
     a.bernoulli.p = a.op == ISORAND_BERNOULLI ? 0.3 : 0;
+    a.brownian.start = a.op == ISORAND_BROWNIAN ? (varied ? 14.6 : -1) : 0;
+    a.brownian.end = a.op == ISORAND_BROWNIAN ? (varied ? 0.03 : 0.75) : 0;
     if (varied && a.op == ISORAND_UNIFORM && row->options & ISORAND_HAS_HIGH) {
         a.uniform.low = -3.7;
         a.uniform.high = 11.3;

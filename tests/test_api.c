@@ -15,7 +15,7 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
         const char *words;
     } cases[] = {
         {{.profile = 99}, 0, 1, "profile 99"},
-        {{.reserved = {0, 1}}, 0, 1, "reserved"},
+        {{.reserved = {1}}, 0, 1, "reserved"},
         {{.flags = 1 << 9}, 0, 1, "reserved"},
         {{.dtype = ISORAND_F32}, 0, 1, "use one of u32, u64"},
         {{.profile = ISORAND_NUMPY, .op = ISORAND_NORMAL}, 0, 1, "has no normal; it has bits, uniform"},

@@ -11,7 +11,9 @@ static isorand_array random_array(const isorand_row *row, uint64_t *random)
     a.substream = row->last_substream ? random_below(random, row->last_substream) : 0;
     a.card = row->options & ISORAND_HAS_CARD ? 256 * (1 + random_below(random, 5)) : 0;
     if (row->options & ISORAND_HAS_POSITION && !(row->profile == ISORAND_CURAND && row->dtype == ISORAND_F64))
-        a.position = random_below(random, 700) * (a.card ? 4 : 1);
+        a.position = random_below(random, 700) * (a.card                                                  ? 4
+                                                  : a.profile == ISORAND_CURAND && a.op == ISORAND_NORMAL ? 2
+                                                                                                          : 1);
     if (a.op == ISORAND_UNIFORM && row->options & ISORAND_HAS_HIGH) {
         a.uniform.low = (double)random_below(random, 2000) / 77 - 13;
         a.uniform.high = a.uniform.low + 0.3 + (double)random_below(random, 999) / 7;
@@ -22,9 +24,13 @@ static isorand_array random_array(const isorand_row *row, uint64_t *random)
         a.integer.high = 1 + (int64_t)(random_below(random, 1 << 30) >> random_below(random, 4) * 8);
     } else if (a.op == ISORAND_BERNOULLI) {
         a.bernoulli.p = (double)random_below(random, 1001) / 1000;
-    } else if (a.op >= ISORAND_BOOTSTRAP) {
+    } else if (a.op == ISORAND_BROWNIAN) {
+        a.brownian.start = (double)random_below(random, 1 << 30) / 77777 - 1000;
+        a.brownian.end = a.brownian.start + 3 - (double)random_below(random, 999) / 77;
+    } else if (a.op == ISORAND_BOOTSTRAP || a.op == ISORAND_PERMUTATION) {
         a.sample_size = 1 + (random_below(random, 6000) >> random_below(random, 3) * 4);
     }
+    a.flags |= ISORAND_ANY_SPREAD;
     return a;
 }
 

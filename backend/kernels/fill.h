@@ -4,6 +4,8 @@
 
 #include "grid.h"
 
+#include <isorand/element/brownian.h>
+
 #include "../layout.h"
 #include "../transform.h"
 
@@ -37,6 +39,17 @@ ISORAND_INLINE void words_of_block(int layout, const isorand_job *job, uint64_t 
         words[j] = block.word[j];
 }
 
+ISORAND_INLINE void sums_of_block(const isorand_job *job, ISORAND_TABLE isorand_tables *tables, uint32_t row,
+                                  uint32_t column, uint32_t *words)
+{
+    float sums[4];
+    isorand_brownian_block(job->key, job->counter[2], job->counter[3], isorand_join(row, column), &tables->normal,
+                           sums);
+    ISORAND_UNROLL
+    for (uint32_t j = 0; j < 4; j++)
+        words[j] = isorand_f32_bits(sums[j]);
+}
+
 ISORAND_INLINE uint64_t cut_draw(isorand_recipe r, const uint32_t *words, uint32_t j)
 {
     if (r.draw_bytes == 8)
@@ -51,7 +64,10 @@ ISORAND_INLINE void elements_of_block(isorand_recipe r, const isorand_job *job, 
 {
     const uint32_t draws = isorand_block_draws(r);
     uint32_t words[8], twin_words[8];
-    words_of_block(r.layout, job, job->key, row, column, words);
+    if (r.layout == LAYOUT_BROWNIAN)
+        sums_of_block(job, tables, row, column, words);
+    else
+        words_of_block(r.layout, job, job->key, row, column, words);
     if (r.stage == STAGE_JAX_INTEGER)
         words_of_block(r.layout, job, job->twin_key, row, column, twin_words);
     ISORAND_UNROLL

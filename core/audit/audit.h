@@ -21,7 +21,7 @@ typedef struct {
     } sweep;                  /* all zero for a window of the stream */
 } audit_case;
 
-/* Returns how many it wrote. The full list starts with the ordinary one. */
+/* Returns how many it wrote. The full list includes the ordinary one. */
 size_t isorand_list_cases(const isorand_row *row, bool full, audit_case cases[MAX_CASES]);
 
 /* sweeps.c: the cases that give a row's function every input */

@@ -1,3 +1,8 @@
+/* The windows that the audit tries on each row. Reports are compared by the names of their cases, so those must last.
+ *
+ * The basic cases take their parameters in turn, and in the rows of release 0.1 their seeds too: adding one, or
+ * changing which are valid, would rename all that follow. So that list is closed, and a test pins it. New cases go in
+ * add_further_cases. Each is seeded from its own name, as are all those of newer rows, and so moves no other. */
 #include "audit.h"
 
 enum { SMALL_CHUNK = 2048, SMALL_CARD = 768, AROUND = 301 };
@@ -7,7 +12,42 @@ typedef struct {
     audit_case *cases;
     size_t count;
     uint64_t random;
+    bool seeds_in_turn;
 } case_list;
+
+/* The rows that release 0.1 had with today's bits. Its cuRAND and PyTorch CUDA normals had others. */
+static bool is_of_first_release(const isorand_row *row)
+{
+    switch (row->profile) {
+    case ISORAND_CURAND:
+    case ISORAND_CURAND_DEVICE:
+    case ISORAND_TORCH_CUDA: return row->op != ISORAND_NORMAL && row->op <= ISORAND_INTEGER;
+    case ISORAND_TORCH_CPU:
+    case ISORAND_TORCH_CPU_LEGACY: return row->op <= ISORAND_INTEGER;
+    default: return row->profile < ISORAND_JAX_0_12_1 && row->op <= ISORAND_PERMUTATION;
+    }
+}
+
+/* FNV-1a of the case's name with seed 0. The chunk, which no name shows, keeps two cases of one window apart. */
+static uint64_t seed_from_name(audit_case c)
+{
+    char name[ISORAND_DESCRIPTION_BYTES];
+    uint64_t hash = 0xcbf29ce484222325u;
+    c.array.seed = 0;
+    isorand_describe(&c.array, c.first, c.count, name);
+    for (const char *letter = name; *letter; letter++)
+        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3u;
+    hash += c.chunk;
+    return isorand_splitmix64(&hash);
+}
+
+/* The basic cases keep below the bounds that these profiles took in the first release. */
+static int64_t highest_bound(const isorand_array *a)
+{
+    if (a->profile == ISORAND_MLX || a->profile == ISORAND_MLX_GLOBAL)
+        return 1 << 30;
+    return isorand_is_jax(a->profile) && a->dtype == ISORAND_U32 ? UINT32_MAX : INT64_MAX;
+}
 
 /* Spans that are never, rarely and often refused, on both sides of each profile's change to wide draws. */
 static void vary_integer(isorand_array *a, size_t turn)
@@ -29,7 +69,7 @@ static void vary_integer(isorand_array *a, size_t turn)
     for (size_t j = 0; j < LENGTH(bounds); j++) {
         a->integer.low = bounds[j][0];
         a->integer.high = bounds[j][1];
-        if (isorand_validate(a, 0, 0) == ISORAND_OK)
+        if (a->integer.high <= highest_bound(a) && isorand_validate(a, 0, 0) == ISORAND_OK)
             valid[count++] = j;
     }
     a->integer.low = bounds[count ? valid[turn % count] : 0][0];
@@ -42,6 +82,9 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
     static const double bounds[][2] = {{0, 1}, {-3.7, 11.3}, {100, 101}, {-1, 0}, {-3e-5, 7e-5}};
     static const double moments[][2] = {{0, 1}, {0.3, 1.7}, {-1000, 17}, {-0.0, 1e-5}, {1, 30000}};
     static const double odds[] = {0.5, 0.1, 0.999, 0.3, 1, 0.7, 0};
+    /* Times with few bits have few terms, which keeps most cases quick. */
+    static const double times[][2] = {{0, 1},         {14.5, 0.03125}, {14.6, 0.03}, {-3, 5.25},
+                                      {1000, 1000.5}, {0.75, 0.5},     {-7, -7.125}};
     const uint32_t options = list->row->options;
     const size_t turn = list->count;
     const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 ? 1
@@ -66,7 +109,11 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
         a.bernoulli.p = odds[turn % LENGTH(odds)];
     } else if (a.op == ISORAND_INTEGER) {
         vary_integer(&a, turn);
+    } else if (a.op == ISORAND_BROWNIAN) {
+        a.brownian.start = times[turn % LENGTH(times)][0];
+        a.brownian.end = times[turn % LENGTH(times)][1];
     }
+    a.flags |= ISORAND_ANY_SPREAD;
     return a;
 }
 
@@ -78,8 +125,10 @@ static void add(case_list *list, audit_case c)
         c.array.total = c.first + c.count + (c.first ? list->count % 20 : 0);
     if ((replayed && c.array.position > 10000) || (list->row->access == ISORAND_SERIAL && c.first > 10000))
         return;
-    if (isorand_validate(&c.array, c.first, c.count) == ISORAND_OK && list->count < MAX_CASES)
-        list->cases[list->count++] = c;
+    if (isorand_validate(&c.array, c.first, c.count) != ISORAND_OK || list->count == MAX_CASES)
+        return;
+    c.array.seed = list->seeds_in_turn ? c.array.seed : seed_from_name(c);
+    list->cases[list->count++] = c;
 }
 
 static void add_window(case_list *list, uint64_t first, uint64_t count, audit_case how)
@@ -144,6 +193,8 @@ static void add_element_cases(case_list *list, bool full)
                         .count = j                                   ? (1 << 22) + 3
                                  : list->row->access == ISORAND_JUMP ? 140001
                                                                      : 65537};
+        if (c.array.op == ISORAND_BROWNIAN)
+            c.count = c.count / 16 + 1;
         if (c.array.card)
             isorand_card_threads(j ? "H100 SXM" : "T4", &c.array.card);
         add(list, c);
@@ -185,9 +236,73 @@ static void add_replicate_cases(case_list *list, bool full)
     }
 }
 
+static void add_with(case_list *list, isorand_array array)
+{
+    add(list, (audit_case){.array = array, .count = AROUND});
+}
+
+/* Parameters at which a library gives a constant or turns its values round. Most rows refuse them. */
+static void add_odd_parameters(case_list *list)
+{
+    static const double bounds[][2] = {{0.3, 0.3}, {2, -1.5}};
+    static const int64_t whole_bounds[][2] = {{7, 7}, {9, 2}, {INT32_MIN, INT32_MAX + INT64_C(1)}};
+    isorand_array a = isorand_typical_array(list->row, 0);
+    for (size_t j = 0; j < LENGTH(bounds) && a.op == ISORAND_UNIFORM; j++) {
+        a.uniform.low = bounds[j][0];
+        a.uniform.high = bounds[j][1];
+        add_with(list, a);
+    }
+    for (size_t j = 0; j < LENGTH(whole_bounds) && a.op == ISORAND_INTEGER; j++) {
+        a.integer.low = whole_bounds[j][0];
+        a.integer.high = whole_bounds[j][1];
+        add_with(list, a);
+    }
+    if (a.op == ISORAND_NORMAL) {
+        a.normal.std = -1.7;
+        add_with(list, a);
+    }
+}
+
+/* The ends of time, a single tick, no time at all, and a step across the root's midpoint. */
+static void add_times(case_list *list)
+{
+    static const double times[][2] = {{-32768, 32768}, {32768, -32767.9}, {1, 1 + 0x1p-32}, {0.1, 0.1}, {-1e-5, 1e-5}};
+    isorand_array a = isorand_typical_array(list->row, 0);
+    for (size_t j = 0; j < LENGTH(times) && a.op == ISORAND_BROWNIAN; j++) {
+        a.brownian.start = times[j][0];
+        a.brownian.end = times[j][1];
+        add_with(list, a);
+    }
+}
+
+/* Short runs with short gaps, which are made together, and long ones that are made apart. */
+static void add_blocks(case_list *list)
+{
+    static const isorand_region near = {3, {2, 7, 5}, {3, 9, 13}, {1, 2, 6}}, far = {2, {3, 70}, {4, 1001}, {1, 900}};
+    audit_case c = {.array = isorand_typical_array(list->row, 0)};
+    c.array.card = c.array.card ? SMALL_CARD : 0;
+    for (int j = 0; j < 2; j++) {
+        c.array.region = j ? &far : &near;
+        c.array.total = isorand_elements(c.array.region->rank, c.array.region->whole);
+        c.count = isorand_elements(c.array.region->rank, c.array.region->shape);
+        c.in_host_memory = j == 0;
+        add(list, c);
+    }
+}
+
+static void add_further_cases(case_list *list)
+{
+    list->seeds_in_turn = false;
+    add_odd_parameters(list);
+    add_times(list);
+    add_blocks(list);
+}
+
 size_t isorand_list_cases(const isorand_row *row, bool full, audit_case cases[MAX_CASES])
 {
-    case_list list = {row, cases, 0, (uint64_t)row->profile << 16 | (uint64_t)row->op << 8 | row->dtype};
+    case_list list = {row, cases, 0, (uint64_t)row->profile << 16 | (uint64_t)row->op << 8 | row->dtype,
+                      is_of_first_release(row)};
     (isorand_has_replicates(row->op) ? add_replicate_cases : add_element_cases)(&list, full);
+    add_further_cases(&list);
     return list.count;
 }

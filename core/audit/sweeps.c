@@ -10,15 +10,20 @@
 
 enum { OCTAVE = 1 << 23, OCTAVES = 11, LARGEST_SHIFT = 8 };
 
+/* Reports know a sweep by its name, so one whose bits change takes another. */
 static const struct {
+    const char *name;
     isorand_profile profile;
     isorand_kernel kernel;
     unsigned words;
     float (*oracle)(const uint32_t *words, uint64_t i);
-} sweeps[] = {{ISORAND_V1, KERNEL_sweep_v1, 1, isorand_oracle_v1_deviate},
-              {ISORAND_MLX, KERNEL_sweep_mlx, 1, isorand_oracle_mlx_deviate},
-              {ISORAND_JAX, KERNEL_sweep_jax, 1, isorand_oracle_jax_deviate},
-              {ISORAND_CURAND_DEVICE, KERNEL_sweep_curand, 2, isorand_oracle_curand_deviate}};
+} sweeps[] = {
+    {"v1", ISORAND_V1, KERNEL_sweep_v1, 1, isorand_oracle_v1_deviate},
+    {"mlx", ISORAND_MLX, KERNEL_sweep_mlx, 1, isorand_oracle_mlx_deviate},
+    {"jax", ISORAND_JAX, KERNEL_sweep_jax, 1, isorand_oracle_jax_deviate},
+    {"jax-0.12.1", ISORAND_JAX_0_12_1, KERNEL_sweep_jax_accurate, 1, isorand_oracle_jax_accurate_deviate},
+    {"exact curand-device", ISORAND_CURAND_DEVICE, KERNEL_sweep_curand, 2, isorand_oracle_curand_deviate},
+};
 
 static size_t sweep_of(isorand_profile profile)
 {
@@ -44,7 +49,7 @@ size_t isorand_list_sweeps(const isorand_row *row, audit_case *cases)
 void isorand_describe_sweep(const audit_case *c, char text[ISORAND_DESCRIPTION_BYTES])
 {
     snprintf(text, ISORAND_DESCRIPTION_BYTES, "sweep of the %s f32 normal: %" PRIu64 " words from 0x%x in steps of %u",
-             isorand_profile_name(c->array.profile), c->count, (uint32_t)c->first * c->sweep.step + c->sweep.start,
+             sweeps[sweep_of(c->array.profile)].name, c->count, (uint32_t)c->first * c->sweep.step + c->sweep.start,
              c->sweep.step);
 }
 

@@ -81,7 +81,8 @@ static isorand_outcome refusal(const audit_case *c)
     isorand_row row;
     if (isorand_row_of(&c->array, &row) == ISORAND_OK && row.access == ISORAND_SERIAL)
         return ISORAND_REFUSED_SERIAL;
-    return c->array.dtype == ISORAND_F64 ? ISORAND_REFUSED_F64 : ISORAND_REFUSED_SUBNORMALS;
+    return c->array.dtype == ISORAND_F64 || c->array.profile == ISORAND_A1111 ? ISORAND_REFUSED_F64
+                                                                              : ISORAND_REFUSED_SUBNORMALS;
 }
 
 isorand_status isorand_try_task(const isorand_audit *audit, const audit_task *task, isorand_trial *trial)

@@ -152,8 +152,14 @@ static ISORAND_NOINLINE isorand_status verify(isorand_device *dev, const isorand
 {
     isorand_stream stream;
     TRY(check_source(actual));
-    TRY(isorand_open_stream(&stream, dev, array, first, actual->count));
-    TRY(isorand_supports(dev, array));
+    if (!array)
+        return fail(ISORAND_EINVAL, "the array is NULL");
+    isorand_array stored = *array;
+    stored.flags |= ISORAND_ANY_SPREAD;
+    TRY(isorand_open_stream(&stream, dev, &stored, first, actual->count));
+    TRY(isorand_supports(dev, &stored));
+    if (actual->count == 0)
+        return fail(ISORAND_EINVAL, "the array is empty, so there is nothing to verify");
     const isorand_status status = compare(&stream.source, actual, &stream, diff);
     isorand_close_stream(&stream);
     return status;

@@ -5,7 +5,7 @@
 
 const char *isorand_cause_name(isorand_cause cause)
 {
-    static const char *const names[] = {NULL, "rounding", "shift", "card", "unwritten", "narrowed", "profile"};
+    static const char *const names[] = {NULL, "rounding", "shift", "card", "unwritten", "narrowed", "profile", "seed"};
     return (unsigned)cause < sizeof names / sizeof *names ? names[cause] : NULL;
 }
 
@@ -89,7 +89,7 @@ static isorand_status find_card_boundary(const isorand_comparison *c)
     const uint64_t sample = isorand_min(c->count - c->first_far, EVIDENCE_RUN);
     const char *name;
     uint64_t threads, far = 0;
-    if ((c->stream && !c->stream->array.card) || sample == 0)
+    if ((c->stream && (!c->stream->array.card || c->stream->array.region)) || sample == 0)
         return ISORAND_OK;
     TRY(isorand_read_wide(&c->expected, c->first_far, sample, c->want));
     TRY(isorand_read_wide(&c->actual, c->first_far, sample, c->got));
@@ -110,9 +110,9 @@ static isorand_status find_card_boundary(const isorand_comparison *c)
 
 isorand_status isorand_diagnose(const isorand_comparison *c)
 {
-    static isorand_status (*const finders[])(const isorand_comparison *) = {find_narrowing,      find_rounding,
-                                                                            find_unwritten_tail, isorand_find_lookalike,
-                                                                            find_card_boundary,  isorand_find_shift};
+    static isorand_status (*const finders[])(const isorand_comparison *) = {
+        find_narrowing,         isorand_find_twin,  find_rounding,     find_unwritten_tail,
+        isorand_find_lookalike, find_card_boundary, isorand_find_shift};
     for (size_t j = 0; j < sizeof finders / sizeof *finders && c->diff->cause == ISORAND_CAUSE_UNKNOWN; j++)
         TRY(finders[j](c));
     return ISORAND_OK;

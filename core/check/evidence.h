@@ -47,6 +47,8 @@ void isorand_conclude(const isorand_comparison *c, isorand_cause cause, const ch
 
 /* shift.c and lookalike.c */
 isorand_status isorand_find_shift(const isorand_comparison *c);
+/* Another request with the array's very bits; and one whose values are as near as rounding would leave them. */
+isorand_status isorand_find_twin(const isorand_comparison *c);
 isorand_status isorand_find_lookalike(const isorand_comparison *c);
 
 #endif

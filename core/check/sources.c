@@ -49,7 +49,7 @@ isorand_status isorand_open_stream(isorand_stream *stream, isorand_device *dev, 
     TRY(isorand_row_of(&request.array, &row));
     stream->array = request.array;
     stream->source = (isorand_source){row.dtype, count, read_stream, NULL, stream, {0}};
-    if (count > 0 && row.op != ISORAND_PERMUTATION) {
+    if (count > 0 && row.op != ISORAND_PERMUTATION && !array->region) {
         stream->before = first;
         stream->after = (request.array.total ? request.array.total - 1 : row.last_index) - (first + count - 1);
     }

@@ -1,17 +1,19 @@
 /* curand and curand-device. Their position is cuRAND's offset, which counts 32-bit words. */
 #include "core/profile.h"
 
+/* The normal is close: only twelve values from a card, to six decimals, confirm its layout and scaling. */
 static const isorand_row_table host_rows = {
     ROW(ISORAND_BITS, ISORAND_U32, curand_bits_32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F32, curand_uniform_f32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F64, curand_uniform_f64, 0),
+    ROW(ISORAND_NORMAL, ISORAND_F32, curand_normal_f32, ISORAND_HAS_MEAN_STD | ROW_CLOSE),
 };
 
 static const isorand_row_table device_rows = {
     ROW(ISORAND_BITS, ISORAND_U32, v1_bits_32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F32, curand_device_uniform_f32, 0),
     ROW(ISORAND_UNIFORM, ISORAND_F64, curand_device_uniform_f64, 0),
-    ROW(ISORAND_NORMAL, ISORAND_F32, curand_device_normal_f32, ROW_HOLDS_ODD | ROW_CLOSE),
+    ROW(ISORAND_NORMAL, ISORAND_F32, curand_device_normal_f32, ROW_HOLDS_ODD),
 };
 
 /* Normals and f64 are made two at a time. */
@@ -34,6 +36,10 @@ static isorand_status check(const isorand_array *a)
                     "curand f64 is defined at position 0 only, not %" PRIu64
                     ": cuRAND's own offsets overlap that sequence; use a window's offset",
                     a->position);
+    if (a->profile == ISORAND_CURAND && a->op == ISORAND_NORMAL && a->position % 2)
+        return fail(ISORAND_EINVAL,
+                    "curand normals are made in pairs, and are defined at even positions only, not %" PRIu64,
+                    a->position);
     if (words_in_pair(a) && UINT64_MAX - a->position < words_in_pair(a) - 1)
         return fail(ISORAND_EINVAL,
                     "position %" PRIu64 " leaves too few words for a pair of values; it must be at most %" PRIu64,
@@ -45,6 +51,7 @@ static void plan_curand(const isorand_request *request, const isorand_row_def *r
 {
     const isorand_array *a = &request->array;
     plan->job.counter[1] = a->substream;
+    isorand_plan_floats(&plan->job, a->dtype, a->normal.std, a->normal.mean, 0);
     plan->job.skew = isorand_recipes[row->kernel].layout == LAYOUT_SKEWED ? (uint32_t)(a->position % 4) : 0;
     plan->job.first += (a->position - plan->job.skew) / (plan->element_bytes / 4);
 }
@@ -61,8 +68,12 @@ static uint64_t distance(const isorand_request *request)
     .last_position = UINT64_MAX, .oracle = isorand_oracle_curand, .last_index = last_index, .plan = plan_curand,       \
     .check = check, .distance = distance
 
-const isorand_profile_def isorand_profile_curand = {CURAND, .name = "curand", .reproduces = "cuRAND's Philox host API",
-                                                    .rows = &host_rows, .options = ISORAND_HAS_POSITION};
+const isorand_profile_def isorand_profile_curand = {CURAND,
+                                                    .name = "curand",
+                                                    .reproduces = "cuRAND's Philox host API",
+                                                    .rows = &host_rows,
+                                                    .accepts = ACCEPTS_NEGATIVE_STD,
+                                                    .options = ISORAND_HAS_POSITION};
 
 const isorand_profile_def isorand_profile_curand_device = {
     CURAND,

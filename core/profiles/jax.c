@@ -1,21 +1,20 @@
-/* jax and jax-legacy. */
+/* jax; jax-legacy, which is not partitionable; and jax-0.12.1, which has another normal. */
 #include <isorand/element/threefry.h>
 #include <math.h>
 
 #include "core/profile.h"
 
-static const isorand_row_table rows = {
-    ROW(ISORAND_BITS, ISORAND_U8, jax_bits_8, 0),
-    ROW(ISORAND_BITS, ISORAND_U16, jax_bits_16, 0),
-    ROW(ISORAND_BITS, ISORAND_U32, jax_bits_32, 0),
-    ROW(ISORAND_BITS, ISORAND_U64, jax_bits_64, 0),
-    FLOAT_ROWS(ISORAND_UNIFORM, jax_uniform, ROW_BOUNDS),
-    ROW(ISORAND_UNIFORM, ISORAND_F64, jax_uniform_f64, ROW_BOUNDS),
-    FLOAT_ROWS(ISORAND_NORMAL, jax_normal, 0),
-    INDEX_ROWS(ISORAND_INTEGER, jax_integer_32, jax_integer_64, ROW_BOUNDS, NONE, NONE),
-    [ISORAND_BERNOULLI][ISORAND_U8] = {KERNEL_jax_bernoulli, ISORAND_HAS_P_F64, KERNEL_jax_wide_bernoulli},
-    PERMUTATION_ROWS(jax_bits_32, 0),
-};
+#define PARTITIONABLE_ROWS                                                                                             \
+    ROW(ISORAND_BITS, ISORAND_U8, jax_bits_8, 0), ROW(ISORAND_BITS, ISORAND_U16, jax_bits_16, 0),                      \
+        ROW(ISORAND_BITS, ISORAND_U32, jax_bits_32, 0), ROW(ISORAND_BITS, ISORAND_U64, jax_bits_64, 0),                \
+        FLOAT_ROWS(ISORAND_UNIFORM, jax_uniform, ROW_BOUNDS),                                                          \
+        ROW(ISORAND_UNIFORM, ISORAND_F64, jax_uniform_f64, ROW_BOUNDS),                                                \
+        INDEX_ROWS(ISORAND_INTEGER, jax_integer_32, jax_integer_64, ROW_BOUNDS, NONE, NONE),                           \
+        [ISORAND_BERNOULLI][ISORAND_U8] = {KERNEL_jax_bernoulli, ISORAND_HAS_P_F64, KERNEL_jax_wide_bernoulli},        \
+        PERMUTATION_ROWS(jax_bits_32, 0)
+
+static const isorand_row_table rows = {PARTITIONABLE_ROWS, FLOAT_ROWS(ISORAND_NORMAL, jax_normal, 0)};
+static const isorand_row_table accurate_rows = {PARTITIONABLE_ROWS, FLOAT_ROWS(ISORAND_NORMAL, jax_accurate_normal, 0)};
 
 static const isorand_row_table legacy_rows = {
     ROW(ISORAND_BITS, ISORAND_U8, paired_bits_8, 0),
@@ -37,7 +36,7 @@ static isorand_kernel kernel_of(const isorand_array *a, const isorand_row_def *r
 
 static uint64_t last_index(const isorand_array *a, const isorand_row_def *row)
 {
-    return a->profile == ISORAND_JAX ? UINT64_MAX : isorand_paired_last_index(kernel_of(a, row));
+    return a->profile != ISORAND_JAX_LEGACY ? UINT64_MAX : isorand_paired_last_index(kernel_of(a, row));
 }
 
 /* XLA flushes subnormals on a CPU. With bounds of this size or more, no uniform is one. */
@@ -55,18 +54,20 @@ static isorand_status check(const isorand_array *a)
                     "low %s and high %s are so small that JAX may flush results to zero; each must be 0 or at least "
                     "2^-57 (f64: 2^-866), or use v1",
                     isorand_show(a->uniform.low).text, isorand_show(a->uniform.high).text);
-    if (isorand_dtype_size(a->dtype) == 4 &&
-        a->integer.high > (a->dtype == ISORAND_I32 ? INT32_MAX : (int64_t)UINT32_MAX))
-        return fail(ISORAND_EINVAL,
-                    "jax computes in the type asked for, and high %" PRId64 " does not fit %s; use i64, as with x64 on",
-                    a->integer.high, isorand_dtype_name(a->dtype));
     return ISORAND_OK;
 }
 
 /* Key j of a split in two. */
 static uint64_t split(const isorand_array *a, uint64_t key, uint32_t j)
 {
-    return a->profile == ISORAND_JAX ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, 2);
+    return a->profile != ISORAND_JAX_LEGACY ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, 2);
+}
+
+/* No value is below low, so with reversed bounds all are equal to it. */
+static void plan_uniform(isorand_array a, isorand_job *job)
+{
+    a.uniform.high = fmax(a.uniform.high, a.uniform.low);
+    isorand_plan_bounds(job, &a, a.dtype);
 }
 
 static void plan_integer(const isorand_array *a, isorand_plan *plan)
@@ -95,7 +96,7 @@ static void plan_jax(const isorand_request *request, const isorand_row_def *row,
     if (a->profile == ISORAND_JAX_LEGACY)
         isorand_plan_paired(plan, a->op == ISORAND_PERMUTATION ? a->sample_size : a->total);
     if (a->op == ISORAND_UNIFORM)
-        isorand_plan_bounds(&plan->job, a, a->dtype);
+        plan_uniform(*a, &plan->job);
     else if (a->op == ISORAND_INTEGER)
         plan_integer(a, plan);
     else if (a->op == ISORAND_PERMUTATION)
@@ -108,11 +109,15 @@ static void plan_jax(const isorand_request *request, const isorand_row_def *row,
 
 #define JAX                                                                                                            \
     .max_sample_size = INT32_MAX, .oracle = isorand_oracle_jax, .last_index = last_index, .plan = plan_jax,            \
-    .check = check
+    .check = check, .accepts = ACCEPTS_EQUAL_BOUNDS | ACCEPTS_REVERSED_BOUNDS | ACCEPTS_NO_INTEGERS | ACCEPTS_ANY_P,   \
+    .default_types = {[ISORAND_INTEGER] = ISORAND_I32, [ISORAND_PERMUTATION] = ISORAND_I32}
 
-const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX 0.10, partitionable",
+const isorand_profile_def isorand_profile_jax = {JAX, .name = "jax", .reproduces = "JAX through 0.12.0, partitionable",
                                                  .rows = &rows};
 
 const isorand_profile_def isorand_profile_jax_legacy = {JAX, .name = "jax-legacy",
-                                                        .reproduces = "JAX 0.10, not partitionable",
+                                                        .reproduces = "JAX through 0.12.0, not partitionable",
                                                         .rows = &legacy_rows, .options = ISORAND_NEEDS_TOTAL};
+
+const isorand_profile_def isorand_profile_jax_0_12_1 = {
+    JAX, .name = "jax-0.12.1", .reproduces = "JAX from 0.12.1, partitionable", .rows = &accurate_rows};

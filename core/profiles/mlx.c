@@ -4,8 +4,6 @@
 
 #include "core/profile.h"
 
-enum { INTEGER_BOUND = 1 << 30 };
-
 static const isorand_row_table rows = {
     ROW(ISORAND_BITS, ISORAND_U8, paired_bits_8, 0),
     ROW(ISORAND_BITS, ISORAND_U16, paired_bits_16, 0),
@@ -38,11 +36,20 @@ static double normal_scale(const isorand_array *a)
     return isorand_round(t, isorand_round(t, (double)ISORAND_SQRT2) * isorand_round(t, a->normal.std));
 }
 
+/* MLX converts an f32 uniform to i32, and what comes of one that rounds to 2^31 depends on the processor. */
+static bool stays_within_i32(const isorand_array *a)
+{
+    const float low = (float)a->integer.low, width = (float)a->integer.high - low;
+    return a->integer.low >= INT32_MIN && a->integer.high >= INT32_MIN && low < 0x1p31f &&
+           a->integer.high <= INT64_C(1) << 31 && width * 0x1.fffffep-1f + low < 0x1p31f;
+}
+
 static isorand_status check(const isorand_array *a)
 {
-    if (a->integer.low < -INTEGER_BOUND || a->integer.high > INTEGER_BOUND)
-        return fail(ISORAND_EINVAL, "low %" PRId64 " and high %" PRId64 " must lie within +-%d for mlx; v1 takes any",
-                    a->integer.low, a->integer.high, INTEGER_BOUND);
+    if (!stays_within_i32(a))
+        return fail(ISORAND_EINVAL,
+                    "low %" PRId64 " and high %" PRId64 " take mlx past i32, as it draws them in f32; v1 takes any",
+                    a->integer.low, a->integer.high);
     if (a->op == ISORAND_NORMAL && !isfinite(normal_scale(a)))
         return fail(ISORAND_EINVAL, "std %s is too large for mlx: sqrt(2) times it must be finite in %s",
                     isorand_show(a->normal.std).text, isorand_dtype_name(normal_type(a)));
@@ -101,7 +108,10 @@ static uint64_t one_call(const isorand_request *request)
 
 #define MLX                                                                                                            \
     .rows = &rows, .max_sample_size = UINT32_MAX - 1, .oracle = isorand_oracle_mlx, .last_index = last_index,          \
-    .plan = plan_mlx, .check = check
+    .plan = plan_mlx, .check = check,                                                                                  \
+    .accepts =                                                                                                         \
+        ACCEPTS_EQUAL_BOUNDS | ACCEPTS_REVERSED_BOUNDS | ACCEPTS_NO_INTEGERS | ACCEPTS_NEGATIVE_STD | ACCEPTS_ANY_P,   \
+    .default_types = {[ISORAND_INTEGER] = ISORAND_I32, [ISORAND_PERMUTATION] = ISORAND_U32}
 
 const isorand_profile_def isorand_profile_mlx = {MLX, .name = "mlx", .reproduces = "MLX with an explicit key",
                                                  .options = ISORAND_NEEDS_TOTAL};

@@ -93,6 +93,7 @@ const isorand_profile_def isorand_profile_numpy = {
     .reproduces = "numpy.random.Philox",
     .rows = &rows,
     .options = ISORAND_HAS_POSITION | ISORAND_HAS_STATE,
+    .default_types = {[ISORAND_BITS] = ISORAND_U64, [ISORAND_UNIFORM] = ISORAND_F64},
     .last_position = UINT64_MAX,
     .oracle = isorand_oracle_numpy,
     .last_index = last_index,

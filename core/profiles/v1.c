@@ -1,4 +1,5 @@
 /* v1, and philox: its substream 0 with integers that are never refused. */
+#include <isorand/element/brownian.h>
 #include <math.h>
 
 #include "core/profile.h"
@@ -20,6 +21,8 @@ static const isorand_row_table v1_rows = {
     ROW(ISORAND_NORMAL, ISORAND_F64, v1_normal_f64, ISORAND_HAS_MEAN_STD),
     INDEX_ROWS(ISORAND_INTEGER, v1_integer_32, v1_integer_64, ROW_BOUNDS, NONE, v1_wide_integer_64),
     ROW(ISORAND_BERNOULLI, ISORAND_U8, v1_bernoulli, 0),
+    FLOAT_ROWS(ISORAND_BROWNIAN, v1_brownian, 0),
+    ROW(ISORAND_BROWNIAN, ISORAND_F64, v1_brownian_f64, 0),
 };
 
 static const isorand_row_table philox_rows = {
@@ -44,6 +47,11 @@ static void plan_uniform(const isorand_array *a, isorand_job *job)
     isorand_plan_floats(job, a->dtype, high - low, low, last);
 }
 
+static uint64_t tick_of(double time)
+{
+    return (uint64_t)(llrint(time * 0x1p32) + (1LL << (ISORAND_BROWNIAN_LEVELS - 1)));
+}
+
 static void plan_v1(const isorand_request *request, const isorand_row_def *row, isorand_plan *plan)
 {
     const isorand_array *a = &request->array;
@@ -55,6 +63,10 @@ static void plan_v1(const isorand_request *request, const isorand_row_def *row, 
         isorand_plan_floats(job, a->dtype, a->normal.std, a->normal.mean, 0);
     } else if (a->op == ISORAND_BERNOULLI) {
         isorand_plan_below(job, (uint64_t)ceil(a->bernoulli.p * 0x1p53), 53);
+    } else if (a->op == ISORAND_BROWNIAN) {
+        job->key = isorand_brownian_key((isorand_v1){a->seed, a->substream});
+        job->counter[2] = tick_of(a->brownian.start);
+        job->counter[3] = tick_of(a->brownian.end);
     } else if (a->op == ISORAND_PERMUTATION) {
         job->first += ISORAND_FIRST_SORT_KEY;
         plan->round_keys[plan->sort_rounds++] = a->seed;
@@ -89,6 +101,7 @@ const isorand_profile_def isorand_profile_philox = {
     .name = "philox",
     .reproduces = "plain Philox4x32-10",
     .rows = &philox_rows,
+    .default_types = {[ISORAND_UNIFORM] = ISORAND_F64},
     .max_sample_size = WORDS,
     .oracle = isorand_oracle_v1,
     .last_index = last_index,

@@ -71,9 +71,10 @@ static void rebase(isorand_array *start, const uint64_t *words)
 }
 
 #define XOSHIRO                                                                                                        \
-    .rows = &rows, .last_position = UINT64_MAX, .max_sample_size = LAST_SERIAL_INDEX,                                  \
-    .oracle = isorand_oracle_xoshiro, .last_index = last_index, .plan = plan_xoshiro, .check = check,                  \
-    .distance = distance, .rebase = rebase
+    .rows = &rows,                                                                                                     \
+    .default_types = {[ISORAND_BITS] = ISORAND_U64, [ISORAND_UNIFORM] = ISORAND_F64, [ISORAND_NORMAL] = ISORAND_F64},  \
+    .last_position = UINT64_MAX, .max_sample_size = LAST_SERIAL_INDEX, .oracle = isorand_oracle_xoshiro,               \
+    .last_index = last_index, .plan = plan_xoshiro, .check = check, .distance = distance, .rebase = rebase
 
 const isorand_profile_def isorand_profile_xoshiro = {XOSHIRO, .name = "xoshiro",
                                                      .reproduces = "xoshiro256++ seeded by SplitMix64",

@@ -128,6 +128,16 @@ static void torch_normals(const isorand_array *array, const uint32_t *words, uin
         normals_as(ISORAND_PRECISION_BF16, false, array, words, groups, out);
 }
 
+/* The remainder is taken in f64, which vectorises. A quotient below 2^32 that is no whole number lies too far from
+ * one to be rounded to it, so its floor is right. */
+static void torch_partners(uint32_t *words, uint32_t count, uint32_t first, uint32_t n)
+{
+    for (uint32_t k = 0; k < count; k++) {
+        const double word = isorand_word_as_f64(words[k]), left = (double)(int32_t)(n - first - k);
+        words[k] = first + k + (uint32_t)(int32_t)(word - __builtin_floor(word / left) * left);
+    }
+}
+
 static void polar_normals(const double *restrict u, const double *restrict s, uint32_t count, double mean, double std,
                           double *restrict out)
 {
@@ -135,4 +145,5 @@ static void polar_normals(const double *restrict u, const double *restrict s, ui
         out[i] = mean + std * (u[i] * isorand_sqrt_f64(-2 * isorand_go_log(s[i]) / s[i]));
 }
 
-const isorand_serial_loops ISORAND_PER_ISA(isorand_serial_) = {xoshiro, twist, temper, torch_normals, polar_normals};
+const isorand_serial_loops ISORAND_PER_ISA(isorand_serial_) = {xoshiro,       twist,          temper,
+                                                               torch_normals, torch_partners, polar_normals};

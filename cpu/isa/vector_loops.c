@@ -1,6 +1,7 @@
-/* The engines and the f32 inverse CDF, over the vector lanes of one instruction set. */
+/* The engines, the f32 inverse CDF and the Brownian sums, over the vector lanes of one instruction set. */
 #include ISORAND_ISA_HEADER
 
+#include <isorand/element/brownian_tree.h>
 #include <string.h>
 
 #include "backend/layout.h"
@@ -85,16 +86,18 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
     }
 // clang-format off
 #define SOURCES(X) \
-    X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(SWEEP) X(PAIRED) X(TORCH)
+    X(PHILOX) X(PHILOX_WIDE) X(CURAND) X(CURAND_WIDE) X(JAX) X(JAX_WIDE) X(JAX_LEGACY_WIDE) X(A1111) X(SWEEP) \
+    X(PAIRED) X(TORCH)
 // clang-format on
 SOURCES(SOURCE)
 
+static const union {
+    isorand_normal_table table;
+    float rows[256];
+} coefficients = {{ISORAND_NORMAL_HIGH_POWERS, ISORAND_NORMAL_LOW_POWERS}};
+
 static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)
 {
-    static const union {
-        isorand_normal_table table;
-        float rows[256];
-    } coefficients = {{ISORAND_NORMAL_HIGH_POWERS, ISORAND_NORMAL_LOW_POWERS}};
     isorand_lanes_table table;
     (void)job, (void)others, (void)index;
     isorand_arrange_table(&table, coefficients.rows);
@@ -106,5 +109,35 @@ static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint3
     }
 }
 
+/* Adds a tile of normals for each term. */
+static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
+                            uint32_t unit_bytes, void *tile)
+{
+    const size_t size_bytes = isorand_div_up(4 * (uint64_t)blocks, LANES) * sizeof(isorand_words);
+    isorand_job node = *job;
+    isorand_tile draws;
+    isorand_lanes_table table;
+    isorand_arrange_table(&table, coefficients.rows);
+    memset(tile, 0, size_bytes);
+    for (uint32_t index = 0; index < ISORAND_BROWNIAN_TERMS; index++) {
+        const isorand_brownian_term term = isorand_brownian_term_at(job->counter[2], job->counter[3], index);
+        if (term.weight == 0)
+            continue;
+        const isorand_floats weight = isorand_lanes_from_bits(isorand_splat(isorand_f32_bits(term.weight)));
+        node.counter[1] = term.node;
+        source_PHILOX(&node, key, isorand_high(ISORAND_BROWNIAN_FIRST_BLOCK) + row, column, blocks, unit_bytes,
+                      draws.bytes);
+        for (size_t at = 0; at < size_bytes; at += sizeof(isorand_words)) {
+            isorand_words words;
+            isorand_floats sums;
+            memcpy(&words, draws.bytes + at, sizeof words);
+            memcpy(&sums, (unsigned char *)tile + at, sizeof sums);
+            sums = isorand_lanes_fma(weight, isorand_normal_f32(words, &table), sums);
+            memcpy((unsigned char *)tile + at, &sums, sizeof sums);
+        }
+    }
+}
+
 #define SOURCE_ENTRY(layout) [LAYOUT_##layout] = source_##layout,
-const isorand_vector_loops ISORAND_PER_ISA(isorand_vector_) = {{SOURCES(SOURCE_ENTRY)}, inverse_cdf};
+const isorand_vector_loops ISORAND_PER_ISA(isorand_vector_) = {
+    {[LAYOUT_BROWNIAN] = brownian_source, SOURCES(SOURCE_ENTRY)}, inverse_cdf};

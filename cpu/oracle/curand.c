@@ -45,12 +45,18 @@ static double uniform_f64(const isorand_array *a, uint64_t j)
     return D(b.w[j % 2 * 2], b.w[j % 2 * 2 + 1]);
 }
 
+static float normal(const isorand_array *a, uint64_t i)
+{
+    const float z = box_muller(draw(a, i / 2 * 2), draw(a, i / 2 * 2 + 1), i % 2);
+    return a->profile == ISORAND_CURAND_DEVICE ? z : fmaf(z, (float)a->normal.std, (float)a->normal.mean);
+}
+
 static uint64_t curand_element(const isorand_array *a, uint64_t i)
 {
     if (a->op == ISORAND_BITS)
         return draw(a, i);
     if (a->op == ISORAND_NORMAL)
-        return isorand_ref_bits(a->dtype, (double)box_muller(draw(a, i / 2 * 2), draw(a, i / 2 * 2 + 1), i % 2));
+        return isorand_ref_bits(a->dtype, (double)normal(a, i));
     return isorand_ref_bits(a->dtype, a->dtype == ISORAND_F64 ? uniform_f64(a, i) : (double)U(draw(a, i)));
 }
 
@@ -77,6 +83,8 @@ static uint64_t torch_element(const isorand_array *a, uint64_t i)
     const uint32_t *w = &b.w[wide ? 2 * lane : lane];
     if (a->op == ISORAND_UNIFORM)
         return isorand_ref_bits(a->dtype, torch_uniform(a, w));
+    if (a->op == ISORAND_BERNOULLI)
+        return U(w[0]) < (float)a->bernoulli.p;
     if (a->op == ISORAND_INTEGER)
         return (uint64_t)a->integer.low + (wide ? join(w[0], w[1]) : w[0]) % span_of(a);
     const float z = box_muller(b.w[lane / 2 * 2], b.w[lane / 2 * 2 + 1], lane % 2);

@@ -1,4 +1,4 @@
-/* jax and jax-legacy. */
+/* jax, jax-legacy and jax-0.12.1. */
 #include <isorand/element/jax_erfinv.h>
 
 #include "common.h"
@@ -11,13 +11,13 @@ static ref_pair key_of(const isorand_array *a)
 /* Key j of a split in two. */
 static ref_pair split(const isorand_array *a, ref_pair key, uint32_t j)
 {
-    return a->profile == ISORAND_JAX ? isorand_ref_threefry(key, 0, j) : isorand_ref_paired_split(key, j);
+    return a->profile != ISORAND_JAX_LEGACY ? isorand_ref_threefry(key, 0, j) : isorand_ref_paired_split(key, j);
 }
 
 /* Element i of n draws of `bytes` bytes. */
 static uint64_t bits(const isorand_array *a, ref_pair key, uint64_t n, uint64_t i, size_t bytes)
 {
-    if (a->profile == ISORAND_JAX) {
+    if (a->profile != ISORAND_JAX_LEGACY) {
         const ref_pair b = isorand_ref_threefry(key, hi(i), lo(i));
         return bytes == 8 ? join(b.x, b.y) : (b.x ^ b.y) % (UINT64_C(1) << 8 * bytes);
     }
@@ -48,22 +48,28 @@ static double uniform(isorand_dtype t, uint64_t w, double low, double high)
     return x < low ? low : x;
 }
 
-static double normal(isorand_dtype t, uint64_t w)
+static double normal(isorand_profile profile, isorand_dtype t, uint64_t w)
 {
     const double low = -1 + (t == ISORAND_F32 ? 0x1p-24 : t == ISORAND_F16 ? 0x1p-11 : 0x1p-8);
-    const float e = isorand_jax_erfinv_f32((float)uniform(t, w, low, 1));
+    const float a = (float)uniform(t, w, low, 1);
+    const float e = profile == ISORAND_JAX_0_12_1 ? isorand_jax_accurate_erfinv_f32(a) : isorand_jax_erfinv_f32(a);
     return isorand_ref_mul(t, isorand_ref_round(t, (double)e), isorand_ref_round(t, 0x1.6a09e6p0));
 }
 
 float isorand_oracle_jax_deviate(const uint32_t *words, uint64_t i)
 {
-    return (float)normal(ISORAND_F32, words[i]);
+    return (float)normal(ISORAND_JAX, ISORAND_F32, words[i]);
+}
+
+float isorand_oracle_jax_accurate_deviate(const uint32_t *words, uint64_t i)
+{
+    return (float)normal(ISORAND_JAX_0_12_1, ISORAND_F32, words[i]);
 }
 
 static uint64_t integer(const isorand_array *a, uint64_t i)
 {
     const size_t bytes = isorand_dtype_size(a->dtype);
-    const uint64_t wrap = bytes == 8 ? UINT64_MAX : UINT32_MAX, s = span_of(a);
+    const uint64_t wrap = bytes == 8 ? UINT64_MAX : UINT32_MAX, s = a->integer.high > a->integer.low ? span_of(a) : 1;
     const uint64_t A = bits(a, split(a, key_of(a), 0), a->total, i, bytes);
     const uint64_t B = bits(a, split(a, key_of(a), 1), a->total, i, bytes);
     uint64_t m = (UINT64_C(1) << 4 * bytes) % s;
@@ -78,7 +84,7 @@ static uint64_t element(const isorand_array *a, uint64_t i)
     case ISORAND_BITS: return bits(a, key_of(a), a->total, i, isorand_dtype_size(a->dtype));
     case ISORAND_UNIFORM:
         return isorand_ref_bits(a->dtype, uniform(a->dtype, draw(a, a->dtype, i), a->uniform.low, a->uniform.high));
-    case ISORAND_NORMAL: return isorand_ref_bits(a->dtype, normal(a->dtype, draw(a, a->dtype, i)));
+    case ISORAND_NORMAL: return isorand_ref_bits(a->dtype, normal(a->profile, a->dtype, draw(a, a->dtype, i)));
     case ISORAND_INTEGER: return integer(a, i);
     default: return uniform(p_type, draw(a, p_type, i), 0, 1) < isorand_ref_round(p_type, a->bernoulli.p);
     }

@@ -33,7 +33,7 @@ static double normal(const isorand_array *a, uint32_t w)
 static int64_t integer(const isorand_array *a, uint32_t w)
 {
     const double low = (double)a->integer.low, high = (double)a->integer.high;
-    return (int64_t)fmin(fmax(floor(uniform(ISORAND_F32, w, low, high)), low), high - 1);
+    return (int64_t)fmax(fmin(floor(uniform(ISORAND_F32, w, low, high)), high - 1), low);
 }
 
 static uint64_t element(const isorand_array *a, uint64_t i)

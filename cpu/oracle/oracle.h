@@ -16,11 +16,14 @@ isorand_status isorand_oracle_xoshiro(const isorand_request *request, void *out)
 isorand_status isorand_oracle_curand(const isorand_request *request, void *out);
 isorand_status isorand_oracle_torch_cuda(const isorand_request *request, void *out);
 isorand_status isorand_oracle_torch_cpu(const isorand_request *request, void *out);
+isorand_status isorand_oracle_a1111(const isorand_request *request, void *out);
+isorand_status isorand_oracle_brownian(const isorand_request *request, void *out);
 
 /* What each f32 normal makes of word i of a pair, before any scale; for the audit's sweeps. */
 float isorand_oracle_v1_deviate(const uint32_t *words, uint64_t i);
 float isorand_oracle_mlx_deviate(const uint32_t *words, uint64_t i);
 float isorand_oracle_jax_deviate(const uint32_t *words, uint64_t i);
+float isorand_oracle_jax_accurate_deviate(const uint32_t *words, uint64_t i);
 float isorand_oracle_curand_deviate(const uint32_t *words, uint64_t i);
 
 /* The whole number digits * 2^shift; digits has at most 80 bits. */

@@ -125,9 +125,29 @@ static void many_normals(const isorand_request *request, void *out)
     request->cursor->end_position = a->position + (drawn + extra) * (a->dtype == ISORAND_F64 ? 2 : 1);
 }
 
+static void permutation(const isorand_request *request, unsigned char *out)
+{
+    const uint64_t n = request->count, size = isorand_dtype_size(request->array.dtype);
+    for (uint64_t i = 0; i < n; i++)
+        isorand_ref_store(request->array.dtype, out, i, i);
+    for (uint64_t i = 0; i + 1 < n; i++) {
+        const uint64_t j = i + draw(request, i, false) % (n - i);
+        for (uint64_t byte = 0; byte < size; byte++) {
+            const unsigned char kept = out[i * size + byte];
+            out[i * size + byte] = out[j * size + byte];
+            out[j * size + byte] = kept;
+        }
+    }
+    request->cursor->end_position = request->array.position + n - 1;
+}
+
 isorand_status isorand_oracle_torch_cpu(const isorand_request *request, void *out)
 {
     const isorand_array *a = &request->array;
+    if (a->op == ISORAND_PERMUTATION) {
+        permutation(request, out);
+        return ISORAND_OK;
+    }
     if (a->op == ISORAND_NORMAL) {
         (a->total < 16 ? few_normals : many_normals)(request, out);
         return ISORAND_OK;

@@ -134,6 +134,8 @@ static uint64_t sort_key(const isorand_array *a, uint64_t replicate, int round, 
 
 isorand_status isorand_oracle_v1(const isorand_request *request, void *out)
 {
+    if (request->array.op == ISORAND_BROWNIAN)
+        return isorand_oracle_brownian(request, out);
     if (request->array.op == ISORAND_PERMUTATION)
         return isorand_ref_permutations(request, 1, sort_key, out);
     return isorand_ref_each(request, element, out);

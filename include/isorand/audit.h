@@ -27,13 +27,13 @@ typedef struct {
  * both; integers of one size are compared as bits. A mismatch is a result, not a failure. */
 ISORAND_API isorand_status isorand_compare(const isorand_source *expected, const isorand_source *actual,
                                            isorand_diff *diff);
-/* The same, against the window of `array` from `first` as `dev` makes it. */
+/* The same, against the window of `array` from `first` as `dev` makes it. An empty `actual` is refused. */
 ISORAND_API isorand_status isorand_verify(isorand_device *dev, const isorand_array *array, uint64_t first,
                                           const isorand_source *actual, isorand_diff *diff);
 
 /* ---- Auditing ---- */
 
-#define ISORAND_DESCRIPTION_BYTES 512
+#define ISORAND_DESCRIPTION_BYTES 1024
 
 /* Names a valid window as the arguments of `isorand gen`: the operation, then --name=value or --flag, which need no
  * quoting. An explicit state has no such form, and is left out. */

@@ -49,7 +49,9 @@ typedef enum {
     ISORAND_CURAND_DEVICE,
     ISORAND_TORCH_CUDA,
     ISORAND_TORCH_CPU,
-    ISORAND_TORCH_CPU_LEGACY
+    ISORAND_TORCH_CPU_LEGACY,
+    ISORAND_JAX_0_12_1,
+    ISORAND_A1111
 } isorand_profile;
 
 typedef enum {
@@ -60,11 +62,12 @@ typedef enum {
     ISORAND_INTEGER,
     ISORAND_BERNOULLI,
     ISORAND_BOOTSTRAP,
-    ISORAND_PERMUTATION
+    ISORAND_PERMUTATION,
+    ISORAND_BROWNIAN
 } isorand_op;
 
 typedef enum {
-    ISORAND_DEFAULT_TYPE, /* f32, u32 for bits, i64 for integers and indices; failing that, the row's own */
+    ISORAND_DEFAULT_TYPE, /* that of the library reproduced; in v1, f32, u32 for bits, and i64 for integers */
     ISORAND_U8,
     ISORAND_U16,
     ISORAND_U32,
@@ -95,8 +98,17 @@ enum {
 enum {
     ISORAND_USE_STATE = 1 << 0, /* start from `state`, not from `seed` */
     ISORAND_VIA_F32 = 1 << 1,   /* mlx: an f16 or bf16 normal is the f32 normal cast down */
-    ISORAND_P_F64 = 1 << 2      /* jax: bernoulli's p is an f64, as with x64 on */
+    ISORAND_P_F64 = 1 << 2,     /* jax: bernoulli's p is an f64, as with x64 on */
+    ISORAND_ANY_SPREAD = 1 << 3 /* v1: for checking old arrays, allows a spread that the type cannot hold */
 };
+
+enum { ISORAND_MAX_RANK = 32 };
+
+/* A block of a row-major array of shape `whole`: its element j is the array's element corner + j, on each axis. */
+typedef struct {
+    size_t rank;
+    uint64_t shape[ISORAND_MAX_RANK], whole[ISORAND_MAX_RANK], corner[ISORAND_MAX_RANK];
+} isorand_region;
 
 /* Names a whole array. Element i depends on this and on i alone. docs/streams.md defines every value. */
 typedef struct {
@@ -123,7 +135,11 @@ typedef struct {
         double p;
     } bernoulli;
     uint64_t state[6]; /* numpy: key (2 words) and counter (4), low word first; xoshiro: its 4 words */
-    uint64_t reserved[4];
+    struct {
+        double start, end;
+    } brownian;                   /* the times, from -32768 to 32768, of W(end) - W(start) */
+    const isorand_region *region; /* NULL, or the block that windows count in, row-major; not for indices */
+    uint64_t reserved[1];
 } isorand_array;
 
 typedef enum { ISORAND_DIRECT, ISORAND_JUMP, ISORAND_SERIAL /* replayed from the start; CPU only */ } isorand_access;
@@ -160,7 +176,7 @@ ISORAND_API size_t isorand_dtype_size(isorand_dtype dtype);
 ISORAND_API isorand_status isorand_parse_profile(const char *name, isorand_profile *profile);
 ISORAND_API isorand_status isorand_parse_op(const char *name, isorand_op *op);
 ISORAND_API isorand_status isorand_parse_dtype(const char *name, isorand_dtype *dtype);
-/* T for a card such as "RTX 4090" or "h100-sxm", or for T itself in decimal. */
+/* T for a card such as "RTX 4090" or "NVIDIA H100 80GB HBM3", or for T itself in decimal. */
 ISORAND_API isorand_status isorand_card_threads(const char *name, uint64_t *threads);
 /* The number that the element at `element` stands for; 64-bit integers are rounded. */
 ISORAND_API double isorand_element_value(isorand_dtype dtype, const void *element);
@@ -196,7 +212,8 @@ ISORAND_API const isorand_device_info *isorand_info(const isorand_device *dev);
 /* Later calls queue their work on this CUstream or cudaStream_t of the primary context. The default is stream 0.
  * While it captures a graph, a call that would wait for it is refused with ISORAND_EUNSUPPORTED. */
 ISORAND_API isorand_status isorand_set_cuda_stream(isorand_device *dev, void *stream);
-/* The most CPU threads that a call may use, up to 1024. 0, the default, is all that the process may run on. */
+/* The most CPU threads that a call may use, up to 1024. 0, the default, follows the process's affinity, its
+ * control group's limit and OMP_NUM_THREADS. */
 ISORAND_API isorand_status isorand_set_threads(isorand_device *dev, unsigned threads);
 /* The most elements in one GPU launch or CPU task, at least 1024; 0 restores the default. It changes no value, and
  * cannot lengthen a launch past the default, which is chosen to stay clear of a display's watchdog. */
@@ -248,7 +265,8 @@ typedef enum {
     ISORAND_CAUSE_CARD,      /* PyTorch on another card; `card` is its T, or the T where agreement ends */
     ISORAND_CAUSE_UNWRITTEN, /* one value from some index to the end */
     ISORAND_CAUSE_NARROWED,  /* the values went through the type `narrowed_to` */
-    ISORAND_CAUSE_PROFILE    /* the same seed under `profile` */
+    ISORAND_CAUSE_PROFILE,   /* the same seed under `profile` */
+    ISORAND_CAUSE_SEED       /* the seed's low 32 bits under `profile`, as JAX keeps them with x64 off */
 } isorand_cause;
 
 typedef struct {
@@ -266,10 +284,11 @@ typedef struct {
     uint64_t reserved[4];
 } isorand_diff;
 
-/* "rounding", "shift", "card", "unwritten", "narrowed" or "profile"; NULL for an unknown cause. */
+/* "rounding", "shift", "card", "unwritten", "narrowed", "profile" or "seed"; NULL for an unknown cause. */
 ISORAND_API const char *isorand_cause_name(isorand_cause cause);
 
-/* Compares `mem`, which `dev` can read, with the oracle's window, and waits. A mismatch is a result, not a failure. */
+/* Compares `mem`, which `dev` can read, with the oracle's window, and waits. A mismatch is a result, not a failure;
+ * an empty window, which could show nothing, is refused. */
 ISORAND_API isorand_status isorand_check(isorand_device *dev, const isorand_array *array, uint64_t first,
                                          uint64_t count, isorand_mem mem, isorand_diff *diff);
 
@@ -325,9 +344,9 @@ ISORAND_API void isorand_key_words(uint64_t key, uint32_t words[2]);
 ISORAND_API uint64_t isorand_mlx_key(uint64_t seed);
 ISORAND_API uint64_t isorand_jax_key(uint64_t seed, int x64);
 ISORAND_API uint64_t isorand_jax_fold_in(uint64_t key, uint32_t data);
-/* Splits a key into `count` keys, as ISORAND_MLX, ISORAND_JAX or ISORAND_JAX_LEGACY does. */
+/* Splits a key into `count` keys, as an MLX or a JAX profile does. */
 ISORAND_API isorand_status isorand_split(isorand_profile profile, uint64_t key, uint64_t count, uint64_t *keys);
-/* The f32 erfinv behind the normals of ISORAND_MLX or ISORAND_JAX: infinite at -1 and 1, NaN beyond. */
+/* The f32 erfinv behind the normals of an MLX or a JAX profile: infinite at -1 and 1, NaN beyond. */
 ISORAND_API isorand_status isorand_erfinv(isorand_profile profile, const float *x, size_t count, float *y);
 
 typedef enum {

@@ -100,7 +100,8 @@ static PyObject *resolve(PyObject *module, PyObject *const *arguments, Py_ssize_
 }
 
 #define COMMON "substream=0, dtype=None, profile='v1', device=None, out=None, position=0, card=None, state=None"
-#define ELEMENTS(own) "(shape=None, *, seed=None, " own COMMON ", offset=0, total=None)\n--\n\n"
+#define ELEMENTS(own)                                                                                                  \
+    "(shape=None, *, seed=None, " own COMMON ", offset=None, total=None, whole=None, corner=None)\n--\n\n"
 #define INDICES "(n=None, *, seed=None, replicates=None, " COMMON ")\n--\n\n"
 #define MORE                                                                                                           \
     "\n\nAn element depends on the request and its own index alone. The result is a NumPy array, or on a CUDA\n"       \
@@ -108,12 +109,13 @@ static PyObject *resolve(PyObject *module, PyObject *const *arguments, Py_ssize_
 
 // clang-format off
 #define FUNCTIONS(X) \
-    X(bits, BITS, ELEMENTS("") "Random words; u32 by default.") \
+    X(bits, BITS, ELEMENTS("") "Random words.") \
     X(uniform, UNIFORM, ELEMENTS("low=0.0, high=1.0, ") "Uniform values from low to below high.") \
     X(dense, DENSE, ELEMENTS("") "Uniform values in which every float from 0 to below 1 can occur.") \
     X(normal, NORMAL, ELEMENTS("mean=0.0, std=1.0, via_f32=False, ") "Normal values.") \
     X(integer, INTEGER, ELEMENTS("low=0, high, ") "Whole numbers from low to below high.") \
     X(bernoulli, BERNOULLI, ELEMENTS("p=0.5, p_f64=False, ") "1 with probability p, and otherwise 0; u8 or bool.") \
+    X(brownian, BROWNIAN, ELEMENTS("start, end, ") "W(end) - W(start), for a Brownian path W of each element's own.") \
     X(bootstrap_indices, BOOTSTRAP, INDICES "n indices below n, or a row of them for each of a count or range of replicates.") \
     X(permutation, PERMUTATION, INDICES "An order of range(n), or a row for each of a count or range of replicates.")
 // clang-format on

@@ -121,14 +121,14 @@ static PyObject *fields_of(const request *r, const isorand_diff *d)
 {
     char described[ISORAND_DESCRIPTION_BYTES];
     isorand_describe(&r->array, r->first, r->count, described);
-    return Py_BuildValue("{ss sK ss sK sK sK sK sK sK sN sz ss sL sK sz sz}", "request", described, "elements",
-                         r->count, "dtype", isorand_dtype_name(d->dtype), "mismatches", d->mismatches, "first_index",
-                         d->first_index, "last_index", d->last_index, "expected_bits", d->expected_bits, "actual_bits",
-                         d->actual_bits, "max_ulps", d->max_ulps, "ulps",
-                         tuple_of((const int64_t *)d->ulps, LENGTH(d->ulps)), "cause", isorand_cause_name(d->cause),
-                         "explanation", d->explanation, "shift", d->shift, "card", d->card, "profile",
-                         d->cause == ISORAND_CAUSE_PROFILE ? isorand_profile_name(d->profile) : NULL, "narrowed_to",
-                         isorand_dtype_name(d->narrowed_to));
+    return Py_BuildValue(
+        "{ss sK ss sK sK sK sK sK sK sN sz ss sL sK sz sz}", "request", described, "elements", r->count, "dtype",
+        isorand_dtype_name(d->dtype), "mismatches", d->mismatches, "first_index", d->first_index, "last_index",
+        d->last_index, "expected_bits", d->expected_bits, "actual_bits", d->actual_bits, "max_ulps", d->max_ulps,
+        "ulps", tuple_of((const int64_t *)d->ulps, LENGTH(d->ulps)), "cause", isorand_cause_name(d->cause),
+        "explanation", d->explanation, "shift", d->shift, "card", d->card, "profile",
+        d->cause == ISORAND_CAUSE_PROFILE || d->cause == ISORAND_CAUSE_SEED ? isorand_profile_name(d->profile) : NULL,
+        "narrowed_to", isorand_dtype_name(d->narrowed_to));
 }
 
 static PyObject *verify_target(isorand_op op, const keyword_values given, target *t)

@@ -50,6 +50,7 @@ bool read_real(PyObject *value, const char *name, double *result);
 bool read_seed(PyObject *value, uint64_t *seed);
 const char *read_text(PyObject *value, const char *name);
 bool read_profile(PyObject *value, isorand_profile *profile);
+bool read_lengths(PyObject *value, const char *name, shape *result);
 bool read_shape(PyObject *value, shape *result);
 bool count_elements(const shape *s, uint64_t *count);
 PyObject *tuple_of(const int64_t *numbers, int count);

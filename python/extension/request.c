@@ -22,10 +22,11 @@ static uint32_t keywords_of(isorand_op op)
                                    [ISORAND_NORMAL] = BIT(mean) | BIT(std) | BIT(via_f32),
                                    [ISORAND_INTEGER] = BIT(low) | BIT(high),
                                    [ISORAND_BERNOULLI] = BIT(p) | BIT(p_f64),
-                                   [ISORAND_PERMUTATION] = 0};
+                                   [ISORAND_BROWNIAN] = BIT(start) | BIT(end)};
     return BIT(seed) | BIT(substream) | BIT(dtype) | BIT(out) | BIT(device) | BIT(profile) | BIT(position) | BIT(card) |
            BIT(state) | BIT(_generator) | own[op] |
-           (has_replicates(op) ? BIT(n) | BIT(replicates) : BIT(shape) | BIT(offset) | BIT(total));
+           (has_replicates(op) ? BIT(n) | BIT(replicates)
+                               : BIT(shape) | BIT(offset) | BIT(total) | BIT(whole) | BIT(corner));
 }
 
 /* Names in source code are interned, so nearly all are found by their address. */
@@ -114,8 +115,8 @@ bool read_start(const keyword_values given, isorand_array *array)
 
 static bool read_generator(const keyword_values given, request *r)
 {
-    static const int fixed[] = {KEY_seed, KEY_substream, KEY_profile, KEY_position,
-                                KEY_card, KEY_state,     KEY_offset,  KEY_total};
+    static const int fixed[] = {KEY_seed,  KEY_substream, KEY_profile, KEY_position, KEY_card,
+                                KEY_state, KEY_offset,    KEY_total,   KEY_whole,    KEY_corner};
     isorand_array start;
     for (size_t j = 0; j < LENGTH(fixed); j++)
         if (given[fixed[j]])
@@ -160,6 +161,10 @@ static bool read_parameters(const keyword_values given, request *r)
     case ISORAND_BERNOULLI:
         a->bernoulli.p = 0.5;
         return OPTIONAL(read_real, p, &a->bernoulli.p) && read_flag(given[KEY_p_f64], ISORAND_P_F64, a);
+    case ISORAND_BROWNIAN:
+        if (!given[KEY_start] || !given[KEY_end])
+            return REFUSE(TypeError, "brownian() needs start and end, the two times");
+        return OPTIONAL(read_real, start, &a->brownian.start) && OPTIONAL(read_real, end, &a->brownian.end);
     default: return true;
     }
 }
@@ -234,6 +239,33 @@ static bool read_replicates(const keyword_values given, const target *existing, 
     return true;
 }
 
+static bool read_axes(PyObject *value, const char *name, int rank, uint64_t *axes)
+{
+    shape s;
+    if (!read_lengths(value, name, &s))
+        return false;
+    if (s.axes != rank)
+        return REFUSE(ValueError, "%s %.80R has %d axes, and the block's shape has %d", name, value, s.axes, rank);
+    memcpy(axes, s.lengths, (size_t)rank * sizeof *axes);
+    return true;
+}
+
+static bool read_region(const keyword_values given, request *r)
+{
+    const int rank = r->shape.axes;
+    if (!given[KEY_whole])
+        return REFUSE(ValueError, "corner needs whole, the shape of the array that the block is cut from");
+    if (given[KEY_offset] || given[KEY_total])
+        return REFUSE(ValueError, "give whole and corner for a block, or offset and total for a window, not both");
+    if (rank > ISORAND_MAX_RANK)
+        return REFUSE(ValueError, "a block has at most %d axes, not %d", ISORAND_MAX_RANK, rank);
+    r->region = (isorand_region){.rank = (size_t)rank};
+    r->array.region = &r->region;
+    memcpy(r->region.shape, r->shape.lengths, (size_t)rank * sizeof *r->region.shape);
+    return read_axes(given[KEY_whole], "whole", rank, r->region.whole) &&
+           (!given[KEY_corner] || read_axes(given[KEY_corner], "corner", rank, r->region.corner));
+}
+
 static bool read_window(const keyword_values given, const target *existing, request *r)
 {
     if (!given[KEY_shape] && !existing)
@@ -241,7 +273,8 @@ static bool read_window(const keyword_values given, const target *existing, requ
     if (!given[KEY_shape])
         r->shape = existing->shape;
     return (!given[KEY_shape] || read_shape(given[KEY_shape], &r->shape)) &&
-           OPTIONAL(read_unsigned, offset, &r->first) && OPTIONAL(read_unsigned, total, &r->array.total);
+           OPTIONAL(read_unsigned, offset, &r->first) && OPTIONAL(read_unsigned, total, &r->array.total) &&
+           ((!given[KEY_whole] && !given[KEY_corner]) || read_region(given, r));
 }
 
 static bool check_shape(const shape *wanted, const shape *actual)
@@ -271,7 +304,8 @@ bool read_request(isorand_op op, const keyword_values given, const target *exist
     if (given[KEY_total] && r->array.total == 0 && (r->first > 0 || r->count > 0))
         return REFUSE(ValueError, "the window does not fit in a total of 0");
     /* The fill may go in pieces, each of which must know the whole. */
-    if (r->array.total == 0 && r->first == 0 && (r->generator || r->row.options & ISORAND_NEEDS_TOTAL))
+    if (r->array.total == 0 && r->first == 0 && !r->array.region &&
+        (r->generator || r->row.options & ISORAND_NEEDS_TOTAL))
         r->array.total = r->count;
     return true;
 }

@@ -7,7 +7,8 @@
 // clang-format off
 #define KEYWORDS(X) \
     X(seed) X(substream) X(dtype) X(out) X(device) X(profile) X(low) X(high) X(mean) X(std) X(p) X(shape) X(n) \
-    X(replicates) X(offset) X(total) X(position) X(card) X(state) X(via_f32) X(p_f64) X(_generator)
+    X(replicates) X(offset) X(total) X(position) X(card) X(state) X(via_f32) X(p_f64) X(start) X(end) \
+    X(whole) X(corner) X(_generator)
 // clang-format on
 #define KEYWORD_INDEX(name) KEY_##name,
 enum { KEYWORDS(KEYWORD_INDEX) KEYWORD_COUNT };
@@ -22,6 +23,7 @@ typedef struct {
     element_type type;
     shape shape;
     uint64_t first, count;
+    isorand_region region; /* if the array points to it */
 } request;
 
 typedef struct {

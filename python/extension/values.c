@@ -68,24 +68,29 @@ bool read_profile(PyObject *value, isorand_profile *profile)
     return name && succeeded(isorand_parse_profile(name, profile));
 }
 
-static bool read_axis(PyObject *value, shape *s)
+static bool read_axis(PyObject *value, const char *name, shape *s)
 {
     if (s->axes == MAX_AXES)
         return REFUSE(ValueError, "a shape has at most %d axes", MAX_AXES);
-    return read_bits(value, "the length", 0, false, (uint64_t *)&s->lengths[s->axes++]);
+    return read_bits(value, name, 0, false, (uint64_t *)&s->lengths[s->axes++]);
+}
+
+bool read_lengths(PyObject *value, const char *name, shape *result)
+{
+    result->axes = 0;
+    if (PyLong_CheckExact(value) || !PySequence_Check(value) || PyUnicode_Check(value))
+        return read_axis(value, name, result);
+    PyObject *axes = PyTuple_Check(value) ? Py_NewRef(value) : PySequence_Tuple(value);
+    bool ok = axes != NULL;
+    for (Py_ssize_t j = 0; ok && j < PyTuple_Size(axes); j++)
+        ok = read_axis(PyTuple_GetItem(axes, j), name, result);
+    Py_XDECREF(axes);
+    return ok;
 }
 
 bool read_shape(PyObject *value, shape *result)
 {
-    result->axes = 0;
-    if (PyLong_CheckExact(value) || !PySequence_Check(value) || PyUnicode_Check(value))
-        return read_axis(value, result);
-    PyObject *axes = PyTuple_Check(value) ? Py_NewRef(value) : PySequence_Tuple(value);
-    bool ok = axes != NULL;
-    for (Py_ssize_t j = 0; ok && j < PyTuple_Size(axes); j++)
-        ok = read_axis(PyTuple_GetItem(axes, j), result);
-    Py_XDECREF(axes);
-    return ok;
+    return read_lengths(value, "the length", result);
 }
 
 bool count_elements(const shape *s, uint64_t *count)

@@ -29,8 +29,10 @@ class _Array(_Stream, total=False):
     out: Any
 
 class _Window(_Array, total=False):
-    offset: SupportsIndex
+    offset: SupportsIndex | None
     total: SupportsIndex | None
+    whole: _Shape
+    corner: _Shape
 
 # The result is `out` if that is given, an Array on a CUDA device or in bfloat16, and otherwise a NumPy array.
 def bits(shape: _Shape = None, **options: Unpack[_Window]) -> Any: ...
@@ -43,6 +45,7 @@ def integer(
     shape: _Shape = None, *, low: SupportsIndex = 0, high: SupportsIndex, **options: Unpack[_Window]
 ) -> Any: ...
 def bernoulli(shape: _Shape = None, *, p: float = 0.5, p_f64: bool = False, **options: Unpack[_Window]) -> Any: ...
+def brownian(shape: _Shape = None, *, start: float, end: float, **options: Unpack[_Window]) -> Any: ...
 def bootstrap_indices(
     n: SupportsIndex | None = None, *, replicates: int | range | None = None, **options: Unpack[_Array]
 ) -> Any: ...

@@ -22,6 +22,9 @@ static void refuse_foreign_options(const window_text *t, const isorand_row *row)
         {t->mean, "--mean", row->op == ISORAND_NORMAL, "normal has it"},
         {t->std, "--std", row->op == ISORAND_NORMAL, "normal has it"},
         {t->p, "--p", row->op == ISORAND_BERNOULLI, "bernoulli has it"},
+        {t->start, "--start", row->op == ISORAND_BROWNIAN, "brownian has it"},
+        {t->end, "--end", row->op == ISORAND_BROWNIAN, "brownian has it"},
+        {t->whole, "--whole", !indices, "its windows are whole replicates, chosen by --replicate and --replicates"},
         {t->replicate, "--replicate", indices, "bootstrap and permutation have it, and --offset selects a window"},
         {t->replicates, "--replicates", indices, "bootstrap and permutation have it"},
         {t->offset, "--offset", !indices, "its windows are whole replicates, chosen by --replicate and --replicates"},
@@ -53,6 +56,11 @@ static void read_parameters(const window_text *t, const isorand_row *row, isoran
         a->normal.std = real_or("--std", t->std, a->normal.std);
     } else if (a->op == ISORAND_BERNOULLI) {
         a->bernoulli.p = real_or("--p", t->p, 0.5);
+    } else if (a->op == ISORAND_BROWNIAN) {
+        if (!t->start || !t->end)
+            die(EXIT_USAGE, "brownian needs --start and --end, the two times");
+        a->brownian.start = parse_real("--start", t->start);
+        a->brownian.end = parse_real("--end", t->end);
     } else if (a->op == ISORAND_INTEGER) {
         if (!t->high)
             die(EXIT_USAGE, "integer needs --high, the bound that its values stay below");
@@ -66,24 +74,51 @@ static void read_parameters(const window_text *t, const isorand_row *row, isoran
             isorand_op_name(a->op), t->high ? "high" : "std");
 }
 
+/* Reads numbers between commas, and returns how many. */
+static size_t read_axes(const char *option, const char *text, uint64_t axes[MAX_RANK])
+{
+    char copy[1024], *rest = copy, name[32];
+    const bool fits = snprintf(copy, sizeof copy, "%s", text) < (int)sizeof copy;
+    size_t rank = 0;
+    snprintf(name, sizeof name, "an axis of %s", option);
+    for (char *item; (item = strsep(&rest, ","));) {
+        if (!fits || rank == MAX_RANK)
+            die(EXIT_USAGE, "%s '%.40s...' is too long; a shape has at most %d axes", option, text, MAX_RANK);
+        axes[rank++] = parse_unsigned(name, item + strspn(item, " "));
+    }
+    return rank;
+}
+
 static void read_shape(const window_text *t, window *w)
 {
     if (!t->n == !t->shape)
         die(EXIT_USAGE, "give the size once, as -n N or as --shape A,B,...");
-    char copy[1024], *rest = copy;
-    const bool fits = snprintf(copy, sizeof copy, "%s", t->n ? t->n : t->shape) < (int)sizeof copy;
+    if (t->n)
+        w->shape[w->rank++] = parse_unsigned("-n", t->n + strspn(t->n, " "));
+    else
+        w->rank = read_axes("--shape", t->shape, w->shape);
     uint64_t product = 1;
     w->count = 1;
-    for (char *item; (item = strsep(&rest, t->n ? "" : ","));) {
-        if (!fits || w->rank == MAX_RANK)
-            die(EXIT_USAGE, "the size '%.40s...' is too long; a shape has at most %d axes", t->n ? t->n : t->shape,
-                MAX_RANK);
-        const uint64_t length = parse_unsigned(t->n ? "-n" : "an axis of --shape", item + strspn(item, " "));
-        if (length > 0 && __builtin_mul_overflow(product, length, &product))
+    for (size_t axis = 0; axis < w->rank; axis++) {
+        if (w->shape[axis] > 0 && __builtin_mul_overflow(product, w->shape[axis], &product))
             die(EXIT_USAGE, "--shape %s has 2^64 elements or more; make it in smaller windows", t->shape);
-        w->shape[w->rank++] = length;
-        w->count *= length;
+        w->count *= w->shape[axis];
     }
+}
+
+static const isorand_region *read_region(const window_text *t, const window *w)
+{
+    static isorand_region region;
+    if (!t->whole)
+        die(EXIT_USAGE, "--corner needs --whole, the shape of the array that the block is cut from");
+    if (t->offset || t->total)
+        die(EXIT_USAGE, "give --whole and --corner for a block, or --offset and --total for a window, not both");
+    region = (isorand_region){.rank = w->rank};
+    memcpy(region.shape, w->shape, sizeof region.shape);
+    if (read_axes("--whole", t->whole, region.whole) != w->rank ||
+        (t->corner && read_axes("--corner", t->corner, region.corner) != w->rank))
+        die(EXIT_USAGE, "--whole and --corner must have as many axes as the block's shape, which has %zu", w->rank);
+    return &region;
 }
 
 static void read_replicates(const window_text *t, window *w)
@@ -137,18 +172,21 @@ window read_window(const window_text *t)
     a->substream = unsigned_or("--substream", t->substream, 0);
     a->position = unsigned_or("--position", t->position, 0);
     a->total = unsigned_or("--total", t->total, 0);
-    a->flags = (t->via_f32 ? ISORAND_VIA_F32 : 0u) | (t->p_f64 ? ISORAND_P_F64 : 0u);
+    a->flags = (t->via_f32 ? ISORAND_VIA_F32 : 0u) | (t->p_f64 ? ISORAND_P_F64 : 0u) |
+               (t->is_stored ? ISORAND_ANY_SPREAD : 0u);
     if (t->card)
         require(isorand_card_threads(t->card, &a->card));
     read_parameters(t, &row, a);
     read_shape(t, &w);
     w.first = unsigned_or("--offset", t->offset, 0);
+    if (t->whole || t->corner)
+        a->region = read_region(t, &w);
     if (has_replicates(a->op))
         read_replicates(t, &w);
     if (t->total && a->total == 0 && (w.first > 0 || w.count > 0))
         die(EXIT_USAGE, "%" PRIu64 " elements from index %" PRIu64 " do not fit in a total of 0", w.count, w.first);
     require(isorand_validate(a, w.first, w.count));
-    if (row.options & ISORAND_NEEDS_TOTAL && a->total == 0)
+    if (row.options & ISORAND_NEEDS_TOTAL && a->total == 0 && !a->region)
         a->total = w.count;
     return w;
 }

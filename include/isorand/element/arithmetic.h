@@ -51,6 +51,12 @@ ISORAND_INLINE float isorand_sqrt_by_fma(float x)
 #endif
 
 #if ISORAND_HAS_F64
+/* Exact. It is spelled so because AVX2 cannot convert unsigned integers. */
+ISORAND_INLINE double isorand_word_as_f64(uint32_t word)
+{
+    return isorand_add_f64(isorand_f64_from_bits(ISORAND_U64(0x4330000000000000) | word), -0x1p52);
+}
+
 ISORAND_INLINE double isorand_horner_f64(const double *c, int count, double x)
 {
     double p = c[0];

@@ -8,7 +8,7 @@
 
 #if ISORAND_HAS_F32
 /* A uniform before its last rounding. It reads the low 32, 16 or 8 of `bits` for f32, f16 or bf16.
- * JAX also takes the maximum with `low`, which changes nothing while width > 0. */
+ * JAX also takes the maximum with `low`, which changes nothing unless the width is negative. */
 ISORAND_INLINE float isorand_jax_uniform(int precision, uint32_t bits, float low, float width)
 {
     const uint32_t fraction = precision == ISORAND_PRECISION_F32   ? bits >> 9
@@ -20,14 +20,29 @@ ISORAND_INLINE float isorand_jax_uniform(int precision, uint32_t bits, float low
     return isorand_add(isorand_round_to(precision, isorand_mul(u, width)), low);
 }
 
-/* The bits of a standard normal. */
+/* The uniform whose erfinv a normal takes. On (-1, 1) the width rounds to 2 and no other step rounds. */
+ISORAND_INLINE float isorand_jax_signed_unit(int precision, uint32_t bits)
+{
+    return isorand_jax_uniform(precision, bits, isorand_f32_from_bits(0xbf800000u - (1u << (24 - precision))), 2.0f);
+}
+
+ISORAND_INLINE uint32_t isorand_jax_times_root_2(int precision, float x)
+{
+    return isorand_narrow(precision,
+                          isorand_mul(isorand_round_to(precision, x), isorand_round_to(precision, 0x1.6a09e6p+0f)));
+}
+
+/* The bits of a standard normal, through JAX 0.12.0. */
 ISORAND_INLINE uint32_t isorand_jax_normal(int precision, uint32_t bits)
 {
-    /* On (-1, 1) the width rounds to 2 and no other step rounds. */
-    const float low = isorand_f32_from_bits(0xbf800000u - (1u << (24 - precision)));
-    const float e =
-        isorand_round_to(precision, isorand_jax_erfinv_f32(isorand_jax_uniform(precision, bits, low, 2.0f)));
-    return isorand_narrow(precision, isorand_mul(e, isorand_round_to(precision, 0x1.6a09e6p+0f)));
+    return isorand_jax_times_root_2(precision, isorand_jax_erfinv_f32(isorand_jax_signed_unit(precision, bits)));
+}
+
+/* The same from JAX 0.12.1 on. */
+ISORAND_INLINE uint32_t isorand_jax_accurate_normal(int precision, uint32_t bits)
+{
+    return isorand_jax_times_root_2(precision,
+                                    isorand_jax_accurate_erfinv_f32(isorand_jax_signed_unit(precision, bits)));
 }
 #endif
 

@@ -1,4 +1,5 @@
-/* XLA's f32 erfinv as it runs on an x86-64 CPU with FMA (JAX 0.10): Giles's polynomials over a Cephes-style log1p. */
+/* JAX's two f32 erfinv functions, as they run on an x86-64 CPU with FMA. Through 0.12.0 it is Giles's polynomials over
+ * a Cephes-style log1p. From 0.12.1 it is the one behind jax_accurate_erf_inv, over a rational log. */
 #ifndef ISORAND_ELEMENT_JAX_ERFINV_H
 #define ISORAND_ELEMENT_JAX_ERFINV_H
 
@@ -54,6 +55,36 @@ ISORAND_INLINE float isorand_jax_erfinv_f32(float a)
     const float w = -isorand_xla_log1p(isorand_mul(a, -a));
     return isorand_mul(a, w < 5.0f ? isorand_horner(core, 9, isorand_sub(w, 2.5f))
                                    : isorand_horner(tail, 9, isorand_sub(isorand_sqrt(w), 3.0f)));
+}
+
+/* XLA's log in JAX 0.12.1 and later, for a positive normal x. */
+ISORAND_INLINE float isorand_xla_rational_log(float x)
+{
+    /* x = 2^e * (1 + f), with 1 + f in (sqrt(1/2), sqrt(2)] */
+    const uint32_t bits = isorand_f32_bits(x), distance = bits - 0x3f3504f4u;
+    const float e = (float)((int32_t)distance >> 23);
+    const float f = isorand_sub(isorand_f32_from_bits(bits - (distance & 0xff800000u)), 1.0f), g = isorand_mul(f, f);
+    const float numerator = isorand_fma(f, isorand_fma(0x1.1fba6ep-10f, g, -0x1.235b04p-2f),
+                                        isorand_fma(-0x1.1c7faap-7f, g, -0x1.800002p-2f));
+    const float denominator = isorand_fma(f, 0x1.11ad7cp+0f, isorand_fma(0x1.6b97b6p-2f, g, 0.75f));
+    return isorand_fma(e, 0x1.62e43p-1f, isorand_fma(g, isorand_div(numerator, denominator), f));
+}
+
+/* For |a| < 1. */
+ISORAND_INLINE float isorand_jax_accurate_erfinv_f32(float a)
+{
+    const float core[9] = {0x1.938558p-24f,  0x1.5cd332p-24f,  -0x1.64551ep-18f, 0x1.026b3ap-16f, 0x1.a737f8p-13f,
+                           -0x1.f2946ep-10f, -0x1.44d956p-11f, 0x1.006e84p-2f,   0x1.508eb4p+0f};
+    const float tail[9] = {-0x1.917454p-17f, 0x1.c345ap-15f, -0x1.b5b046p-15f, -0x1.c6429ep-13f, 0x1.2db682p-10f,
+                           -0x1.c3ce24p-9f,  0x1.c06574p-8f, 0x1.5cfceap-9f,   -0x1.566be2p-3f};
+    const float w = -isorand_xla_rational_log(isorand_mul(isorand_sub(1.0f, a), isorand_add(1.0f, a)));
+    if (w < 3.5f)
+        return isorand_mul(a, isorand_horner(core, 9, isorand_sub(w, 1.75f)));
+    /* The root is taken again in two parts, of which the first has an exact square. */
+    const float root = isorand_sqrt(w), head = isorand_f32_from_bits(isorand_f32_bits(root) & 0xfffff000u);
+    const float rest = isorand_div(isorand_sub(w, isorand_mul(head, head)), isorand_add(root, head));
+    const float size = isorand_add(head, isorand_add(rest, isorand_horner(tail, 9, isorand_sub(root, 3.0f))));
+    return a < 0.0f ? -size : size;
 }
 #endif
 

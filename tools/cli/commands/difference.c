@@ -35,7 +35,7 @@ static json_t *json_of_cause(const isorand_diff *diff)
     json_t *cause = must_have(json_pack("{ss ss}", "kind", isorand_cause_name(diff->cause), "text", diff->explanation));
     if (diff->cause == ISORAND_CAUSE_SHIFT)
         json_put(cause, "shift", json_integer(diff->shift));
-    if (diff->cause == ISORAND_CAUSE_PROFILE)
+    if (diff->cause == ISORAND_CAUSE_PROFILE || diff->cause == ISORAND_CAUSE_SEED)
         json_put(cause, "profile", json_string(isorand_profile_name(diff->profile)));
     if (diff->cause == ISORAND_CAUSE_NARROWED)
         json_put(cause, "dtype", json_string(isorand_dtype_name(diff->narrowed_to)));

@@ -37,7 +37,7 @@ int run_gen(int argc, char **argv)
     const cli_command command = {
         "gen OP --seed S (-n N | --shape A,B,...) [OPTIONS]",
         "Makes an array, or any window of one. The device and the threads never change a value.\n"
-        "OP is bits, uniform, dense, normal, integer, bernoulli, bootstrap or permutation.\n\n"
+        "OP is bits, uniform, dense, normal, integer, bernoulli, brownian, bootstrap or permutation.\n\n"
         "  isorand gen normal --seed 42 --shape 1,4,128,128 --dtype bf16 -o noise.safetensors\n"
         "  isorand gen bootstrap --seed 1 -n 15 --replicate 500 --replicates 100",
         options,

@@ -18,10 +18,11 @@ static void adopt_request(const array_file *f, window_text *text)
         die(EXIT_USAGE,
             "the request in %s has version '%.20s', and this isorand knows " METADATA_VERSION "; use a later one",
             f->path, version);
+    const bool has_size = text->n || text->shape;
     for (const cli_option *o = options; o < options + LENGTH(options); o++) {
         const char *stored = json_string_value(json_object_get(f->metadata, o->name));
         if (!*o->value && stored && (o->argument || strcmp(stored, "true") == 0) &&
-            !(text->shape && o->value == &text->n))
+            !(has_size && (o->value == &text->n || o->value == &text->shape)))
             *o->value = stored;
     }
 }
@@ -45,10 +46,14 @@ static isorand_dtype choose_type(const array_file *f, const window_text *text)
 /* What is not said of the size is taken from the file, whose last axis is the sample. */
 static void adopt_size(const array_file *f, window_text *text)
 {
-    static char size[24], replicates[24];
+    static char size[24 * MAX_RANK], replicates[24];
     const array_header *h = &f->header;
     const bool indices = has_replicates(read_row(text).op);
-    if (!text->n && !text->shape) {
+    if (!text->n && !text->shape && text->whole && h->rank > 0) {
+        for (size_t axis = 0, length = 0; axis < h->rank && axis < MAX_RANK; axis++)
+            length += (size_t)sprintf(size + length, "%s%" PRIu64, axis ? "," : "", h->shape[axis]);
+        text->shape = size;
+    } else if (!text->n && !text->shape) {
         const uint64_t rows = indices && text->replicates ? parse_unsigned("--replicates", text->replicates) : 0;
         snprintf(size, sizeof size, "%" PRIu64,
                  rows                 ? h->count / rows
@@ -65,7 +70,7 @@ static void adopt_size(const array_file *f, window_text *text)
 
 int run_verify(int argc, char **argv)
 {
-    window_text text = {.op = NULL};
+    window_text text = {.is_stored = true};
     const char *device = NULL, *threads = NULL, *format = NULL, *tensor = NULL, *as_json = NULL;
     const cli_option options[] = {
         WINDOW_OPTIONS(text),
