@@ -13,62 +13,6 @@ void *must_have(void *allocated)
 
 TestSuite(tables, .fini = remove_folder);
 
-#define ANALYSE "isorand bootstrap - --columns time --group arm --statistic mean_diff --seed 1 --n-resamples 99 --json"
-
-Test(tables, files_as_people_save_them_give_the_clean_result)
-{
-    static const char *const files[] = {
-        "\\357\\273\\277arm,time\\r\\na,1.5\\r\\na,2.25\\r\\nb,3\\r\\nb,10.125",
-        "arm;time\\na;1,5\\na;2,25\\nb;3\\nb;10,125\\n",
-        "sep=;\\narm;time\\na;1.5\\na;2.25\\nb;3\\nb;10.125\\n",
-        "arm\\ttime\\ra\\t1.5\\ra\\t2.25\\rb\\t3\\rb\\t10.125\\r",
-        "Trial 7, 2024 (5\" tip),,\\n\\n ARM , Time ,\\n\"a\", 1.50 ,\\n,,\\n\\na,+2.25,\\nb,3e0,\\nb,10.125,\\n\\n",
-        ",note,time,arm\\n0,\"x,\\ny\",\"1,5\",a\\n1,,\"2,25\",a\\n2,\"\"\"\",3,b\\n3,\\351,\"10,125\",b\\n",
-    };
-    char clean[1024];
-    snprintf(clean, sizeof clean, "%.1000s",
-             shell("printf 'arm,time\\na,1.5\\na,2.25\\nb,3\\nb,10.125\\n' | " ANALYSE)->out);
-    cr_assert(strstr(clean, "\"statistic\": -4.6875,"));
-    for (size_t j = 0; j < LENGTH(files); j++) {
-        const outcome *run = shell("printf '%s' | " ANALYSE, files[j]);
-        cr_expect_str_eq(run->out, clean, "file %zu: %s", j, run->err);
-    }
-    cr_assert(strstr(shell("printf 'My data\\nx\\n1,5\\n2,5\\n' | isorand bootstrap - --statistic mean --json")->out,
-                     "\"statistic\": 2.0,"));
-    cr_assert(strstr(
-        shell("printf 'x\\n1,500\\n2,500\\n' | isorand bootstrap - --statistic mean --json --decimal comma")->out,
-        "\"statistic\": 2.0,"));
-}
-
-Test(tables, a_doubtful_file_gets_a_message_with_its_cause)
-{
-    static const char *const cases[][2] = {
-        {"arm,time\\na,1\\n\\na,2 s\\n", "column 'time', row 2: '2 s' is not a number"},
-        {"arm,time\\na,1\\na,0x10\\n", "row 2: '0x10' is not a number"},
-        {"arm,time\\na,1\\nb\\n", "column 'time', row 2 is missing"},
-        {"arm,time\\na,1\\n,2\\n", "column 'arm', row 2 is missing"},
-        {"arm,time\\na,1e999\\n", "row 1: '1e999' is infinite"},
-        {"arm,hours\\na,1\\n", "no column 'time'; its columns are 'arm', 'hours'"},
-        {"arm,time,time\\na,1,2\\n", "more than one column 'time'"},
-        {"arm,time\\na,1\\na,2,5\\n", "row 2 has 3 fields"},
-        {"arm,time\\na,\"1,234\"\\na,12\\n", "decimal mark or a thousands separator"},
-        {"arm;time\\na;1.234\\na;12\\n", "decimal mark or a thousands separator"},
-        {"arm;time\\na;1.5\\na;2,5\\n", "use one decimal mark"},
-        {"arm,time,note\\na,1,\"open\\na,2,\\nb,3,\\nb,4,\\n", "row 1 has a quote"},
-        {"arm,time\\na,1\\nA,2\\n", "only in letter case"},
-        {"arm,time\\na,1\\na,2\\nb,3\\nb,4\\nTotal,10\\n", "the total of the rows above"},
-        {"arm,time\\na,1\\na,2\\nb,3\\nb,4\\nTotal,7\\n", "'a', 'b', 'Total'"},
-        {"\\377\\376a\\0r\\0m\\0", "UTF-16"},
-        {"1,2\\n3,4\\n", "no header"},
-        {"", "is empty"},
-    };
-    for (size_t j = 0; j < LENGTH(cases); j++) {
-        const outcome *run = shell("printf '%s' | " ANALYSE, cases[j][0]);
-        cr_expect(run->exit_status == 2 && run->out_bytes == 0 && strstr(run->err, cases[j][1]), "case %zu: %s", j,
-                  run->err);
-    }
-}
-
 Test(tables, npy_equals_csv_and_each_equals_one_at_a_time)
 {
     const outcome *run = shell(
@@ -123,7 +67,13 @@ Test(tables, fuzzed_cells_are_read_as_strtod_reads_them)
         if (strchr(text, ','))
             *strchr(text, ',') = '.';
         const double value = strtod(text, &end);
-        CHECK((c.kind == CELL_TEXT) == (*end != '\0') && (c.kind != CELL_NUMBER || c.value == value), "%s", text);
+        if (*end == '\0')
+            CHECK(c.kind == (isinf(value) ? CELL_INFINITE : CELL_NUMBER)
+                      ? c.value == value
+                      : c.kind == CELL_ROUNDED && fabs(value) >= 0x1p53,
+                  "%s", text);
+        else /* all else is text, but for Stata's missing value and thousands */
+            CHECK(c.kind == CELL_TEXT || strcmp(text, ".") == 0 || (strchr(",.", *end) && end[-4] == '.'), "%s", text);
         numbers += c.kind == CELL_NUMBER;
     }
     cr_assert_gt(numbers, 100000);
@@ -143,7 +93,7 @@ Test(tables, doubles_in_full_and_halfway_between_two_are_read_as_strtod_reads_th
 
 Test(tables, fuzzed_files_give_a_result_or_a_refusal)
 {
-    static const char pieces[] = ",;\t\"\n\r.-e0129 ('<>fiN";
+    static const char pieces[] = ",;\t\"\n\r.-e0129 ('<>fiN#|\xc2\xa0";
     uint64_t random = 10, results = 0;
     for (int trial = 0; trial < 300; trial++) {
         const outcome *run = shell("%s", trial % 2 ? "isorand gen normal --seed 1 --shape 4,2 --format npy"

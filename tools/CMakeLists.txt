@@ -1,11 +1,12 @@
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
-  pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libcrypto)
+  pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libcrypto libutf8proc zlib)
 endif()
 find_library(ISORAND_LIBCSV csv)
 if(NOT CLI_FOUND OR NOT ISORAND_LIBCSV)
-  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv and libcrypto (on Debian: pkg-config "
-                      "libjansson-dev libcsv-dev libssl-dev). -DISORAND_CLI=OFF builds the library alone.")
+  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv, libcrypto, utf8proc and zlib (on Debian: "
+                      "pkg-config libjansson-dev libcsv-dev libssl-dev libutf8proc-dev zlib1g-dev). "
+                      "-DISORAND_CLI=OFF builds the library alone.")
 endif()
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c)

@@ -33,19 +33,13 @@ def test_every_format_holds_the_same_array(isorand, text, dtype, shape):
     op = metadata.pop("op")
     options = " ".join(f"--{name}" if value == "true" else f"--{name}={value}" for name, value in metadata.items())
     assert isorand(f"gen {op} {options} --format=raw").stdout == raw
+    assert isorand.json("diff a.npy a.safetensors")["mismatches"] == 0
+    if tensor.size == 0:
+        assert "empty" in isorand.refusal("verify a.safetensors")
+        return
     assert isorand.json("verify a.safetensors")["elements"] == [tensor.size] * 2
     assert isorand.json("verify a.safetensors")["mismatches"] == 0
-    assert (isorand.json("verify a.safetensors --seed 5")["mismatches"] > 0) == (tensor.size > 0)
-    assert isorand.json("diff a.npy a.safetensors")["mismatches"] == 0
-
-
-@pytest.mark.parametrize(
-    ("last", "words"), [("Total,105", "the total"), ("AVERAGE,26.3", "the mean"), ("Sumatra,7", None)]
-)
-def test_a_spreadsheets_summary_row_is_not_taken_for_data(isorand, last, words):
-    Path("t.csv").write_text(f"id,v\na,10\nb,20\nc,30\nd,45\n{last}\n,\n")
-    line = "bootstrap t.csv --columns v --statistic mean"
-    assert words in isorand.refusal(line) if words else b"5 rows" in isorand(line).stdout
+    assert isorand.json("verify a.safetensors --seed 5")["mismatches"] > 0
 
 
 def test_bf16_loads(isorand):

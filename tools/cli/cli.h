@@ -27,11 +27,15 @@ int run_bench(int argc, char **argv);
 
 /* common.c */
 
-/* Both end the line. Their arguments may come from a file, so control characters in them are shown as '?'. */
+/* Each ends the line; `say` writes to standard output, and the others to standard error. Their arguments may come from
+ * a file, so control characters in them are shown as '?'. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 _Noreturn void die(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 /* Ends the process with the library's sentence unless the call succeeded. */
 void require(isorand_status status);
+/* "1 row" or "2 rows". The text lasts until the next call. */
+const char *counted(uint64_t count, const char *thing);
 double seconds_now(void);
 void *must_have(void *allocated);
 /* Adds a value, which it takes over, to an object or (with a NULL key) an array. */
@@ -78,6 +82,8 @@ int64_t parse_signed(const char *option, const char *text);
 /* A negative seed is its two's complement. */
 uint64_t parse_seed(const char *text);
 double parse_real(const char *option, const char *text);
+/* The place of `text`, in any letter case, in a list that ends with NULL. */
+unsigned choose_word(const char *option, const char *text, const char *const *words);
 
 /* Applies --threads, which may be NULL. */
 void set_threads(isorand_device *dev, const char *threads);

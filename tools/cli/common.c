@@ -1,17 +1,16 @@
-#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 #include "cli.h"
+#include "text.h"
 
 static void print_line(FILE *file, const char *format, va_list arguments)
 {
     char line[8192];
     vsnprintf(line, sizeof line, format, arguments);
-    for (char *c = line + strspn(format, "\n"); *c; c++)
-        *c = iscntrl((unsigned char)*c) ? '?' : *c;
+    make_printable(line + strspn(format, "\n"));
     fprintf(file, "%s\n", line);
 }
 
@@ -21,6 +20,22 @@ void say(const char *format, ...)
     va_start(arguments, format);
     print_line(stdout, format, arguments);
     va_end(arguments);
+}
+
+void note(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("isorand: ", stderr);
+    print_line(stderr, format, arguments);
+    va_end(arguments);
+}
+
+const char *counted(uint64_t count, const char *thing)
+{
+    static char text[96];
+    snprintf(text, sizeof text, "%" PRIu64 " %s%s", count, thing, count == 1 ? "" : "s");
+    return text;
 }
 
 void die(int exit_status, const char *format, ...)
@@ -55,7 +70,7 @@ void json_put(json_t *container, const char *key, json_t *value)
 
 void json_print(json_t *document, FILE *file)
 {
-    json_dumpf(must_have(document), file, JSON_INDENT(1)); /* a write error stays on the stream */
+    json_dumpf(must_have(document), file, JSON_INDENT(1) | JSON_ENSURE_ASCII); /* a write error stays on the stream */
     fputc('\n', file);
     json_decref(document);
 }

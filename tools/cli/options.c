@@ -5,10 +5,11 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "cli.h"
 
-enum { MAX_OPTIONS = 32, FIRST_LONG = 256 };
+enum { MAX_OPTIONS = 96, FIRST_LONG = 256 };
 
 static _Noreturn void print_help(const cli_command *command)
 {
@@ -133,6 +134,17 @@ double parse_real(const char *option, const char *text)
     if (end == text || *end || !isfinite(value))
         die(EXIT_USAGE, "%s '%s' must be a finite number, such as 0.5 or -1e-3", option, text);
     return value;
+}
+
+unsigned choose_word(const char *option, const char *text, const char *const *words)
+{
+    char known[128] = "";
+    for (unsigned j = 0; words[j]; j++) {
+        if (!text || strcasecmp(text, words[j]) == 0)
+            return j;
+        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", j ? ", " : "", words[j]);
+    }
+    die(EXIT_USAGE, "unknown %s '%s'; use one of %s", option, text, known);
 }
 
 void set_threads(isorand_device *dev, const char *threads)

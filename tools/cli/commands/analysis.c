@@ -1,6 +1,5 @@
 #include "analysis.h"
 
-#include <csv.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,35 +7,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "formats/csv_layout.h"
-
-unsigned choose_word(const char *option, const char *text, const char *const *words)
-{
-    char known[128] = "";
-    for (unsigned j = 0; words[j]; j++) {
-        if (!text || strcasecmp(text, words[j]) == 0)
-            return j;
-        snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", j ? ", " : "", words[j]);
-    }
-    die(EXIT_USAGE, "unknown %s '%s'; use one of %s", option, text, known);
-}
-
-static void take_name(void *field, size_t length, void *list)
-{
-    json_put(list, NULL, json_string_nocheck(length ? trimmed(field, length) : ""));
-}
-
-/* A list is one line of CSV, so that a name with a comma can be given in quotes. */
-static json_t *read_list(const char *text)
-{
-    json_t *list = must_have(json_array());
-    struct csv_parser parser;
-    csv_init(&parser, CSV_APPEND_NULL);
-    csv_parse(&parser, text ? text : "", text ? strlen(text) : 0, take_name, NULL, list);
-    csv_fini(&parser, take_name, NULL, list);
-    csv_free(&parser);
-    return list;
-}
+#include "formats/records.h"
 
 isorand_statistic read_statistic(const analysis_text *text)
 {
@@ -58,7 +29,7 @@ static void stack_columns(analysis *a)
         for (uint64_t row = 0; row < t->rows; row++)
             a->stacked_groups[c * t->rows + row] = (uint32_t)c;
     }
-    a->groups = t->names;
+    a->groups = (text_list){(char **)t->names, t->columns};
     a->study.columns = (const double *const *)&a->stacked;
     a->study.column_count = 1;
     a->study.rows = t->columns * t->rows;
@@ -67,28 +38,24 @@ static void stack_columns(analysis *a)
 
 static void read_data(analysis *a, const analysis_text *text)
 {
-    static const char *const marks[] = {"point", "comma", NULL};
     isorand_study *s = &a->study;
     table *t = &a->table;
-    *t = (table){text->path, read_list(text->columns), read_list(text->groups), s->nan_policy,
-                 .labels = {{.wanted = text->group}, {.wanted = text->cluster}, {.wanted = text->strata}}};
-    if (text->decimal)
-        t->decimal_mark = ".,"[choose_word("--decimal", text->decimal, marks)];
+    const table_options *file = &text->file;
+    *t = (table){file, .policy = s->nan_policy == ISORAND_NAN_OMIT    ? ALSO_OMIT_UNLABELLED
+                                 : s->nan_policy == ISORAND_NAN_RAISE ? REFUSE_MISSING
+                                                                      : ALLOW_MISSING_VALUES};
+    text_list wanted = read_list(file->columns);
     const bool paired =
         text->paired || s->scheme >= ISORAND_SAMPLES || s->statistic == ISORAND_PEARSON || s->statistic == ISORAND_OLS;
-    t->keep_partial_rows =
-        !paired && !text->each && !text->group && json_array_size(t->wanted) > 1 && s->statistic >= ISORAND_MEAN_DIFF;
-    if (text->groups && !text->group)
-        die(EXIT_USAGE, "--groups %s needs --group, the column that holds them", text->groups);
-    if (text->paired && (text->each || json_array_size(t->wanted) < 2))
+    const bool separate =
+        !paired && !file->each && !file->labels[LABEL_GROUP] && wanted.count > 1 && s->statistic >= ISORAND_MEAN_DIFF;
+    if (text->paired && (file->each || wanted.count < 2))
         die(EXIT_USAGE, "--paired needs two or more --columns, without --each");
-    if (t->keep_partial_rows && (text->cluster || text->strata))
+    if (separate && (file->labels[LABEL_CLUSTER] || file->labels[LABEL_STRATA]))
         die(EXIT_USAGE, "separate columns have no common %s; add --paired to draw whole rows",
-            text->cluster ? "--cluster" : "--strata");
+            file->labels[LABEL_CLUSTER] ? "--cluster" : "--strata");
+    free_texts(&wanted);
     read_table(t);
-    if (!text->columns && !text->each && t->columns > 1)
-        die(EXIT_USAGE, "%s has %zu numeric columns, such as '%s'; name some with --columns, or take all with --each",
-            t->path, t->columns, name_at(t->names, 0));
     s->columns = (const double *const *)t->values;
     s->column_count = (uint32_t)t->columns;
     s->rows = t->rows;
@@ -96,8 +63,8 @@ static void read_data(analysis *a, const analysis_text *text)
     s->group = t->labels[LABEL_GROUP].of_row;
     s->cluster = t->labels[LABEL_CLUSTER].of_row;
     s->strata = t->labels[LABEL_STRATA].of_row;
-    a->groups = t->labels[LABEL_GROUP].names;
-    if (t->keep_partial_rows)
+    a->groups = t->groups;
+    if (separate)
         stack_columns(a);
 }
 
@@ -107,7 +74,7 @@ void open_analysis(analysis *a, const analysis_text *text, isorand_scheme scheme
                                                                                     "two-sided", "less", "greater",
                                                                                     NULL};
     *a = (analysis){
-        .study = {.scheme = scheme, .statistic = read_statistic(text), .flags = text->each ? ISORAND_EACH : 0},
+        .study = {.scheme = scheme, .statistic = read_statistic(text), .flags = text->file.each ? ISORAND_EACH : 0},
         .share = 1};
     isorand_study *s = &a->study;
     s->nan_policy = (isorand_nan_policy)choose_word("--nan-policy", text->nan_policy, policies);
@@ -131,7 +98,7 @@ void open_analysis(analysis *a, const analysis_text *text, isorand_scheme scheme
     read_data(a, text);
     const isorand_status status = isorand_study_describe(s, &a->size);
     if (status == ISORAND_EINVAL && s->group)
-        die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(a->groups));
+        die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(&a->groups));
     require(status);
     a->started = seconds_now();
 }

@@ -5,24 +5,26 @@
 #include "formats/table.h"
 
 typedef struct {
-    const char *path, *columns, *statistic, *group, *groups, *cluster, *strata, *paired, *n_resamples, *alternative,
-        *nan_policy, *q, *each, *decimal, *seed, *profile, *device, *threads, *as_json;
+    table_options file;
+    const char *statistic, *paired, *n_resamples, *alternative, *nan_policy, *q, *seed, *profile, *device, *threads,
+        *as_json;
 } analysis_text;
 
 #define DATA_OPTIONS(t)                                                                                                \
-    {"columns", "A,B,...", "a line of CSV (default: the only numeric column, or all with --each)", &(t).columns, 0},   \
+    {"columns", "A,B,...", "a line of CSV (default: the only numeric column, or all with --each)", &(t).file.columns,  \
+     0},                                                                                                               \
         {"statistic", "NAME", "see above", &(t).statistic, 0},                                                         \
-        {"group", "COLUMN", "split the rows into groups by this column", &(t).group, 0},                               \
+        {"group", "COLUMN", "split the rows into groups by this column", &(t).file.labels[LABEL_GROUP], 0},            \
     {                                                                                                                  \
-        "groups", "X,Y,...", "use these groups, in this order (default: all, as they first appear)", &(t).groups, 0    \
+        "groups", "X,Y,...", "use these groups, in this order (default: all, as they first appear)", &(t).file.groups, \
+            0                                                                                                          \
     }
 
 #define ANALYSIS_OPTIONS(t)                                                                                            \
     {"n-resamples", "B", "replicates (default 9999)", &(t).n_resamples, 0},                                            \
         {"alternative", "A", "two-sided (default), less or greater", &(t).alternative, 0},                             \
         {"nan-policy", "P", "for missing values: raise (default), omit or propagate", &(t).nan_policy, 0},             \
-        {"each", NULL, "a result for each column, from the same draws", &(t).each, 0},                                 \
-        {"decimal", "MARK", "point or comma, where the file leaves it open", &(t).decimal, 0},                         \
+        {"each", NULL, "a result for each column, from the same draws", &(t).file.each, 0}, FILE_OPTIONS((t).file),    \
         {"seed", "S", "64 bits (default: a new one, which is reported)", &(t).seed, 0},                                \
         {"profile", "P", "v1 (default) or philox", &(t).profile, 0},                                                   \
         {"device", "D", "auto (default), or a name from 'isorand devices'; the result is the same", &(t).device, 0},   \
@@ -38,14 +40,12 @@ typedef struct {
     isorand_alternative alternative;
     isorand_device *dev;
     uint64_t resamples; /* UINT64_MAX for "inf" */
-    json_t *groups;     /* their names */
+    text_list groups;   /* their names */
     double *stacked;    /* separate columns as one, with `stacked_groups` */
     uint32_t *stacked_groups;
     double started, share_done, share; /* for the progress bar: the part of the whole that this run is */
 } analysis;
 
-/* The place of `text`, in any letter case, in a list that ends with NULL; 0 if `text` is NULL. */
-unsigned choose_word(const char *option, const char *text, const char *const *words);
 isorand_statistic read_statistic(const analysis_text *text);
 void open_analysis(analysis *a, const analysis_text *text, isorand_scheme scheme);
 void close_analysis(analysis *a);

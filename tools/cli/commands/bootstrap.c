@@ -66,13 +66,13 @@ static void print_summary(const analysis *a, const isorand_interval *results, co
 
 int run_bootstrap(int argc, char **argv)
 {
-    analysis_text text = {.path = NULL};
+    analysis_text text = {.statistic = NULL};
     const char *method_name = NULL, *level_text = NULL;
     const cli_option options[] = {
         DATA_OPTIONS(text),
         {"paired", NULL, "draw whole rows of the columns; pearson and ols always do", &text.paired, 0},
-        {"cluster", "COLUMN", "draw whole clusters of rows", &text.cluster, 0},
-        {"strata", "COLUMN", "draw within each stratum", &text.strata, 0},
+        {"cluster", "COLUMN", "draw whole clusters of rows", &text.file.labels[LABEL_CLUSTER], 0},
+        {"strata", "COLUMN", "draw within each stratum", &text.file.labels[LABEL_STRATA], 0},
         {"method", "M", "bca (default), percentile or basic", &method_name, 0},
         {"confidence-level", "C", "default 0.95", &level_text, 0},
         {"q", "LEVEL", "the level of quantile, from 0 to 1", &text.q, 0},
@@ -89,7 +89,7 @@ int run_bootstrap(int argc, char **argv)
         LENGTH(options),
         "a file",
         NULL};
-    text.path = parse_options(&command, argc, argv);
+    text.file.path = parse_options(&command, argc, argv);
     const isorand_interval_method method = (isorand_interval_method)choose_word("--method", method_name, methods);
     const double level = level_text ? parse_real("--confidence-level", level_text) : 0.95;
     if (!(level > 0 && level < 1))
@@ -101,13 +101,14 @@ int run_bootstrap(int argc, char **argv)
             text.n_resamples, MAX_RESAMPLES);
 
     /* Many columns go a block at a time, so that their replicates fit in memory. Each block has the same draws. */
-    const uint64_t count = a.size.results, block = text.each ? min_u64(count, BLOCK_VALUES / a.resamples + 1) : count;
+    const uint64_t count = a.size.results,
+                   block = text.file.each ? min_u64(count, BLOCK_VALUES / a.resamples + 1) : count;
     double *values = must_have(malloc(block * a.resamples * sizeof *values));
     isorand_tally *tallies = must_have(calloc(count, sizeof *tallies));
     isorand_interval *results = must_have(calloc(count, sizeof *results));
     for (uint64_t done = 0; done < count; done += block, a.share_done += a.share) {
         isorand_study part = a.study;
-        if (text.each) {
+        if (text.file.each) {
             part.columns += done;
             part.column_count = (uint32_t)min_u64(block, count - done);
             a.share = (double)part.column_count / (double)count;
@@ -121,7 +122,7 @@ int run_bootstrap(int argc, char **argv)
     json_t *list = text.as_json ? must_have(json_array()) : NULL;
     for (size_t j = 0; j < count; j++) {
         flags |= results[j].flags;
-        if (text.as_json && (text.each || j == 0))
+        if (text.as_json && (text.file.each || j == 0))
             json_put(list, NULL, json_of_interval(&a, j, results + j, method, level));
     }
     if (text.as_json)

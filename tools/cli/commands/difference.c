@@ -75,7 +75,7 @@ static void print_element(const difference *d, int side)
     char value[ELEMENT_TEXT_BYTES];
     const uint64_t bits = bits_of(d, side);
     *format_element(value, d->diff.dtype, (const unsigned char *)&bits) = '\0';
-    printf("  0x%0*" PRIx64 "  %-24s %s\n", hex_digits(d), bits, value, d->names[side]);
+    say("  0x%0*" PRIx64 "  %-24s %s", hex_digits(d), bits, value, d->names[side]);
 }
 
 /* Distances below 16 have a line for each power of two. From there on a line takes in four. */
@@ -106,8 +106,8 @@ static void print_text(const difference *d)
         printf("The types are %s and %s, compared as %s.\n", isorand_dtype_name(d->dtypes[0]),
                isorand_dtype_name(d->dtypes[1]), isorand_dtype_name(diff->dtype));
     if (unpaired(d))
-        printf("MISMATCH: %s has %" PRIu64 " elements, and %s has %" PRIu64 ".\n", d->names[0], d->counts[0],
-               d->names[1], d->counts[1]);
+        say("MISMATCH: %s has %" PRIu64 " elements, and %s has %" PRIu64 ".", d->names[0], d->counts[0], d->names[1],
+            d->counts[1]);
     if (diff->mismatches == 0) {
         printf("%s %" PRIu64 " elements are the same, bit for bit.\n", unpaired(d) ? "The first" : "All", compared(d));
         return;

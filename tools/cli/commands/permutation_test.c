@@ -55,7 +55,7 @@ static void print_summary(analysis *a, const isorand_test *results, const double
 int run_permutation_test(int argc, char **argv)
 {
     static const char *const types[] = {"independent", "samples", "pairings", NULL};
-    analysis_text text = {.path = NULL};
+    analysis_text text = {.statistic = NULL};
     const char *type = NULL, *exact = NULL;
     const cli_option options[] = {
         DATA_OPTIONS(text),
@@ -74,7 +74,7 @@ int run_permutation_test(int argc, char **argv)
         LENGTH(options),
         "a file",
         NULL};
-    text.path = parse_options(&command, argc, argv);
+    text.file.path = parse_options(&command, argc, argv);
     const isorand_statistic statistic = read_statistic(&text);
     type = type ? type : types[statistic == ISORAND_MEAN ? 1 : statistic == ISORAND_PEARSON ? 2 : 0];
     analysis a;

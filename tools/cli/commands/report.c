@@ -29,7 +29,7 @@ json_t *json_of_result(const analysis *a, size_t column, uint32_t flags, isorand
         if (flags >> j & 1)
             json_put(names, NULL, json_string(flag_words[j].name));
     if (a->study.flags & ISORAND_EACH) {
-        json_t *name = json_string(name_at(a->table.names, column));
+        json_t *name = json_string(a->table.names[column]);
         if (!name)
             die(EXIT_USAGE, "the name of column %zu is not UTF-8, which JSON needs; save the file as UTF-8",
                 a->table.fields[column] + 1);
@@ -50,15 +50,15 @@ void print_results(const analysis *a, json_t *list)
 
 const char *result_name(const analysis *a, size_t j)
 {
-    return a->study.statistic == ISORAND_OLS && j == 0 ? "(intercept)" : name_at(a->table.names, j);
+    return a->study.statistic == ISORAND_OLS && j == 0 ? "(intercept)" : printable(a->table.names[j]);
 }
 
-static void print_names(const json_t *names)
+static void print_names(text_list names)
 {
-    for (size_t j = 0; j < json_array_size(names) && j < 8; j++)
-        printf("%s%s", j ? ", " : "", name_at(names, j));
-    if (json_array_size(names) > 8)
-        printf(" and %zu more", json_array_size(names) - 8);
+    for (size_t j = 0; j < names.count && j < 8; j++)
+        printf("%s%s", j ? ", " : "", printable(names.items[j]));
+    if (names.count > 8)
+        printf(" and %zu more", names.count - 8);
 }
 
 void print_design(const analysis *a, const char *title)
@@ -70,17 +70,17 @@ void print_design(const analysis *a, const char *title)
     if (s->statistic == ISORAND_QUANTILE)
         printf(" %g", s->q);
     fputs(": ", stdout);
-    print_names(a->table.names);
+    print_names((text_list){(char **)a->table.names, a->table.columns});
     printf("\nDesign: %" PRIu64 " %srows", a->size.rows,
            s->column_count > 1 && !(s->flags & ISORAND_EACH) ? "paired " : "");
     if (s->group) {
-        fputs(json_array_size(a->groups) == 1 ? " of group " : " in independent groups ", stdout);
+        fputs(a->groups.count == 1 ? " of group " : " in independent groups ", stdout);
         print_names(a->groups);
     }
     if (s->cluster)
-        printf(", drawn as %" PRIu64 " clusters by %s", a->size.units, a->table.labels[LABEL_CLUSTER].wanted);
+        printf(", drawn as %" PRIu64 " clusters by %s", a->size.units, a->table.labels[LABEL_CLUSTER].column);
     if (s->strata)
-        printf(", within strata by %s", a->table.labels[LABEL_STRATA].wanted);
+        printf(", within strata by %s", a->table.labels[LABEL_STRATA].column);
     if (s->scheme != ISORAND_RESAMPLE)
         printf("; %s", s->statistic == ISORAND_MEAN ? "signs change" : moves[s->scheme]);
     const uint64_t omitted = a->table.omitted + s->rows - a->size.rows;

@@ -107,7 +107,7 @@ static array_format find_format(const array_file *f)
         die(EXIT_USAGE, "%s is compressed with gzip; unpack it, or pipe it through zcat", f->path);
     if (looks_like_text(f))
         return FORMAT_TEXT;
-    fprintf(stderr, "isorand: %s has no npy or safetensors header, so it is read as raw\n", f->path);
+    note("%s has no npy or safetensors header, so it is read as raw", f->path);
     return format;
 }
 

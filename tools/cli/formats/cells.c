@@ -1,5 +1,6 @@
 #include "cells.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -34,17 +35,23 @@ static double divide(uint64_t digits, long places)
     return (double)(int64_t)(quotient | ((uint64_t)top != quotient * bottom)) * power_of_two(-shift - (int)places);
 }
 
-static cell read_word(const char *text)
+static const cell not_a_number = {(double)NAN, CELL_TEXT, 0, false};
+
+/* Whether `value` is not the whole number whose digits these are. One that ends in zeros was rounded already. */
+static bool loses_digits(const char *digits, size_t count, double value)
 {
-    const char *unsigned_text = text + (*text == '-' || *text == '+');
-    if (!*text || strcasecmp(text, "NA") == 0 || strcasecmp(unsigned_text, "NaN") == 0)
-        return (cell){CELL_MISSING, (double)NAN, 0, 0};
-    return (cell){strcasecmp(unsigned_text, "inf") == 0 || strcasecmp(unsigned_text, "infinity") == 0 ? CELL_INFINITE
-                                                                                                      : CELL_TEXT,
-                  (double)NAN, 0, 0};
+    for (; count > 0 && *digits == '0'; digits++)
+        count--;
+    size_t significant = count;
+    while (significant > 0 && digits[significant - 1] == '0')
+        significant--;
+    char exact[DBL_MAX_10_EXP + 2];
+    return significant > DBL_DIG &&
+           ((size_t)snprintf(exact, sizeof exact, "%.0f", fabs(value)) != count || memcmp(exact, digits, count) != 0);
 }
 
-cell read_cell(const char *text)
+/* A sign, digits with one point or comma among them, and an exponent. */
+static cell read_plain_number(const char *text)
 {
     uint64_t digits = 0, exponent = 0;
     const char *start = text + (*text == '-' || *text == '+'), *mark = read_digits(start, &digits);
@@ -57,21 +64,90 @@ cell read_cell(const char *text)
         end = last > first ? last : end;
     }
     if (*end || whole + places == 0)
-        return read_word(text);
-    cell c = {CELL_NUMBER, 0, (char)(marked ? *mark : 0),
-              (char)(places == 3 && whole >= 1 && whole <= 3 && *start != '0' && end == fraction_end)};
+        return not_a_number;
+    cell c = {0, CELL_NUMBER, (char)(marked ? *mark : 0),
+              (places == 3) & (whole >= 1) & (whole <= 3) & (*start != '0') & (end == fraction_end)};
     /* Up to 19 digits, after any zeros, have not overflowed. */
     const long scale = places + (end > fraction_end && fraction_end[1] == '-' ? 1 : -1) * (long)(exponent % 1000);
     if (end - fraction_end <= 5 && exponent < 1000 && scale >= 0 && scale <= MAX_PLACES &&
         (whole + places <= 19 || fraction_end - start - (long)strspn(start, "0.,") <= 19)) {
-        c.value = (*text == '-' ? -1 : 1) * divide(digits, scale);
-        return c;
+        c.value = (1 - 2 * (*text == '-')) * divide(digits, scale);
+    } else {
+        char *copy = c.mark == ',' ? must_have(strdup(text)) : NULL;
+        if (copy)
+            copy[mark - text] = '.';
+        c.value = strtod(copy ? copy : text, NULL);
+        c.kind = isinf(c.value) ? CELL_INFINITE : CELL_NUMBER;
+        free(copy);
     }
-    char *copy = c.mark == ',' ? must_have(strdup(text)) : NULL;
-    if (copy)
-        copy[mark - text] = '.';
-    c.value = strtod(copy ? copy : text, NULL);
-    c.kind = isinf(c.value) ? CELL_INFINITE : CELL_NUMBER;
-    free(copy);
+    const bool long_and_whole = whole > DBL_DIG && !mark[marked + (marked ? strspn(mark + 1, "0") : 0)];
+    if (long_and_whole && c.kind == CELL_NUMBER && loses_digits(start, (size_t)whole, c.value))
+        c.kind = CELL_ROUNDED;
     return c;
+}
+
+/* The length of the one of `words` that `text` starts with, or 0. */
+static size_t prefix_among(const char *text, const char *const *words)
+{
+    for (; *words; words++)
+        if (strncmp(text, *words, strlen(*words)) == 0)
+            return strlen(*words);
+    return 0;
+}
+
+/* A number as it is printed for people: with a true minus sign, or with one separator between all its thousands. */
+static cell read_printed_number(const char *text)
+{
+    static const char *const minus_signs[] = {"-", "\u2212", "\u2013", NULL};
+    static const char *const separators[] = {",", ".", " ", "'", "\u00a0", "\u202f", "\u2009", "\u2019", NULL};
+    static const char digits[] = "0123456789";
+    char plain[64] = "-";
+    const size_t sign = prefix_among(text, minus_signs);
+    text += sign ? sign : *text == '+';
+    const size_t lead = strspn(text, digits);
+    if (lead == 0 || strlen(text) + 2 > sizeof plain)
+        return not_a_number;
+    char *to = mempcpy(plain + 1, text, lead);
+    const char *separator = text + lead, *rest = separator;
+    const size_t length = lead <= 3 && *text != '0' ? prefix_among(separator, separators) : 0;
+    for (; length > 0 && strncmp(rest, separator, length) == 0 && strspn(rest + length, digits) == 3;
+         rest += length + 3)
+        to = mempcpy(to, rest + length, 3);
+    if (rest == separator + 4 && strchr(",.", *separator) && *rest != ',' && *rest != '.')
+        rest = separator, to -= 3; /* as in 1.234, which is left open */
+    memcpy(to, rest, strlen(rest) + 1);
+    cell c = read_plain_number(plain + !sign);
+    if (rest > separator && c.mark == *separator)
+        return not_a_number;
+    if (rest > separator && !c.mark)
+        c.mark = (char)(*separator == ',' ? '.' : *separator == '.' ? ',' : 0);
+    return c;
+}
+
+static bool is_among(const char *text, const char *const *words)
+{
+    while (*words && strcasecmp(text, *words) != 0)
+        words++;
+    return *words;
+}
+
+static cell read_word(const char *text)
+{
+    /* As R, pandas, Python, Excel, SQL, Stata and SAS write a missing value. */
+    static const char *const missing[] = {"",     "NA",   "NaN",  "-NaN", "+NaN", "N/A", "#N/A",
+                                          "<NA>", "None", "NULL", "\\N",  ".",    NULL};
+    static const char *const booleans[] = {"true", "false", NULL}, *const infinite[] = {"inf", "infinity", NULL};
+    if (is_among(text, missing))
+        return (cell){(double)NAN, CELL_MISSING, 0, false};
+    if (is_among(text, booleans))
+        return (cell){strcasecmp(text, "true") == 0, CELL_BOOLEAN, 0, false};
+    if (is_among(text + (*text == '-' || *text == '+'), infinite))
+        return (cell){(double)NAN, CELL_INFINITE, 0, false};
+    return read_printed_number(text);
+}
+
+cell read_cell(const char *text)
+{
+    const cell c = read_plain_number(text);
+    return c.kind == CELL_TEXT ? read_word(text) : c;
 }

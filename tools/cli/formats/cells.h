@@ -2,15 +2,25 @@
 #ifndef ISORAND_CLI_CELLS_H
 #define ISORAND_CLI_CELLS_H
 
-typedef enum { CELL_NUMBER, CELL_MISSING, CELL_INFINITE, CELL_TEXT } cell_kind;
+#include <stdbool.h>
+
+typedef enum {
+    CELL_NUMBER,
+    CELL_BOOLEAN, /* TRUE or FALSE, with the value 1 or 0 */
+    CELL_MISSING,
+    CELL_INFINITE,
+    CELL_ROUNDED, /* a whole number whose last digits a double would lose */
+    CELL_TEXT
+} cell_kind;
 
 typedef struct {
+    double value; /* NaN if it is missing or text */
     cell_kind kind;
-    double value;               /* with a point or a comma taken as the decimal mark; NaN if missing */
-    char mark;                  /* that character, or 0 */
-    char might_group_thousands; /* as in 1,234 or 12.345 */
+    char mark;                  /* the decimal mark that it has, or that its thousands separators imply; or 0 */
+    bool might_group_thousands; /* as in 1,234 or 12.345; the value takes that mark as the decimal one */
 } cell;
 
+/* `text` is trimmed. */
 cell read_cell(const char *text);
 
 #endif

@@ -2,16 +2,22 @@
 #ifndef ISORAND_CLI_CSV_LAYOUT_H
 #define ISORAND_CLI_CSV_LAYOUT_H
 
-#include "table.h"
+#include "records.h"
+#include "table_reading.h"
 
 typedef struct {
-    unsigned char separator;
-    size_t header_row; /* among the rows that are not empty */
+    char separator;
+    size_t named, fields; /* a row has at least `named` cells, and nothing in any after the first `fields` */
+    /* If the last column is sometimes empty, one more empty cell may hide a shift. This is then the most cells that a
+     * row has, and otherwise 0. */
+    size_t most_cells;
+    bool has_sure_mark[2]; /* some cell of the first rows shows a decimal point; a decimal comma */
+    char decimal_mark;     /* if those cells agree on it, and one groups its thousands with the other; or 0 */
 } csv_layout;
 
-/* Starts the table from the header. `whole` says that the sample is all of the file. */
-csv_layout start_from_sample(table *t, const char *sample, size_t size_bytes, bool whole);
-/* A field without the spaces around it, in place. */
-char *trimmed(char *field, size_t length);
+/* Reads the header into the table, chooses its columns, and leaves the splitter at the first row. */
+csv_layout read_layout(table *t, input *in, splitter *rows);
+/* "# text" or "## text". Another '#' may start a label or a spreadsheet's error. */
+bool starts_as_comment(const record *r);
 
 #endif

@@ -1,280 +1,175 @@
-#include "table.h"
-
-#include <ctype.h>
-#include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "array_header.h"
-#include "formats.h"
+#include "records.h"
+#include "table_reading.h"
 
-enum { MAX_LISTED = 30, MAX_GROUPS = 4096 };
-
-const char *listed(const json_t *list)
+const char *this_row(const table *t)
 {
-    static char text[2048];
-    int length = 0;
-    text[0] = '\0';
-    for (size_t j = 0; j < json_array_size(list) && j < MAX_LISTED; j++)
-        length += sprintf(text + length, "%s'%.60s'", j ? ", " : "", name_at(list, j));
-    if (json_array_size(list) > MAX_LISTED)
-        sprintf(text + length, " and %zu more", json_array_size(list) - MAX_LISTED);
+    static char text[64];
+    snprintf(text, sizeof text, t->line ? "row %" PRIu64 " (line %" PRIu64 ")" : "row %" PRIu64, t->row_number,
+             t->line);
     return text;
 }
 
-long find_field(const json_t *header, const char *name)
+void require_utf8(const table *t, const char *text)
 {
-    long found = -1;
-    for (int exact = 1; exact >= 0 && found == -1; exact--)
-        for (size_t j = 0; j < json_array_size(header); j++)
-            if ((exact ? strcmp : strcasecmp)(name_at(header, j), name) == 0)
-                found = found == -1 ? (long)j : -2;
-    return found;
+    if (!is_utf8(text))
+        die(EXIT_USAGE, "%s has '%.60s', which is not UTF-8; give its --encoding, such as windows-1252", t->name, text);
 }
 
-static size_t require_field(const table *t, const json_t *header, const char *name)
+cell read_value(const table *t, const char *text)
 {
-    const long field = find_field(header, name);
+    const cell c = read_cell(text);
+    for (size_t j = 0; j < t->missing_words.count; j++) {
+        const char *word = t->missing_words.items[j];
+        if (strcmp(text, word) == 0 || (c.kind == CELL_NUMBER && c.value == read_cell(word).value))
+            return read_cell("");
+    }
+    return c;
+}
+
+void refuse_cell(const table *t, const char *column, const char *text, cell_kind kind)
+{
+    static const char *const complaints[] = {
+        [CELL_INFINITE] = "is infinite; values must be finite",
+        [CELL_ROUNDED] = "is a whole number above 2^53, whose last digits would be lost; subtract a common offset",
+        [CELL_TEXT] = "is not a number; write it without units, or name it in --missing if it means that"};
+    if (kind == CELL_MISSING)
+        die(EXIT_USAGE, "column '%s', %s is missing%s%.60s%s; --nan-policy omit drops such rows", column, this_row(t),
+            *text ? " ('" : "", text, *text ? "')" : "");
+    require_utf8(t, text);
+    const char *hint = kind != CELL_TEXT           ? ""
+                       : strcmp(text, column) == 0 ? ". If the header is repeated here, delete that line"
+                       : t->row_number == 1        ? ". If the header is further down, give its line with --header"
+                                                   : "";
+    die(EXIT_USAGE, "column '%s', %s: '%.60s' %s%s", column, this_row(t), text, complaints[kind], hint);
+}
+
+static size_t require_field(const table *t, const char *name)
+{
+    const long field = find_name(&t->header, name);
+    for (size_t j = 0; field == NAME_ABSENT && j < t->header.count; j++)
+        require_utf8(t, t->header.items[j]);
     if (field < 0)
-        die(EXIT_USAGE, "%s has %s column '%s'; its columns are %s", t->path, field == -1 ? "no" : "more than one",
-            name, listed(header));
+        die(EXIT_USAGE, "%s has %s column '%s'; its columns are %s", t->name,
+            field == NAME_ABSENT ? "no" : "more than one", name, listed(&t->header));
     return (size_t)field;
 }
 
-void start_table(table *t, const json_t *header, const bool *numeric)
+static bool holds_labels(const table *t, size_t field)
 {
-    const size_t width = json_array_size(header), wanted = json_array_size(t->wanted);
-    json_t *left_out = must_have(json_array());
-    t->names = must_have(json_array());
-    t->fields = must_have(calloc(width + wanted, sizeof *t->fields));
-    t->values = must_have(calloc(width + wanted, sizeof *t->values));
-    for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++) {
-        l->field = l->wanted ? require_field(t, header, l->wanted) : SIZE_MAX;
-        l->numbers = must_have(json_object());
-        l->names = must_have(json_array());
-    }
-    for (size_t j = 0; j < (wanted ? wanted : width); j++) {
-        const size_t field = wanted ? require_field(t, header, name_at(t->wanted, j)) : j;
-        if (!wanted && (field == t->labels[0].field || field == t->labels[1].field || field == t->labels[2].field))
-            continue;
-        const bool taken = wanted || (numeric[field] && *name_at(header, field));
-        json_put(taken ? t->names : left_out, NULL, json_incref(json_array_get(header, field)));
-        if (taken)
-            t->fields[t->columns++] = field;
-    }
-    if (t->columns == 0)
-        die(EXIT_USAGE, "%s has no numeric column; its columns are %s", t->path, listed(header));
-    if (json_array_size(left_out) > 0)
-        fprintf(stderr, "isorand: left out the columns that are unnamed or not numeric: %s\n", listed(left_out));
-    json_decref(left_out);
-}
-
-static void make_room(table *t)
-{
-    if (t->rows == MAX_ROWS)
-        die(EXIT_USAGE, "%s has more than %d rows, which is the limit", t->path, MAX_ROWS);
-    t->capacity = t->capacity ? t->capacity + t->capacity / 2 : 32;
-    for (size_t c = 0; c < t->columns; c++)
-        t->values[c] = must_have(realloc(t->values[c], t->capacity * sizeof **t->values));
-    for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++)
-        if (l->wanted)
-            l->of_row = must_have(realloc(l->of_row, t->capacity * sizeof *l->of_row));
-}
-
-static void note_mark(table *t, size_t column, const char *text, cell c)
-{
-    if (t->decimal_mark && c.mark != t->decimal_mark)
-        die(EXIT_USAGE,
-            "column '%s', row %" PRIu64
-            ": '%.40s' has a '%c', and the decimal mark is '%c'; save numbers without thousands separators",
-            name_at(t->names, column), t->row_number, text, c.mark, t->decimal_mark);
-    if (!t->marks[c.mark == ','].place[0])
-        snprintf(t->marks[c.mark == ','].place, sizeof t->marks[0].place, "'%.40s' in column '%.100s', row %" PRIu64,
-                 text, name_at(t->names, column), t->row_number);
-    t->marks[c.mark == ','].sure |= !c.might_group_thousands;
-}
-
-static double number_in(table *t, size_t column, raw_cell raw)
-{
-    const cell c = raw.text ? read_cell(raw.text)
-                            : (cell){isnan(raw.number)   ? CELL_MISSING
-                                     : isinf(raw.number) ? CELL_INFINITE
-                                                         : CELL_NUMBER,
-                                     raw.number, 0, 0};
-    if (c.kind == CELL_NUMBER && c.mark)
-        note_mark(t, column, raw.text, c);
-    if (c.kind == CELL_NUMBER || (c.kind == CELL_MISSING && t->nan_policy != ISORAND_NAN_RAISE))
-        return c.value;
-    if (c.kind == CELL_MISSING)
-        die(EXIT_USAGE, "column '%s', row %" PRIu64 " is missing; --nan-policy omit drops such rows",
-            name_at(t->names, column), t->row_number);
-    die(EXIT_USAGE, "column '%s', row %" PRIu64 ": '%.60s' is %s", name_at(t->names, column), t->row_number,
-        raw.text ? raw.text : "inf",
-        c.kind == CELL_INFINITE
-            ? "infinite; values must be finite"
-            : "not a number; write it without units or thousands separators, and a missing one as NA or nothing");
-}
-
-/* A group's label that differs from another only in letter case is more likely a slip than a group. */
-static json_int_t new_label(table *t, label_column *l, const char *text)
-{
-    const bool is_group = l == &t->labels[LABEL_GROUP];
-    if (is_group && json_array_size(t->groups) > 0) {
-        const long chosen = find_field(t->groups, text);
-        if (chosen >= 0)
-            json_put(l->names, NULL, json_string_nocheck(text));
-        return chosen;
-    }
-    if (is_group && find_field(l->names, text) != -1)
-        die(EXIT_USAGE,
-            "column '%s', row %" PRIu64
-            ": group '%s' differs from '%s' only in letter case; spell them alike, or name the groups with --groups",
-            l->wanted, t->row_number, text, name_at(l->names, (size_t)find_field(l->names, text)));
-    if (is_group && json_array_size(l->names) == MAX_GROUPS)
-        die(EXIT_USAGE, "column '%s' has more than %d groups, which is the limit", l->wanted, MAX_GROUPS);
-    if (is_group)
-        json_put(l->names, NULL, json_string_nocheck(text));
-    return (json_int_t)json_object_size(l->numbers);
-}
-
-/* A cell's label as text; NULL if it is missing. */
-static const char *label_in(const table *t, const label_column *l, raw_cell raw, char number[ELEMENT_TEXT_BYTES])
-{
-    if (!raw.text)
-        *format_element(number, ISORAND_F64, (const unsigned char *)&raw.number) = '\0';
-    const char *text = raw.text ? raw.text : number;
-    if (read_cell(text).kind != CELL_MISSING)
-        return text;
-    if (t->nan_policy != ISORAND_NAN_OMIT)
-        die(EXIT_USAGE, "column '%s', row %" PRIu64 " is missing; --nan-policy omit drops such rows", l->wanted,
-            t->row_number);
-    return NULL;
-}
-
-static json_int_t number_of_label(table *t, label_column *l, const char *text)
-{
-    json_t *number = json_object_get(l->numbers, text);
-    if (!number && json_object_set_new_nocheck(l->numbers, text, number = json_integer(new_label(t, l, text))) != 0)
-        must_have(NULL);
-    return json_integer_value(number);
-}
-
-static bool names_a_summary(const char *text)
-{
-    static const char *const words[] = {"total", "totals", "grand total", "sum", "mean", "average"};
-    for (size_t j = 0; text && isalpha((unsigned char)*text) && j < LENGTH(words); j++)
-        if (strncasecmp(text, words[j], strlen(words[j])) == 0 && !isalpha((unsigned char)text[strlen(words[j])]))
+    for (const label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++)
+        if (l->column && l->field == field)
             return true;
     return false;
 }
 
-void add_row(table *t, const raw_cell *cells)
+/* Takes the named columns that hold at least `least`, and lists the others. */
+static text_list take_columns(table *t, const column_content *contents, column_content least)
 {
-    char numbers[LABEL_KINDS][ELEMENT_TEXT_BYTES];
-    const char *texts[LABEL_KINDS] = {NULL};
-    bool complete = true;
-    json_int_t group = 0;
-    t->row_number++;
-    if (t->rows == t->capacity)
-        make_room(t);
-    for (int k = 0; k < LABEL_KINDS; k++) {
-        label_column *l = &t->labels[k];
-        if (l->wanted && !(texts[k] = label_in(t, l, cells[l->field], numbers[k])))
-            complete = false;
-        if (k == LABEL_GROUP && texts[k] && (group = number_of_label(t, l, texts[k])) < 0)
-            return;
-    }
-    for (size_t c = 0; c < t->columns; c++) {
-        t->values[c][t->rows] = number_in(t, c, cells[t->fields[c]]);
-        complete &= !isnan(t->values[c][t->rows]) || t->nan_policy != ISORAND_NAN_OMIT || t->keep_partial_rows;
-    }
-    for (int k = 0; k < LABEL_KINDS && complete; k++)
-        if (texts[k])
-            t->labels[k].of_row[t->rows] =
-                (uint32_t)(k == LABEL_GROUP ? group : number_of_label(t, &t->labels[k], texts[k]));
-    t->ends_in_label = complete ? names_a_summary(cells[0].text) : t->ends_in_label;
-    t->rows += complete;
-    t->omitted += !complete;
-}
-
-static void check_groups(table *t)
-{
-    label_column *l = &t->labels[LABEL_GROUP];
-    const size_t count = json_array_size(json_array_size(t->groups) > 0 ? t->groups : l->names);
-    bool seen[MAX_GROUPS] = {false};
-    for (uint64_t row = 0; l->wanted && row < t->rows; row++)
-        seen[l->of_row[row] % MAX_GROUPS] = true;
-    if (json_array_size(t->groups) > 0) {
-        json_decref(l->names);
-        l->names = json_incref(t->groups);
-    }
-    for (size_t g = 0; g < count; g++) {
-        if (seen[g % MAX_GROUPS])
+    text_list left_out = {NULL, 0};
+    for (size_t field = 0; field < t->header.count; field++) {
+        if (holds_labels(t, field))
             continue;
-        json_t *known = must_have(json_array()), *number;
-        const char *name;
-        json_object_foreach (l->numbers, name, number)
-            json_put(known, NULL, json_string_nocheck(name));
-        die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->wanted,
-            name_at(l->names, g), listed(known));
+        if (!contents || (contents[field] >= least && *t->header.items[field]))
+            t->fields[t->columns++] = field;
+        else
+            append_text(&left_out, t->header.items[field]);
     }
+    return left_out;
 }
 
-/* A spreadsheet's last row may sum up the others, to as many digits as it shows. */
-static void check_last_row(const table *t)
+/* A column with a slip in it still counts, so that the slip is reported and another column is not taken instead. */
+static void take_numeric_columns(table *t, const column_content *contents)
 {
-    for (size_t c = 0; t->ends_in_label && t->rows > 2 && c < t->columns; c++) {
-        const double last = t->values[c][t->rows - 1];
-        double sum = 0;
-        for (uint64_t row = 0; row + 1 < t->rows; row++)
-            sum += t->values[c][row];
-        const bool is_sum = fabs(last - sum) <= 0.01 * fabs(sum);
-        if (is_sum || fabs(last * (double)(t->rows - 1) - sum) <= 0.01 * fabs(sum))
-            die(EXIT_USAGE,
-                "the last row of %s is, by its first cell and by column '%s', the %s of the rows above; delete it, or "
-                "rename it if it is data",
-                t->path, name_at(t->names, c), is_sum ? "total" : "mean");
+    text_list left_out = take_columns(t, contents, t->options->each ? HOLDS_NUMBERS : HOLDS_SOME_NUMBERS);
+    if (t->columns == 0) {
+        free_texts(&left_out);
+        left_out = take_columns(t, contents, HOLDS_BOOLEANS);
     }
+    if (t->columns == 0)
+        die(EXIT_USAGE, "%s has no numeric column, from row 1 on; its columns are %s", t->name, listed(&t->header));
+    if (t->columns > 1 && !t->options->each)
+        die(EXIT_USAGE, "%s has %zu numeric columns, such as '%s'; name some with --columns, or take all with --each",
+            t->name, t->columns, t->header.items[t->fields[0]]);
+    if (left_out.count > 0)
+        note("left out the columns that are unnamed or not numeric: %s", listed(&left_out));
+    free_texts(&left_out);
+}
+
+void choose_columns(table *t, const column_content *contents)
+{
+    for (int k = 0; k < LABEL_KINDS; k++)
+        if (t->options->labels[k])
+            t->labels[k] = (label_column){t->options->labels[k], require_field(t, t->options->labels[k]),
+                                          .numbers = must_have(json_object()), .spellings = must_have(json_object())};
+    t->fields = must_have(calloc(t->wanted.count ? t->wanted.count : t->header.count + 1, sizeof *t->fields));
+    for (; t->columns < t->wanted.count; t->columns++)
+        t->fields[t->columns] = require_field(t, t->wanted.items[t->columns]);
+    if (t->columns == 0)
+        take_numeric_columns(t, contents);
+    t->names = (const char **)must_have(calloc(t->columns, sizeof *t->names));
+    t->values = (double **)must_have(calloc(t->columns, sizeof *t->values));
+    for (size_t c = 0; c < t->columns; c++)
+        require_utf8(t, t->names[c] = t->header.items[t->fields[c]]);
+}
+
+static void refuse_other_formats(const input *in)
+{
+    static const char *const formats[][2] = {{"PK\3\4", "a zip archive, such as an Excel workbook or .npz"},
+                                             {"\xd0\xcf\x11\xe0", "an Excel workbook"},
+                                             {"PAR1\x15", "a Parquet file"},
+                                             {"\xfd\x37zXZ", "compressed with xz"},
+                                             {"\x28\xb5\x2f\xfd", "compressed with zstd"},
+                                             {"BZh91AY", "compressed with bzip2"}};
+    for (size_t j = 0; j < LENGTH(formats); j++)
+        if (stream_starts_with(in, formats[j][0]))
+            die(EXIT_USAGE, "%s is %s; save the table as CSV or .npy, which gzip may compress", in->name,
+                formats[j][1]);
 }
 
 void read_table(table *t)
 {
-    const bool piped = strcmp(t->path, "-") == 0;
-    FILE *file = piped ? stdin : fopen(t->path, "rb");
-    char start[sizeof NPY_MAGIC - 1];
-    const size_t start_bytes = file ? fread(start, 1, sizeof start, file) : 0;
-    t->path = piped ? "standard input" : t->path;
-    if (!file || ferror(file))
-        die(EXIT_USAGE, "cannot read %s: %s", t->path, strerror(errno));
-    if (start_bytes == sizeof start && memcmp(start, NPY_MAGIC, sizeof start) == 0)
-        read_npy(t, file);
-    else
-        read_csv(t, file, start, start_bytes);
-    if (ferror(file))
-        die(EXIT_USAGE, "cannot read %s: %s", t->path, strerror(errno));
-    fclose(file);
+    const table_options *o = t->options;
+    t->wanted = read_list(o->columns);
+    t->groups = read_list(o->groups);
+    t->missing_words = read_list(o->missing);
+    if (o->groups && !o->labels[LABEL_GROUP])
+        die(EXIT_USAGE, "--groups %s needs --group, the column that holds them", o->groups);
+    if (t->groups.count > MAX_GROUPS)
+        die(EXIT_USAGE, "--groups names more than %d groups, which is the limit", MAX_GROUPS);
+    input in;
+    open_stream(&in, o->path, o->encoding);
+    t->name = in.name;
+    refuse_other_formats(&in);
+    (stream_starts_with(&in, NPY_MAGIC) ? read_npy : read_csv)(t, &in);
+    close_stream(&in);
     if (t->row_number == 0)
-        die(EXIT_USAGE, "%s has no data rows", t->path);
-    check_groups(t);
-    check_last_row(t);
+        die(EXIT_USAGE, "%s has no data rows", t->name);
+    finish_labels(t);
     if (t->rows == 0)
-        die(EXIT_USAGE, "every row of %s has a missing value", t->path);
+        die(EXIT_USAGE, "every row of %s has a missing label", t->name);
 }
 
 void free_table(table *t)
 {
-    for (size_t c = 0; c < t->columns; c++)
+    for (size_t c = 0; c < t->columns && !t->block; c++)
         free(t->values[c]);
     for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++) {
         json_decref(l->numbers);
-        json_decref(l->names);
+        json_decref(l->spellings);
         free(l->of_row);
+        free(l->doubtful);
     }
-    json_decref(t->wanted);
-    json_decref(t->groups);
-    json_decref(t->names);
-    free(t->values);
+    free_texts(&t->groups);
+    free_texts(&t->header);
+    free_texts(&t->wanted);
+    free_texts(&t->missing_words);
+    free_texts(&t->other_groups);
+    free(t->block);
+    free((void *)t->values);
+    free((void *)t->names);
     free(t->fields);
 }

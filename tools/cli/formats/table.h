@@ -1,68 +1,68 @@
-/* The columns of a file that a statistic needs. Anything doubtful ends the process with its column and row. */
+/* The columns of a file that a statistic needs. docs/files.md has the rules: anything doubtful ends the process with
+ * its column and row, and whatever is passed over is said on standard error. */
 #ifndef ISORAND_CLI_TABLE_H
 #define ISORAND_CLI_TABLE_H
 
-#include <isorand/statistics.h>
-
-#include "cells.h"
 #include "cli.h"
+#include "text.h"
 
-enum { MAX_ROWS = 1000000000 };
+enum { MAX_ROWS = 1000000000, MAX_GROUPS = 4096 };
 enum { LABEL_GROUP, LABEL_CLUSTER, LABEL_STRATA, LABEL_KINDS };
 
+/* The options that say what to read and how, as they were given; NULL where they were not. */
 typedef struct {
-    const char *wanted; /* the column's name, or NULL */
+    const char *path, *columns, *each, *labels[LABEL_KINDS], *groups;
+    const char *exact_labels, *missing, *encoding, *separator, *header, *decimal, *no_quotes;
+} table_options;
+
+// clang-format off
+#define FILE_OPTIONS(o)                                                                                                \
+    {"encoding", "NAME", "of a file that is not UTF-8, such as UTF-16 or windows-1252", &(o).encoding, 0},             \
+    {"separator", "S", "comma, semicolon, tab, bar or space (default: found from the first rows)", &(o).separator, 0}, \
+    {"header", "LINE", "the line that names the columns, or none to number them from 0", &(o).header, 0},              \
+    {"decimal", "MARK", "point or comma, where the file leaves it open", &(o).decimal, 0},                             \
+    {"missing", "A,B,...", "further words for a missing value, and the only ones for a label", &(o).missing, 0},       \
+    {"no-quotes", NULL, "a quote is a character like any other", &(o).no_quotes, 0},                                   \
+    {"exact-labels", NULL, "labels such as Aa and AA, or 1.1 and 1.10, differ on purpose", &(o).exact_labels, 0}
+// clang-format on
+
+/* What becomes of a row with a missing value or label. A value that is allowed is NaN. */
+typedef enum { REFUSE_MISSING, ALLOW_MISSING_VALUES, ALSO_OMIT_UNLABELLED } missing_policy;
+
+/* The labels of a column, numbered as they first appear. */
+typedef struct {
+    const char *column; /* NULL if there is none */
     size_t field;
-    json_t *numbers, *names; /* each label's number; and the labels in order */
-    uint32_t *of_row;
+    uint32_t *of_row, count;
+    json_t *numbers;   /* by spelling */
+    json_t *spellings; /* the first of each set of labels that look alike */
+    char *doubtful;    /* the complaint about an omitted label such as NA, should the others prove to be words */
+    bool has_words;
 } label_column;
 
 typedef struct {
     /* Given by the caller. */
-    const char *path;
-    json_t *wanted; /* the columns' names; none means all that are numeric */
-    json_t *groups; /* the groups to keep, in order; none means all */
-    isorand_nan_policy nan_policy;
-    bool keep_partial_rows; /* the columns are separate samples, so that omitting is left to the caller */
-    char decimal_mark;      /* 0 to find it */
-    label_column labels[LABEL_KINDS];
+    const table_options *options;
+    missing_policy policy;
 
-    json_t *names;
-    size_t columns, *fields;
+    const char *name; /* of the file, for messages */
+    size_t columns;
+    const char **names;
     double **values;
-    uint64_t rows, capacity, row_number, omitted;
+    uint64_t rows, omitted;
     bool from_f32;
-    bool ends_in_label; /* the last row kept starts with a word such as "Total" */
-    struct { /* for points and for commas: the first cell that has one, and whether any is surely a decimal mark */
-        char place[256];
-        bool sure;
-    } marks[2];
+    label_column labels[LABEL_KINDS];
+    text_list groups; /* those of --groups, or else all as they first appear */
+
+    /* The readers' own. */
+    text_list header, wanted, missing_words, other_groups;
+    size_t *fields;            /* each column's place in the header */
+    double *block;             /* if the columns share one allocation */
+    uint64_t row_number, line; /* of the row being read; the line is 0 in a file without lines */
+    uint64_t other_group_rows;
 } table;
 
 void read_table(table *t);
 void free_table(table *t);
-static inline const char *name_at(const json_t *names, size_t j)
-{
-    return json_string_value(json_array_get(names, j));
-}
-
-/* Names in quotes, for a message. The text lasts until the next call. */
-const char *listed(const json_t *list);
-
-/* For the formats. A row's cell is its text or, if that is NULL, its number. */
-typedef struct {
-    const char *text;
-    double number;
-} raw_cell;
-
-/* The field of that name: the same but for letter case, unless one is the same exactly. -1 if none, -2 if several. */
-long find_field(const json_t *header, const char *name);
-/* `numeric` says of each field whether it holds numbers. */
-void start_table(table *t, const json_t *header, const bool *numeric);
-void add_row(table *t, const raw_cell *cells);
-
-/* `start` holds the bytes that were read to tell the format. */
-void read_csv(table *t, FILE *file, const char *start, size_t start_bytes);
-void read_npy(table *t, FILE *file);
 
 #endif

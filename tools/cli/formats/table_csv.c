@@ -1,130 +1,177 @@
-/* Streams a CSV or TSV file into a table. */
-#include <csv.h>
+/* Streams the rows of a CSV or TSV file into a table. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "csv_layout.h"
+#include "summary_rows.h"
 
-enum { SAMPLE_BYTES = 1 << 20, MAX_SAMPLE_BYTES = 1 << 28, SAMPLE_LINES = 30 };
+enum { POINT, COMMA, PLACE_BYTES = 256 };
 
 typedef struct {
     table *t;
-    struct csv_parser parser;
-    size_t rows_to_pass;         /* titles and the header */
-    size_t width, field, filled; /* the header's fields; and this row's, all and up to the last that is not empty */
-    size_t *starts;
-    raw_cell *cells;
-    char *text;
-    size_t text_bytes, text_room;
+    csv_layout layout;
+    uint64_t capacity;
+    char marked[2][2][PLACE_BYTES]; /* the first cell with each mark: where it is sure, and where it may group */
+    char hashed_row[PLACE_BYTES];   /* the first row that starts with '#' */
+    bool has_unhashed_row;
+    uint64_t comments, empty_rows, empty_since_row;
+    captions captions;
 } reader;
 
-static void take_field(void *field, size_t length, void *context)
+static bool looks_like_row(const void *context, const record *line)
 {
-    reader *r = context;
-    const char *text = length ? trimmed(field, length) : "";
-    if (r->field < r->width) {
-        if (r->text_bytes + length + 1 > r->text_room)
-            r->text = must_have(realloc(r->text, r->text_room = 2 * (r->text_bytes + length + 1)));
-        char *to = r->text + (r->starts[r->field] = r->text_bytes);
-        /* Byte by byte, as libcsv has just written it: a wider load would wait for those stores. */
-        for (const char *from = text; (*to++ = *from++);)
-            continue;
-        r->text_bytes = (size_t)(to - r->text);
+    const reader *r = context;
+    bool fits = line->cells.count >= r->layout.named && line->filled <= r->layout.fields;
+    for (size_t c = 0; fits && c < r->t->columns; c++) {
+        char *text = line->cells.items[r->t->fields[c]];
+        fits = read_value(r->t, text).kind != CELL_TEXT;
     }
-    r->field++;
-    r->filled = *text ? r->field : r->filled;
+    return fits && line->filled > 0;
 }
 
-static void take_row(int terminator, void *context)
+static void check_shape(const reader *r, const record *row)
 {
-    reader *r = context;
-    (void)terminator;
-    if (r->filled > 0 && r->rows_to_pass > 0) {
-        if (--r->rows_to_pass == 0) {
-            r->width = r->filled;
-            r->starts = must_have(calloc(r->width, sizeof *r->starts));
-            r->cells = must_have(calloc(r->width, sizeof *r->cells));
-            /* From here on a stray quote could swallow rows. */
-            csv_set_opts(&r->parser, CSV_APPEND_NULL | CSV_STRICT | CSV_STRICT_FINI);
-        }
-    } else if (r->filled > 0) {
-        if (r->filled > r->width)
+    const csv_layout *layout = &r->layout;
+    const size_t count = row->cells.count;
+    if (row->swallows_rows)
+        die(EXIT_USAGE,
+            "%s has a quote that is not closed before the next row; put quotes around the whole field and double "
+            "those inside, or give --no-quotes",
+            this_row(r->t));
+    if (count < layout->named)
+        die(EXIT_USAGE, "%s has %s and the header has %zu; %s", this_row(r->t), counted(count, "field"), layout->named,
+            row->has_quote ? "the file may be cut short, or a quote out of place, for which there is --no-quotes"
+                           : "the file may be cut short. Delete a line that is a remark, or start it with '# '");
+    if (row->filled > layout->fields || (layout->most_cells && count > layout->most_cells))
+        die(EXIT_USAGE,
+            "%s has %zu fields and the header has %zu; a field that holds the separator, such as a decimal comma, "
+            "needs quotes",
+            this_row(r->t), count, layout->named);
+}
+
+/* If every row starts with '#', that is part of a label. If only some do, they may have been commented out. */
+static void check_hash(reader *r, const record *row)
+{
+    const char *first = row->cells.items[0];
+    if (*first != '#' || row->starts_with_quote)
+        r->has_unhashed_row = true;
+    else if (!*r->hashed_row && r->t->fields[0] != 0 && read_cell(first).kind != CELL_MISSING)
+        snprintf(r->hashed_row, PLACE_BYTES, "%s starts with '%.60s'", this_row(r->t), first);
+    if (*r->hashed_row && r->has_unhashed_row)
+        die(EXIT_USAGE, "%s, and may be commented out; delete it, or put that cell in quotes if it is data",
+            r->hashed_row);
+}
+
+static void make_room(reader *r)
+{
+    table *t = r->t;
+    if (t->rows == MAX_ROWS)
+        die(EXIT_USAGE, "%s has more than %d rows, which is the limit", t->name, MAX_ROWS);
+    r->capacity = min_u64(r->capacity ? r->capacity + r->capacity / 2 : 32, MAX_ROWS);
+    for (size_t c = 0; c < t->columns; c++)
+        t->values[c] = must_have(realloc(t->values[c], r->capacity * sizeof **t->values));
+    for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++)
+        if (l->column)
+            l->of_row = must_have(realloc(l->of_row, r->capacity * sizeof *l->of_row));
+}
+
+static double number_in(reader *r, size_t column, const char *text)
+{
+    const table *t = r->t;
+    const cell c = t->missing_words.count ? read_value(t, text) : read_cell(text);
+    if (c.kind > CELL_MISSING || (c.kind == CELL_MISSING && t->policy == REFUSE_MISSING))
+        refuse_cell(t, t->names[column], text, c.kind);
+    if (!c.mark || c.mark == r->layout.decimal_mark)
+        return c.value;
+    if (r->layout.decimal_mark && c.might_group_thousands)
+        return round(1000 * c.value);
+    if (r->layout.decimal_mark)
+        die(EXIT_USAGE,
+            "column '%s', %s: '%.60s' is no number with the decimal mark '%c', which %s; use one decimal mark",
+            t->names[column], this_row(t), text, r->layout.decimal_mark,
+            t->options->decimal ? "--decimal gives" : "other cells have");
+    char *place = r->marked[c.mark == ','][c.might_group_thousands];
+    if (!*place)
+        snprintf(place, PLACE_BYTES, "'%.40s' in column '%.100s', %s", text, t->names[column], this_row(t));
+    return c.value;
+}
+
+static void take_row(reader *r, const record *row)
+{
+    table *t = r->t;
+    t->row_number++;
+    t->line = row->line;
+    check_shape(r, row);
+    check_hash(r, row);
+    if (t->rows == r->capacity)
+        make_room(r);
+    char *const *cells = row->cells.items;
+    const char *const labels[] = {cells[t->labels[0].field], cells[t->labels[1].field], cells[t->labels[2].field]};
+    if (!take_labels(t, labels))
+        return;
+    for (size_t c = 0; c < t->columns; c++)
+        t->values[c][t->rows] = number_in(r, c, cells[t->fields[c]]);
+    keep_caption(&r->captions, t, cells);
+    t->rows++;
+}
+
+static void take_record(reader *r, const record *line)
+{
+    /* In a file of one column, pandas writes a missing value as "", so that it is not an empty line. */
+    const bool empty = line->filled == 0 && !line->swallows_rows &&
+                       !(line->has_quote && line->cells.count == 1 && r->layout.named == 1);
+    if (empty) {
+        r->empty_since_row += r->t->row_number > 0;
+    } else if (line->filled > 0 && *line->cells.items[0] == '#' && starts_as_comment(line) && !line->swallows_rows &&
+               !looks_like_row(r, line)) {
+        r->comments++;
+    } else {
+        r->empty_rows += r->empty_since_row;
+        r->empty_since_row = 0;
+        take_row(r, line);
+    }
+}
+
+/* Each cell was read with its own mark as the decimal one. That was right if the marks agree, and a mark that could
+ * separate thousands has evidence for it: a cell of these columns that is sure of it; or else no cell with the other
+ * mark, and either a sure cell elsewhere or the custom that a file without semicolons has points. */
+static void check_marks(const reader *r)
+{
+    if (*r->marked[POINT][false] && *r->marked[COMMA][false])
+        die(EXIT_USAGE, "%s has both %s and %s; use one decimal mark", r->t->name, r->marked[POINT][false],
+            r->marked[COMMA][false]);
+    for (int mark = POINT; mark <= COMMA; mark++) {
+        const bool is_usual = r->layout.has_sure_mark[mark] || (mark == POINT && r->layout.separator != ';');
+        const bool is_opposed = r->layout.has_sure_mark[!mark] || *r->marked[!mark][false];
+        if (*r->marked[mark][true] && !*r->marked[mark][false] && (!is_usual || is_opposed))
             die(EXIT_USAGE,
-                "row %" PRIu64 " has %zu fields and the header has %zu; a field that holds the separator, such as a "
-                "decimal comma, needs quotes",
-                r->t->row_number + 1, r->filled, r->width);
-        for (size_t j = 0; j < r->width; j++)
-            r->cells[j].text = j < r->field ? r->text + r->starts[j] : "";
-        add_row(r->t, r->cells);
+                "%s could have a decimal mark or a thousands separator; give --decimal %s if it is the first, and "
+                "--decimal %s if it is the second",
+                r->marked[mark][true], mark == POINT ? "point" : "comma", mark == POINT ? "comma" : "point");
     }
-    r->field = r->filled = r->text_bytes = 0;
 }
 
-static void check_text(const table *t, const char *bytes, size_t size_bytes)
+void read_csv(table *t, input *in)
 {
-    if (memchr(bytes, '\0', size_bytes))
-        die(EXIT_USAGE, "%s holds zero bytes, so it is UTF-16 or no text at all; save it as CSV in UTF-8", t->path);
-}
-
-static void check_parsed(reader *r, bool parsed)
-{
-    if (!parsed && csv_error(&r->parser) == CSV_EPARSE)
-        die(EXIT_USAGE,
-            "row %" PRIu64 " has a quote that is out of place or never closed; put quotes around the whole field, and "
-            "double those inside",
-            r->t->row_number + 1);
-    must_have(parsed ? r : NULL);
-}
-
-/* Semicolons go with decimal commas, and other separators with points. The other mark needs a cell to confirm it. */
-static void check_marks(const table *t, unsigned char separator)
-{
-    const int unusual = separator != ';';
-    if (t->marks[0].place[0] && t->marks[1].place[0])
-        die(EXIT_USAGE, "%s has both %s and %s; use one decimal mark, and no thousands separators", t->path,
-            t->marks[0].place, t->marks[1].place);
-    if (!t->decimal_mark && t->marks[unusual].place[0] && !t->marks[unusual].sure)
-        die(EXIT_USAGE,
-            "%s could have a decimal mark or a thousands separator; give --decimal %s if it is the first, and "
-            "otherwise save the file without separators",
-            t->marks[unusual].place, unusual ? "comma" : "point");
-}
-
-static size_t lines_in(const char *bytes, size_t size_bytes)
-{
-    size_t lines = 0;
-    for (size_t j = 0; j < size_bytes; j++)
-        lines += bytes[j] == '\n' || bytes[j] == '\r';
-    return lines;
-}
-
-void read_csv(table *t, FILE *file, const char *start, size_t start_bytes)
-{
-    const size_t bom = start_bytes >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    size_t room = SAMPLE_BYTES / 2, size_bytes = start_bytes - bom;
-    char *bytes = memcpy(must_have(malloc(room)), start + bom, size_bytes);
-    do {
-        bytes = must_have(realloc(bytes, room *= 2));
-        size_bytes += fread(bytes + size_bytes, 1, room - size_bytes, file);
-        check_text(t, bytes, size_bytes);
-    } while (size_bytes == room && room < MAX_SAMPLE_BYTES && lines_in(bytes, size_bytes) < SAMPLE_LINES);
-    if (size_bytes == 0)
-        die(EXIT_USAGE, "%s is empty", t->path);
-    const csv_layout layout = start_from_sample(t, bytes, size_bytes, size_bytes < room);
-
-    reader r = {.t = t, .rows_to_pass = layout.header_row + 1};
-    csv_init(&r.parser, CSV_APPEND_NULL);
-    csv_set_delim(&r.parser, layout.separator);
-    csv_set_blk_size(&r.parser, 1 << 16);
-    for (; size_bytes > 0; size_bytes = fread(bytes, 1, room, file)) {
-        check_text(t, bytes, size_bytes);
-        check_parsed(&r, csv_parse(&r.parser, bytes, size_bytes, take_field, take_row, &r) == size_bytes);
-    }
-    check_parsed(&r, csv_fini(&r.parser, take_field, take_row, &r) == 0);
-    check_marks(t, layout.separator);
-    csv_free(&r.parser);
-    free(r.starts);
-    free(r.cells);
-    free(r.text);
-    free(bytes);
+    static const char *const marks[] = {"point", "comma", NULL};
+    reader *r = must_have(calloc(1, sizeof *r));
+    splitter rows;
+    r->t = t;
+    r->layout = read_layout(t, in, &rows);
+    if (t->options->decimal)
+        r->layout.decimal_mark = ".,"[choose_word("--decimal", t->options->decimal, marks)];
+    rows.looks_like_row = looks_like_row;
+    rows.context = r;
+    start_captions(&r->captions, t);
+    for (const record *line; (line = next_record(&rows));)
+        take_record(r, line);
+    check_marks(r);
+    refuse_summary_rows(&r->captions, t);
+    if (r->comments > 0)
+        note("passed over %s", counted(r->comments, "comment line"));
+    if (r->empty_rows > 0)
+        note("passed over %s among the data", counted(r->empty_rows, "empty row"));
+    free_splitter(&rows);
+    free(r);
 }

@@ -1,0 +1,35 @@
+/* What the readers of tables share. */
+#ifndef ISORAND_CLI_TABLE_READING_H
+#define ISORAND_CLI_TABLE_READING_H
+
+#include "cells.h"
+#include "input.h"
+#include "table.h"
+
+/* table.c */
+
+/* What a column's first cells are, missing ones apart. */
+typedef enum { HOLDS_TEXT, HOLDS_BOOLEANS, HOLDS_SOME_NUMBERS, HOLDS_NUMBERS, HOLDS_NOTHING } column_content;
+
+/* Finds the columns in t->header. With NULL `contents`, all hold numbers. */
+void choose_columns(table *t, const column_content *contents);
+/* "row 3 (line 4)", for the row being read. The text lasts until the next call. */
+const char *this_row(const table *t);
+/* As read_cell, with the words of --missing. */
+cell read_value(const table *t, const char *text);
+/* Ends the process over a cell, of the row being read, that is no usable number. */
+_Noreturn void refuse_cell(const table *t, const char *column, const char *text, cell_kind kind);
+void require_utf8(const table *t, const char *text);
+
+/* labels.c */
+
+/* Numbers the labels of the row being read as those of row t->rows, and says whether that row is kept. */
+bool take_labels(table *t, const char *const texts[LABEL_KINDS]);
+void finish_labels(table *t);
+
+/* table_csv.c and table_npy.c */
+
+void read_csv(table *t, input *in);
+void read_npy(table *t, input *in);
+
+#endif
