@@ -68,7 +68,7 @@ Test(cli, an_old_file_survives_a_failed_write)
 
 Test(cli, a_link_and_a_files_mode_are_kept)
 {
-    const outcome *run = shell("mkdir d; echo old >d/x; chmod 600 d/x; ln -s x d/link; isorand gen integer --seed 1 -n "
+    const outcome *run = shell("mkdir d; echo 1 >d/x; chmod 600 d/x; ln -s x d/link; isorand gen integer --seed 1 -n "
                                "1 --low 7 --high 8 -o d/link; cat d/x; stat -c '%%a %%F' d/x d/link");
     cr_assert_str_eq(run->out, "7\n600 regular file\n777 symbolic link\n");
     run = shell("echo old >log; isorand gen integer --seed 1 -n 1 --low 7 --high 8 -o /dev/fd/1 >>log; cat log");

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define NEXT(name) ((__typeof__(&(name)))dlsym(RTLD_NEXT, #name))
 
@@ -61,6 +62,11 @@ size_t fwrite(const void *items, size_t size, size_t count, FILE *file)
 int fclose(FILE *file)
 {
     return fails("fclose") ? EOF : NEXT(fclose)(file);
+}
+
+int fsync(int descriptor)
+{
+    return fails("fsync") ? -1 : NEXT(fsync)(descriptor);
 }
 
 int linkat(int from_folder, const char *from, int to_folder, const char *to, int flags)

@@ -14,6 +14,7 @@ cd "$scratch/here"
 "${gen[@]}"
 mv x.npy ../whole
 cases=0
+old_text=$'\x93NUMPY old'
 
 stop() {
     echo "$* (old file: $old, DISK_LACKS_TMPFILE: ${DISK_LACKS_TMPFILE-}); the folder has: $(ls -A)" >&2
@@ -27,11 +28,12 @@ expect() {
     local wanted=$1 words=$2 status=0
     shift 2
     rm -f x.npy .isorand-*
-    [ "$old" = no ] || echo old >x.npy
+    [[ "$*" != *" audit "* ]] || local old_text='{"format": "isorand-audit"}' # only a file of its own kind is replaced
+    [ "$old" = no ] || echo "$old_text" >x.npy
     { ("$@"); } 2>../err || status=$?
     [ $status = "$wanted" ] && { [ -z "$words" ] || grep -q "$words" ../err; } || stop "$*: status $status"
     [ -z "${litter-}" ] || rm -f .isorand-*
-    if [ "$old" = no ]; then [ -z "$(ls -A)" ]; else [ "$(ls -A; cat x.npy)" = $'x.npy\nold' ]; fi || stop "$*"
+    if [ "$old" = no ]; then [ -z "$(ls -A)" ]; else [ "$(ls -A; cat x.npy)" = $'x.npy\n'"$old_text" ]; fi || stop "$*"
     cases=$((cases + 1))
 }
 
@@ -55,7 +57,7 @@ for old in no yes; do
         expect 2 'cannot write x.npy: File too large' limited 390 "${gen[@]}" # the last buffer
         expect 2 'its disk has' limited 8 "${gen[@]:0:5}" -n 1e18 -o x.npy
         expect 2 'cannot write x.npy: No space left' env DISK_FULL_AT=fwrite "${gen[@]}"
-        calls=(open fclose)
+        calls=(open fsync fclose)
         [ -n "$lacks" ] || calls+=(linkat)
         [ -z "$lacks" ] && [ $old = no ] || calls+=(rename)
         for call in "${calls[@]}"; do
@@ -73,9 +75,11 @@ for old in no yes; do
         done
         litter=
 
+        [ $old = no ] || echo "$old_text" >x.npy
         "${gen[@]}"
         cmp x.npy ../whole && [ "$(ls -A)" = x.npy ] || stop "a run that succeeds"
         # With standard output closed, its text must not land in the report.
+        rm x.npy
         stdbuf -o0 "${audit[@]}" >&- 2>../err || true
         [ "$(head -c 1 x.npy)" = '{' ] && [ "$(tail -n 1 x.npy)" = '}' ] || stop "a closed standard output"
     done

@@ -13,6 +13,7 @@
 static FILE *file;
 static const char *name;
 static char final_path[PATH_MAX], draft_path[PATH_MAX + 32];
+static bool is_draft;
 static volatile sig_atomic_t has_draft;
 /* Where the file system allows, the draft has no name until it is complete, so that even SIGKILL leaves nothing. */
 static int unnamed = -1;
@@ -123,6 +124,7 @@ static void discard_at_any_end(void)
 static int open_draft(const char *path, mode_t mode, uint64_t least_bytes)
 {
     resolve(path);
+    is_draft = true;
     discard_at_any_end();
     int descriptor = open_unnamed();
     if (descriptor < 0)
@@ -154,6 +156,31 @@ static bool put_in_place(void)
     return !has_draft || rename(draft_path, final_path) == 0;
 }
 
+static bool names_a_descriptor(const char *path)
+{
+    return strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
+}
+
+void protect_other_kinds(const char *path, const char *kind, bool (*is_of_kind)(const char *start, size_t size_bytes))
+{
+    static char start[(1 << 16) + 1];
+    struct stat old;
+    if (!path || strcmp(path, "-") == 0 || names_a_descriptor(path) || stat(path, &old) != 0 || !S_ISREG(old.st_mode) ||
+        old.st_size == 0)
+        return;
+    name = path;
+    const int descriptor = open(path, O_RDONLY);
+    const ssize_t size_bytes = descriptor < 0 ? -1 : read(descriptor, start, sizeof start - 1);
+    if (size_bytes < 0)
+        cannot_write();
+    close(descriptor);
+    start[size_bytes] = '\0';
+    if (!is_of_kind(start, (size_t)size_bytes))
+        die(EXIT_USAGE,
+            "%s is there already and is not %s, so it was left as it is; choose another name, or delete it first", path,
+            kind);
+}
+
 FILE *open_output(const char *path, uint64_t least_bytes)
 {
     const bool standard = !path || strcmp(path, "-") == 0;
@@ -169,9 +196,7 @@ FILE *open_output(const char *path, uint64_t least_bytes)
     const mode_t mask = umask(0);
     umask(mask);
     /* A device, a pipe or a descriptor that is already open cannot be replaced; appending loses nothing. */
-    const bool descriptor =
-        strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/proc/", 6) == 0;
-    file = fdopen(descriptor || (exists && !S_ISREG(old.st_mode))
+    file = fdopen(names_a_descriptor(path) || (exists && !S_ISREG(old.st_mode))
                       ? moved(open(path, O_WRONLY | O_APPEND))
                       : open_draft(path, exists ? old.st_mode & 0777 : 0666 & ~mask, least_bytes),
                   "wb");
@@ -186,9 +211,25 @@ void write_output(const void *bytes, size_t size_bytes)
         cannot_write();
 }
 
+/* So that the new name lasts too. The file is whole under one name or the other even if this fails. */
+static void sync_folder(void)
+{
+    snprintf(draft_path, sizeof draft_path, "%.*s.", folder_length(), final_path);
+    const int folder = open(draft_path, O_RDONLY | O_DIRECTORY);
+    if (folder >= 0) {
+        fsync(folder);
+        close(folder);
+    }
+}
+
 void finish_output(void)
 {
-    if (fflush(file) != 0 || ferror(file) || (file != stdout && fclose(file) != 0))
+    if (fflush(file) != 0 || ferror(file))
+        cannot_write();
+    /* Without this, a power cut could leave an empty file in place of the old one. */
+    if (is_draft && fsync(fileno(file)) != 0 && errno != EINVAL)
+        cannot_write();
+    if (file != stdout && fclose(file) != 0)
         cannot_write();
     const sigset_t before = hold_signals();
     if (!put_in_place())
@@ -198,4 +239,7 @@ void finish_output(void)
     if (unnamed >= 0)
         close(unnamed);
     unnamed = -1;
+    if (is_draft)
+        sync_folder();
+    is_draft = false;
 }

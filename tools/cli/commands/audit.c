@@ -144,7 +144,7 @@ static void print_table(const audit *a, json_t *absent, size_t mismatches)
         printf("\nNo mismatch in what ran.\n");
 }
 
-/* docs/command-line.md describes the format. */
+/* docs/auditing.md describes the format. */
 static json_t *report(const audit *a, json_t *absent, size_t mismatches)
 {
     json_t *devices = must_have(json_array());
@@ -152,17 +152,24 @@ static json_t *report(const audit *a, json_t *absent, size_t mismatches)
     require(isorand_device_at(0, &oracle));
     for (const subject *s = a->subjects; s < a->subjects + a->count; s++) {
         json_t *device = json_of_device(&s->info);
-        json_t *findings = json_pack(
-            "{ss ss? sI s{sI sI sI} sO sO}", "result", verdict(s), "failure", s->failure[0] ? s->failure : NULL, "rows",
-            (json_int_t)s->rows, "unsupported_cases", "serial", (json_int_t)s->unsupported[BECAUSE_SERIAL], "f64",
-            (json_int_t)s->unsupported[BECAUSE_F64], "subnormals", (json_int_t)s->unsupported[BECAUSE_SUBNORMALS],
-            "mismatches", s->mismatches, "cases", s->digests);
+        json_t *findings =
+            json_pack("{ss ss? sI s{sI sI sI} sO sI sO}", "result", verdict(s), "failure",
+                      s->failure[0] ? s->failure : NULL, "rows", (json_int_t)s->rows, "unsupported_cases", "serial",
+                      (json_int_t)s->unsupported[BECAUSE_SERIAL], "f64", (json_int_t)s->unsupported[BECAUSE_F64],
+                      "subnormals", (json_int_t)s->unsupported[BECAUSE_SUBNORMALS], "mismatches", s->mismatches,
+                      "case_count", (json_int_t)json_object_size(s->digests), "cases", s->digests);
         json_object_update_new(device, must_have(findings));
         json_put(devices, NULL, device);
     }
     return json_pack("{ss si ss ss sb sI sO so}", "format", REPORT_FORMAT, "version", REPORT_VERSION, "library",
                      isorand_version(), "compiler", oracle.driver, "full", a->full, "mismatches",
                      (json_int_t)mismatches, "absent", absent, "devices", devices);
+}
+
+static bool starts_as_report(const char *start, size_t size_bytes)
+{
+    (void)size_bytes;
+    return start[strspn(start, "\ufeff \t\r\n")] == '{' && strstr(start, "\"" REPORT_FORMAT "\"");
 }
 
 int run_audit(int argc, char **argv)
@@ -202,6 +209,7 @@ int run_audit(int argc, char **argv)
         require(isorand_parse_statistic(statistic, &chosen));
     bool more = (some_rows || !statistic) && next_row(&filter, &index, &row), failed = false, ran = false;
     const bool all = !device || strcasecmp(device, "all") == 0;
+    protect_other_kinds(path, "an audit report", starts_as_report);
     FILE *file = path ? open_output(path, 0) : NULL;
     a.full = full != NULL;
     enlist(&a, all ? NULL : device, threads);

@@ -1,11 +1,13 @@
 #include "formats.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "array_header.h"
 #include "output.h"
+#include "text.h"
 
 static bool format_named(const char *name, array_format *format)
 {
@@ -34,6 +36,50 @@ bool format_of_extension(const char *path, array_format *format)
     return extension(path) && format_named(extension(path), format);
 }
 
+static bool is_text_of_numbers(const char *start, size_t size_bytes)
+{
+    return strspn(start, "0123456789+-.einfa \n") == size_bytes;
+}
+
+static bool is_npy(const char *start, size_t size_bytes)
+{
+    return size_bytes > strlen(NPY_MAGIC) && memcmp(start, NPY_MAGIC, strlen(NPY_MAGIC)) == 0;
+}
+
+static bool is_safetensors(const char *start, size_t size_bytes)
+{
+    return size_bytes > 10 && memcmp(start + 4, "\0\0\0\0{\"", 6) == 0;
+}
+
+/* Another program's may hold a model's weights. */
+static bool is_our_safetensors(const char *start, size_t size_bytes)
+{
+    return is_safetensors(start, size_bytes) && strstr(start + 8, "\"isorand\":");
+}
+
+/* Bare bytes have no mark of their own, so these are whatever has no other. */
+static bool is_raw(const char *start, size_t size_bytes)
+{
+    size_t text_bytes = 0;
+    while (text_bytes < size_bytes && ((unsigned char)start[text_bytes] >= ' ' || isspace(start[text_bytes])))
+        text_bytes++;
+    const bool is_text = text_bytes == size_bytes && (size_bytes >= 256 || (size_bytes >= 8 && is_utf8(start)));
+    return !is_text && !is_npy(start, size_bytes) && !is_safetensors(start, size_bytes) &&
+           memcmp(start, "PK\3\4", 4) != 0 && memcmp(start, "\177ELF", 4) != 0 && memcmp(start, "\x1f\x8b\x08", 3) != 0;
+}
+
+static void protect_other_formats(const char *path, array_format format)
+{
+    static const struct {
+        const char *kind;
+        bool (*test)(const char *start, size_t size_bytes);
+    } formats[] = {[FORMAT_TEXT] = {"a text of numbers", is_text_of_numbers},
+                   [FORMAT_RAW] = {"raw data", is_raw},
+                   [FORMAT_NPY] = {"an npy file", is_npy},
+                   [FORMAT_SAFETENSORS] = {"a safetensors file from isorand", is_our_safetensors}};
+    protect_other_kinds(path, formats[format].kind, formats[format].test);
+}
+
 array_format choose_format(const char *format, const char *path, isorand_dtype dtype)
 {
     const char *name = format ? format : extension(path);
@@ -43,6 +89,7 @@ array_format choose_format(const char *format, const char *path, isorand_dtype d
             format ? "" : " in the file's name");
     if (chosen == FORMAT_NPY && !npy_type_name(dtype))
         die(EXIT_USAGE, "npy has no type for %s; use safetensors, raw or text", isorand_dtype_name(dtype));
+    protect_other_formats(path, chosen);
     return chosen;
 }
 

@@ -8,7 +8,8 @@ enum { ELEMENT_TEXT_BYTES = 64 };
 
 typedef enum { FORMAT_TEXT, FORMAT_RAW, FORMAT_NPY, FORMAT_SAFETENSORS } array_format;
 
-/* From --format, or else from the file's extension; either may be NULL. */
+/* From --format, or else from the file's extension; either may be NULL. `path` is an output's, and it is refused if a
+ * file in another format has that name. */
 array_format choose_format(const char *format, const char *path, isorand_dtype dtype);
 /* Leaves `format` as it is, and returns false, if the name does not end in a format's. */
 bool format_of_extension(const char *path, array_format *format);
