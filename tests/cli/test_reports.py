@@ -34,7 +34,7 @@ def test_other_devices_and_the_first_release_agree(isorand, report):
     for other in ("portable", "marked.json", STORED / "report-1.json"):
         result = isorand.json(f"diff a.json {other}")
         assert (result["mismatches"], result["missing"]) == (0, [])
-        assert result["common_cases"] == len(report["devices"][0]["cases"])
+        assert result["common_cases"] + len(result["new"]) == len(report["devices"][0]["cases"])
 
 
 def test_differing_and_missing_cases_are_named(isorand, report):
@@ -81,3 +81,47 @@ def test_what_is_no_whole_report_is_refused(isorand, report):
         assert words in isorand.refusal("diff a.json b.json")
     isorand("gen normal --seed 1 -n 3 -o a.npy")
     assert "a.json is JSON, and a.npy is not" in isorand.refusal("diff a.npy a.json")
+
+
+def test_the_first_releases_studies_agree_with_todays(isorand):
+    isorand("audit --device cpu --statistic all -o today.json")
+    result = isorand.json(f"diff {STORED / 'report-1-studies.json'} today.json")
+    assert (result["mismatches"], result["missing"], result["failed"]) == (0, [], [])
+    assert result["common_cases"] > 150
+
+
+@pytest.fixture
+def earlier(report):
+    """The report as an earlier release would have written it, which lacked one case and had another."""
+    report["library"] = "0.0.9"
+    cases = report["devices"][0]["cases"]
+    added = next(iter(cases))
+    retired = added.replace("--seed=", "--seed=0")
+    cases[retired] = cases.pop(added)
+    return report, added, retired
+
+
+def test_cases_that_only_one_release_has_are_listed_and_pass(isorand, earlier):
+    report, added, retired = earlier
+    result = against(isorand, report)
+    assert (result["new"], result["retired"]) == ([{"case": added, "in": "a"}], [{"case": retired, "in": "b"}])
+    assert isorand.json("diff b.json a.json")["new"] == [{"case": added, "in": "b"}]
+    text = isorand("diff a.json b.json").stdout.decode()
+    assert f"new: {added}\n" in text
+    assert f"retired: {retired}\n" in text
+
+
+@pytest.mark.parametrize(
+    "change", [{"case_count": 999}, {"rows": 999}, {"unsupported_cases": {"f64": 1}}, {"result": "FAILED"}], ids=str
+)
+def test_a_case_that_a_device_may_have_skipped_is_missing_whatever_the_release(isorand, earlier, change):
+    report, added, _ = earlier
+    report["devices"][0] |= change
+    assert [entry["case"] for entry in against(isorand, report)["missing"]] == [added]
+
+
+def test_a_case_that_was_not_asked_for_is_missing_whatever_the_release(isorand):
+    isorand("audit --device cpu --profile jax --op bernoulli --statistic mean -o today.json")
+    missing = isorand.json(f"diff {STORED / 'report-1.json'} today.json")["missing"]
+    assert missing
+    assert all(entry["case"].startswith("study of mean") for entry in missing)

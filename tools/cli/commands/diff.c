@@ -42,7 +42,8 @@ int run_diff(int argc, char **argv)
         "diff A B [OPTIONS]",
         "Compares two arrays in .npy, safetensors or raw files, bit for bit, and names the likely cause of a "
         "difference.\n"
-        "Or compares two reports from 'isorand audit -o', and names the cases that differ or are missing.\n\n"
+        "Or compares two reports from 'isorand audit -o', and names the cases that differ or are missing.\nCases that "
+        "only one of two releases has are listed as new or retired, and are no failure.\n\n"
         "  isorand diff nvidia.npy amd.npy\n"
         "  isorand diff laptop.json server.json\n\n"
         "Exit status: 0 the same, 1 a difference or a missing case, 2 bad usage or a damaged file.",

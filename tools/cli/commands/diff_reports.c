@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "report_scope.h"
+
 /* A device takes some 1.3 MB of a full report. */
 enum { MAX_REPORT_BYTES = 1 << 26, CASES_SHOWN = 20, DIGEST_DIGITS = 64 };
 
@@ -123,6 +125,16 @@ static void find_missing(const char *name, json_t *sides, json_t *const *devices
     }
 }
 
+/* The side whose release lacks the case, if that is why none of its devices ran it; or -1. */
+static int side_without(const char *name, const json_t *sides, json_t *const *reports, const report_scope *scopes)
+{
+    for (int side = 0; side < 2; side++)
+        if (json_object_size(json_array_get(sides, (size_t)side)) == 0 &&
+            release_lacks_case(&scopes[side], name, reports[!side]))
+            return side;
+    return -1;
+}
+
 /* A device that could not run, or that wrote past a buffer, may have no digest to show for it. */
 static json_t *find_failed(json_t *const *reports)
 {
@@ -147,19 +159,27 @@ static json_t *compare_reports(json_t *const *reports)
     json_t *devices[] = {gather(reports[0], 0, cases), gather(reports[1], 1, cases)}, *sides;
     const char *name;
     json_int_t common = 0;
+    json_t *added = must_have(json_array()), *retired = must_have(json_array());
+    const int order = compare_releases(reports[0], reports[1]), older = order > 0;
+    const report_scope scopes[] = {scope_of(reports[0]), scope_of(reports[1])};
     json_object_foreach (cases, name, sides) {
         json_t *a = json_array_get(sides, 0), *b = json_array_get(sides, 1);
         common += json_object_size(a) > 0 && json_object_size(b) > 0;
         if (!all_equal(sides))
             json_put(differing, NULL, json_pack("{ss sO sO}", "case", name, "a", a, "b", b));
-        find_missing(name, sides, devices, missing);
+        const int without = order != 0 ? side_without(name, sides, reports, scopes) : -1;
+        if (without < 0)
+            find_missing(name, sides, devices, missing);
+        else
+            json_put(without == older ? added : retired, NULL,
+                     json_pack("{ss ss}", "case", name, "in", without ? "a" : "b"));
     }
     json_decref(cases);
     json_decref(devices[0]);
     json_decref(devices[1]);
-    return must_have(json_pack("{sI sI sn so so so}", "common_cases", common, "mismatches",
+    return must_have(json_pack("{sI sI sn so so so so so}", "common_cases", common, "mismatches",
                                (json_int_t)json_array_size(differing), "first_index", "differing", differing, "missing",
-                               missing, "failed", find_failed(reports)));
+                               missing, "new", added, "retired", retired, "failed", find_failed(reports)));
 }
 
 static void print_origin(const char *side, const char *path, json_t *report)
@@ -198,7 +218,9 @@ int diff_reports(const array_file files[2], bool as_json)
     json_t *reports[] = {load_report(&files[0]), load_report(&files[1])}, *result = compare_reports(reports);
     json_t *differing = json_object_get(result, "differing"), *missing = json_object_get(result, "missing");
     const size_t failed = json_array_size(json_object_get(result, "failed"));
-    const int exit_status = json_array_size(differing) + json_array_size(missing) + failed > 0 ? EXIT_MISMATCH : 0;
+    const bool none_in_common = json_integer_value(json_object_get(result, "common_cases")) == 0;
+    const int exit_status =
+        json_array_size(differing) + json_array_size(missing) + failed > 0 || none_in_common ? EXIT_MISMATCH : 0;
     if (as_json) {
         json_print(json_incref(result), stdout);
     } else {
@@ -206,6 +228,13 @@ int diff_reports(const array_file files[2], bool as_json)
         print_origin("b", files[1].path, reports[1]);
         print_cases("DIFFERS", differing);
         print_cases("MISSING", missing);
+        print_cases("new", json_object_get(result, "new"));
+        print_cases("retired", json_object_get(result, "retired"));
+        const size_t added = json_array_size(json_object_get(result, "new")),
+                     retired = json_array_size(json_object_get(result, "retired"));
+        if (added + retired > 0)
+            say("\nThe later release has %s and has retired %zu; those could not be compared.",
+                counted(added, "new case"), retired);
         say("\n%lld cases are in both; %zu differ, and %zu are missing.%s",
             json_integer_value(json_object_get(result, "common_cases")), json_array_size(differing),
             json_array_size(missing),

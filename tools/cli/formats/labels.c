@@ -107,8 +107,8 @@ static json_int_t choose_group(table *t, label_column *l, const char *text)
     const json_int_t group = is_listed(&t->groups, text) ? find_name(&t->groups, text) : chosen_group_like(t, text);
     if (group < 0 && is_listed(&t->groups, text))
         die(EXIT_USAGE, "--groups names '%s' twice", text);
+    require_utf8(t, text);
     if (group < 0) {
-        require_utf8(t, text);
         append_text(&t->other_groups, text);
         return OTHER_GROUP;
     }
