@@ -29,10 +29,10 @@ def noise_taken(pipeline, seeds, monkeypatch):
         real = module.randn_tensor
         monkeypatch.setattr(module, "randn_tensor", lambda *a, real=real, **k: taken.append(real(*a, **k)) or taken[-1])
     with noise(seed=seeds) as generator:
-        before = [own.get_state() for own in (torch.default_generator, *generator)]
+        before = [torch.Generator.get_state(own) for own in (torch.default_generator, *generator)]
         images = run(pipeline, generator, len(seeds))
     monkeypatch.undo()
-    assert all(map(torch.equal, before, (own.get_state() for own in (torch.default_generator, *generator))))
+    assert all(map(torch.equal, before, map(torch.Generator.get_state, (torch.default_generator, *generator))))
     return images, taken
 
 

@@ -7,7 +7,7 @@ from support import same_bits
 from torch.fx.experimental.proxy_tensor import make_fx
 
 import isorand
-from isorand.torch import noise, randn, randn_like
+from isorand.torch import randn, randn_like
 
 FLOATS = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 
@@ -133,32 +133,23 @@ def test_torch_cuda_gives_the_cards_noise():
         randn(4, seed=42, profile="torch-cuda")
 
 
-def test_the_block_serves_its_own_calls_and_no_others():
-    def stranger():
-        return torch.randn(3, generator=torch.Generator().manual_seed(1))
-
-    with noise(seed=[1, 2], substream=10) as generators:
-        first = torch.randn(size=(1, 5), generator=generators[1], dtype=torch.float16)
-        both = torch.randn_like(torch.empty(5, 2).T)
-        out = torch.empty(0)
-        assert torch.randn(4, generator=generators[0], out=out) is out
-        inside = stranger()
-        with pytest.raises(NotImplementedError, match="not rand"):
-            torch.rand(3, generator=generators[0])
-        with pytest.raises(ValueError, match="first axis of 2"):
-            torch.randn(3, 5)
-    assert torch.equal(first, randn(1, 5, seed=2, substream=10, dtype=torch.float16))
-    assert torch.equal(both, randn(2, 5, seed=[1, 2], substream=[10, 11]))
-    assert torch.equal(out, randn(4, seed=1, substream=11))
-    assert torch.equal(inside, stranger())
-    assert not torch.equal(torch.randn(4, generator=generators[0]), randn(4, seed=1, substream=12))
+def test_a_torch_profile_refuses_a_layout_that_pytorch_fills_by_another_rule():
+    with pytest.raises(NotImplementedError, match="not contiguous"):
+        randn_like(torch.empty(1, 4, 8, 8, memory_format=torch.channels_last), seed=1, profile="torch-cpu")
+    sliced = torch.empty(8, 16)[:, ::2]  # a tensor like this one is contiguous
+    torch.manual_seed(1)
+    assert torch.equal(randn_like(sliced, seed=1, profile="torch-cpu"), torch.randn_like(sliced))
 
 
-def test_a_noise_block_follows_manual_seed_and_leaves_its_arguments_alone():
-    step = torch.tensor(3)
-    with isorand.torch.noise(seed=[1, 2], substream=step):
-        assert torch.equal(torch.randn(2, 4), isorand.torch.randn(2, 4, seed=[1, 2], substream=3))
-    assert step == 3
-    with isorand.torch.noise(seed=42) as generator:
-        for seed in (42, 42, 7):
-            assert torch.equal(torch.randn(5, generator=generator.manual_seed(seed)), isorand.torch.randn(5, seed=seed))
+def test_a_block_is_that_part_of_the_whole_with_one_seed_or_a_list():
+    tile = {"whole": (3, 4, 32, 32), "corner": (1, 0, 8, 20)}
+    for options in ({}, {"profile": "torch-cpu"}, {"profile": "torch-cuda", "card": 512}):
+        whole = randn(tile["whole"], seed=1, **options)
+        assert torch.equal(randn(2, 4, 9, 7, seed=1, **tile, **options), whole[1:, :, 8:17, 20:27])
+        whole = randn(tile["whole"], seed=[1, 2, 3], **options)
+        assert torch.equal(randn(2, 4, 9, 7, seed=[2, 3], **tile, **options), whole[1:, :, 8:17, 20:27])
+    assert torch.equal(randn(2, 3, seed=[1, 2], whole=(2, 9)), randn(2, 9, seed=[1, 2])[:, :3])
+    for seed in (1, [1, 2]):
+        for wrong in ({"corner": (0, 0)}, {"whole": (9,)}, {"whole": (1, 9)}, {"whole": (2, 9), "corner": (0, 7)}):
+            with pytest.raises(ValueError, match=r"whole"):
+                randn(2, 3, seed=seed, **wrong)
