@@ -44,7 +44,8 @@ static isorand_device_info cpu_info(const isorand_isa *isa)
 {
     char name[32], description[64];
     snprintf(name, sizeof name, isa == isorand_isa_at(0) ? "cpu" : "cpu:%s", isa->name);
-    snprintf(description, sizeof description, "%s code, %u threads", isa->name, isorand_usable_processors());
+    snprintf(description, sizeof description, "%s code, %u threads", isa->name,
+             isorand_usable_processors(isorand_thread_allowance()));
     return host_info(name, description);
 }
 
@@ -165,7 +166,8 @@ static ISORAND_NOINLINE isorand_status open_device(isorand_device **opened, cons
     isorand_device *dev = calloc(1, sizeof *dev);
     if (!dev)
         return fail(ISORAND_ENOMEM, "out of memory for a device handle");
-    dev->threads = isorand_usable_processors();
+    dev->allowance = isorand_thread_allowance();
+    dev->threads = isorand_usable_processors(dev->allowance);
     isorand_status status = open_named(dev, name, queue);
     if (status == ISORAND_OK)
         status = isorand_self_test(dev);
@@ -218,7 +220,8 @@ isorand_status isorand_set_threads(isorand_device *dev, unsigned threads)
         return fail(ISORAND_EINVAL, "cannot set %u threads; it takes an open device and at most %d", threads,
                     ISORAND_MAX_THREADS);
     TRY(isorand_check_usable(dev));
-    dev->threads = threads ? threads : isorand_usable_processors();
+    dev->allowance = threads ? 0 : isorand_thread_allowance();
+    dev->threads = threads ? threads : isorand_usable_processors(dev->allowance);
     return ISORAND_OK;
 }
 

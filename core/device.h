@@ -6,6 +6,7 @@
 
 #include "backend/gpu.h"
 #include "cpu/cpu.h"
+#include "cpu/processors.h"
 #include "profile.h"
 
 typedef enum { DEVICE_ORACLE, DEVICE_CPU, DEVICE_GPU, DEVICE_AUTO } isorand_device_kind;
@@ -23,6 +24,7 @@ struct isorand_device {
     isorand_device_kind kind;
     isorand_device_info info;
     _Atomic unsigned threads;
+    _Atomic unsigned allowance; /* the most that `threads` may be by default; 0 once the caller has set it */
     _Atomic uint64_t chunk;
     const isorand_isa *isa;
     isorand_pool *_Atomic pool;
@@ -42,6 +44,14 @@ extern const isorand_driver *const isorand_drivers[];
 static inline isorand_status isorand_check_usable(const isorand_device *dev)
 {
     return dev->kind == DEVICE_GPU ? isorand_gpu_usable(&dev->gpu) : ISORAND_OK;
+}
+
+/* For the start of long work: a process may be pinned after its device was opened, as forked workers are. */
+static inline void isorand_follow_affinity(isorand_device *dev)
+{
+    const unsigned allowance = dev->allowance;
+    if (allowance > 1)
+        dev->threads = isorand_usable_processors(allowance);
 }
 
 /* Refuses a view that cannot hold `count` elements, or that is of the wrong kind for the device. */

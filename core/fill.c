@@ -82,7 +82,10 @@ isorand_status isorand_check_mem(const isorand_device *dev, isorand_mem mem, iso
 isorand_status isorand_run_plan(isorand_device *dev, const isorand_request *request, const isorand_plan *plan,
                                 isorand_mem mem)
 {
+    enum { LONG_WORK = 1 << 17 };
     if (dev->kind != DEVICE_GPU) {
+        if (request->count * isorand_draw_cost(isorand_recipes[plan->kernel]) >= LONG_WORK)
+            isorand_follow_affinity(dev);
         const isorand_cpu cpu = {dev->isa, &dev->pool, dev->threads, dev->chunk};
         return isorand_cpu_run(&cpu, request, plan, (char *)mem.handle + mem.offset_bytes);
     }

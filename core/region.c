@@ -124,6 +124,8 @@ static void fill_task(void *context, uint64_t task)
 /* Its threads share out the runs. */
 static void fill_on_cpu(block_fill *f)
 {
+    if (f->request->count > TASK_ELEMENTS)
+        isorand_follow_affinity(f->dev);
     const isorand_cpu cpu = {f->dev->isa, &f->dev->pool, f->dev->threads, f->dev->chunk};
     const uint64_t cost = isorand_draw_cost(isorand_recipes[f->row->kernel]), count = f->request->count;
     isorand_make_plan(&(isorand_request){f->request->array, 0, 1, &f->bookmark->cursor}, f->row, &f->plan);

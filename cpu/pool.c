@@ -38,13 +38,6 @@ struct isorand_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the p
     share shares[ISORAND_MAX_THREADS]; /* the caller's is the first */
 };
 
-unsigned isorand_usable_processors(void)
-{
-    cpu_set_t set;
-    const long count = sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN);
-    return count < 1 ? 1 : (unsigned)isorand_min((uint64_t)count, ISORAND_MAX_THREADS);
-}
-
 static void drain(isorand_pool *pool, unsigned own)
 {
     for (unsigned j = 0; j < pool->threads; j++) {

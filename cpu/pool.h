@@ -10,9 +10,6 @@ enum { ISORAND_MAX_THREADS = 1024 };
 typedef struct isorand_pool isorand_pool;
 typedef void isorand_task(void *context, uint64_t task);
 
-/* The processors that this process may run on. */
-unsigned isorand_usable_processors(void);
-
 /* Runs every task and returns when all are done, on up to `threads` threads with the caller's among them.
  * It cannot fail: if the pool is busy, or threads cannot be had, the caller does more of the work. */
 void isorand_pool_run(isorand_pool *_Atomic *slot, unsigned threads, uint64_t tasks, isorand_task *run, void *context);

@@ -56,7 +56,7 @@ if(TARGET isorand_cuda)
   list(APPEND devices cuda)
 endif()
 
-foreach(name api cli generator options tables text)
+foreach(name api cases cli generator options tables text threads)
   isorand_test(${name} cpu test_${name})
 endforeach()
 isorand_test(fuzz_headers cpu fuzz_headers)

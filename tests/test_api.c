@@ -44,11 +44,31 @@ Test(api, bad_requests_name_their_cause_and_write_nothing)
         {{.op = ISORAND_INTEGER, .integer = {5, 5}}, 0, 1, "low 5 must be below high 5"},
         {{.op = ISORAND_INTEGER, .dtype = ISORAND_U32, .integer = {-1, 5}}, 0, 1, "do not fit u32"},
         {{.profile = ISORAND_PHILOX, .op = ISORAND_INTEGER, .integer = {0, 4294967297}}, 0, 1, "4294967296"},
-        {{.profile = ISORAND_MLX, .op = ISORAND_INTEGER, .integer = {0, 1073741825}}, 0, 1, "1073741824"},
-        {{.profile = ISORAND_JAX, .op = ISORAND_INTEGER, .dtype = ISORAND_I32, .integer = {0, 2147483648}},
+        {{.profile = ISORAND_MLX, .op = ISORAND_INTEGER, .integer = {2147483000, 2147483647}}, 0, 1, "past i32"},
+        {{.profile = ISORAND_JAX, .op = ISORAND_INTEGER, .integer = {0, 2147483649}}, 0, 1, "do not fit i32; use i64"},
+        {{.profile = ISORAND_TORCH_CPU, .op = ISORAND_INTEGER, .integer = {5, 5}}, 0, 1, "must be below"},
+        {{.profile = ISORAND_TORCH_CPU, .op = ISORAND_UNIFORM, .uniform = {2, 1}}, 0, 1, "must not be above"},
+        {{.profile = ISORAND_TORCH_CPU, .op = ISORAND_PERMUTATION, .sample_size = (1 << 27) + 1}, 0, 0, "134217728"},
+        {{.profile = ISORAND_A1111, .op = ISORAND_NORMAL}, UINT32_MAX, 2, "pass the end"},
+        {{.profile = ISORAND_CURAND, .op = ISORAND_NORMAL, .position = 1}, 0, 2, "even positions"},
+        {{.op = ISORAND_NORMAL, .normal = {1e9, 1}},
          0,
          1,
-         "does not fit i32"},
+         "f32 cannot hold the spread of std 1 at mean 1e+09, where its values lie 64 apart"},
+        {{.op = ISORAND_NORMAL, .dtype = ISORAND_F64, .normal = {-1e17, 1}}, 0, 1, "16 apart"},
+        {{.op = ISORAND_NORMAL, .dtype = ISORAND_F16, .normal = {0, 1e-9}}, 0, 1, "cannot hold the spread"},
+        {{.op = ISORAND_NORMAL, .dtype = ISORAND_F16, .normal = {0, 20000}}, 0, 1, "would be infinite"},
+        {{.op = ISORAND_UNIFORM, .uniform = {1e9, 1e9 + 64}}, 0, 1, "cannot hold the spread"},
+        {{.op = ISORAND_UNIFORM, .uniform = {-1e9 - 100, -1e9}}, 0, 1, "cannot hold the spread"},
+        {{.op = ISORAND_BROWNIAN, .brownian = {0, 32769}}, 0, 1, "from -32768 to 32768"},
+        {{.op = ISORAND_BROWNIAN, .brownian = {NAN, 1}}, 0, 1, "start nan"},
+        {{.brownian = {0, 1}}, 0, 1, "no start or end"},
+        {{.region = &(isorand_region){1, {3}, {5}, {3}}}, 0, 1, "on axis 0, 3 elements from 3 do not fit in 5"},
+        {{.region = &(isorand_region){1, {3}, {5}, {2}}}, 1, 3, "a block of 3"},
+        {{.region = &(isorand_region){1, {3}, {5}, {2}}, .total = 3}, 0, 3, "the total is 3"},
+        {{.region = &(isorand_region){2, {1, 1}, {top, 2}, {0}}}, 0, 1, "2^64 elements"},
+        {{.region = &(isorand_region){.rank = 33}}, 0, 1, "at most 32 axes"},
+        {{.op = ISORAND_BOOTSTRAP, .sample_size = 3, .region = &(isorand_region){0}}, 0, 1, "no blocks"},
         {{.op = ISORAND_BERNOULLI, .bernoulli = {1.5}}, 0, 1, "p 1.5"},
         {{.op = ISORAND_BERNOULLI, .bernoulli = {NAN}}, 0, 1, "p nan"},
         {{.op = ISORAND_BITS}, top, 2, "pass the end"},
@@ -104,7 +124,25 @@ Test(api, names)
     REFUSED(isorand_open(&dev, "cpu:"), ISORAND_EINVAL, "unknown device");
     REFUSED(isorand_open(&dev, "opencl:99"), ISORAND_ENODEV, "opencl:99 is missing");
     REFUSED(isorand_parse_dtype("f8", &dtype), ISORAND_EINVAL, "bf16");
-    REFUSED(isorand_card_threads("H100", &threads), ISORAND_EINVAL, "H100 PCIe, H100 SXM");
+    REFUSED(isorand_card_threads("H100", &threads), ISORAND_EINVAL, "H100 PCIe, RTX 5090, H100 SXM");
+    static const char *const unknown[] = {"RTX 3090 Ti", "RTX 4090 Laptop GPU", "NVIDIA A100-SXM4-80GB MIG 1g.10gb",
+                                          "Tesla", ""};
+    for (size_t j = 0; j < LENGTH(unknown); j++)
+        REFUSED(isorand_card_threads(unknown[j], &threads), ISORAND_EINVAL, "unknown card");
+    static const struct {
+        const char *name;
+        uint64_t threads;
+    } reported[] = {{"Tesla T4", 40960},
+                    {"NVIDIA TITAN RTX", 73728},
+                    {"NVIDIA RTX A4000", 73728},
+                    {"Tesla V100-PCIE-32GB", 163840},
+                    {"NVIDIA A100 80GB PCIe", 221184},
+                    {"nvidia h100 80gb hbm3", 270336},
+                    {"NVIDIA H100 PCIe", 233472},
+                    {"NVIDIA GB300", 311296}};
+    for (size_t j = 0; j < LENGTH(reported); j++)
+        cr_assert(isorand_card_threads(reported[j].name, &threads) == ISORAND_OK && threads == reported[j].threads,
+                  "%s", reported[j].name);
     static const char *const spellings[] = {"RTX 4090", "rtx4090", "4090", "NVIDIA GeForce RTX 4090", "196608"};
     for (size_t j = 0; j < LENGTH(spellings); j++)
         cr_assert(isorand_card_threads(spellings[j], &threads) == ISORAND_OK && threads == 196608, "%s", spellings[j]);

@@ -17,6 +17,13 @@ static uint64_t next_word(isorand_generator *gen, isorand_device *dev)
     return word;
 }
 
+/* cuRAND's host API makes f64 at the start only, and normals at even positions. */
+static bool follows_any_call(const isorand_row *row)
+{
+    const bool is_bound = row->profile == ISORAND_CURAND && (row->dtype == ISORAND_F64 || row->op == ISORAND_NORMAL);
+    return !is_bound && row->op != ISORAND_BROWNIAN;
+}
+
 Test(generator, the_cpu_and_the_oracle_stay_in_step_over_random_calls)
 {
     isorand_device *devices[2] = {open_device("cpu"), open_device("oracle")};
@@ -26,8 +33,7 @@ Test(generator, the_cpu_and_the_oracle_stay_in_step_over_random_calls)
         isorand_generator *gens[2] = {opened(start), opened(start)};
         for (int turn = 0; turn < 3000; turn++) {
             isorand_row row;
-            if (!isorand_row_at(random_below(&random, 200), &row) || row.profile != p ||
-                (p == ISORAND_CURAND && row.dtype == ISORAND_F64))
+            if (!isorand_row_at(random_below(&random, 256), &row) || row.profile != p || !follows_any_call(&row))
                 continue;
             isorand_array call = {.profile = p, .op = row.op, .dtype = row.dtype};
             const uint64_t count = random_below(&random, turn % 2 ? 20 : 1500);
@@ -52,15 +58,19 @@ Test(generator, calls_continue_one_sequence)
 {
     static const isorand_array arrays[] = {
         {.profile = ISORAND_CURAND_DEVICE, .op = ISORAND_NORMAL, .seed = 3, .substream = 9, .position = 1},
-        {.profile = ISORAND_NUMPY, .op = ISORAND_UNIFORM, .seed = 3},
-        {.profile = ISORAND_XOSHIRO, .op = ISORAND_UNIFORM, .seed = 3, .position = (UINT64_C(1) << 61) - 4},
+        {.profile = ISORAND_NUMPY, .op = ISORAND_UNIFORM, .dtype = ISORAND_F32, .seed = 3},
+        {.profile = ISORAND_XOSHIRO,
+         .op = ISORAND_UNIFORM,
+         .dtype = ISORAND_F32,
+         .seed = 3,
+         .position = (UINT64_C(1) << 61) - 4},
     };
     isorand_device *dev = open_device("cpu");
     for (size_t j = 0; j < LENGTH(arrays); j++) {
         isorand_generator *gen = opened(arrays[j]);
         float *whole = filled(dev, &arrays[j], 0, 45), part[9];
         for (size_t count = 0, done = 0; count <= 9; done += count++) {
-            OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = arrays[j].op}, count,
+            OK(isorand_generator_draw(gen, dev, &(isorand_array){.op = arrays[j].op, .dtype = ISORAND_F32}, count,
                                       isorand_host_mem(part, sizeof part)));
             cr_assert_arr_eq(part, whole + done, count * sizeof *part);
         }
@@ -98,7 +108,7 @@ Test(generator, far_skips)
     isorand_generator_close(gen);
 
     /* The same after three f32, which leave a held half word and part of a block: jumped().random(dtype=float32) */
-    const isorand_array uniform = {.op = ISORAND_UNIFORM};
+    const isorand_array uniform = {.op = ISORAND_UNIFORM, .dtype = ISORAND_F32};
     float x[3];
     gen = opened((isorand_array){.profile = ISORAND_NUMPY, .seed = 42});
     OK(isorand_generator_draw(gen, dev, &uniform, 3, isorand_host_mem(x, sizeof x)));
@@ -160,8 +170,7 @@ Test(generator, windows_and_a_restored_state_give_the_whole_calls)
         isorand_generator *whole = opened(start), *parts = opened(start);
         for (int turn = 0; turn < 3000; turn++) {
             isorand_row row;
-            if (!isorand_row_at(random_below(&random, 200), &row) || row.profile != p ||
-                (p == ISORAND_CURAND && row.dtype == ISORAND_F64))
+            if (!isorand_row_at(random_below(&random, 256), &row) || row.profile != p || !follows_any_call(&row))
                 continue;
             const uint64_t total = 1 + random_below(&random, turn % 2 ? 20 : 300), size = isorand_dtype_size(row.dtype);
             isorand_array call = {.profile = p, .op = row.op, .dtype = row.dtype, .total = total};

@@ -1,4 +1,6 @@
 /* The elementary functions that the oracle shares, against higher precision; and the device-only forms of others. */
+#include <isorand/element/a1111.h>
+#include <isorand/element/brownian_tree.h>
 #include <isorand/element/curand.h>
 #include <isorand/element/mlx.h>
 #include <isorand/element/v1.h>
@@ -94,6 +96,39 @@ Test(math, f64_log_sine_and_cosine)
 }
 
 /* Each f16 or bf16 value, the midpoint above it, and the f32 on either side of both. */
+static double ulps_from(double x, long double truth)
+{
+    return (double)(fabsl(x - truth) / ldexpl(1, ilogbl(truth) - 52));
+}
+
+/* The words next to each quarter turn, where the sine has its zeros, and a spread of others. */
+Test(math, a1111_log_and_sine_are_within_2_ulp)
+{
+    for (uint32_t j = 0; j < 400000; j++) {
+        const uint32_t word = j < 4000 ? (j << 30) + j / 4 - 500 : j * 0x9e3779b9u >> j % 2 * (j % 31);
+        const double u = word * 0x1p-32 + 0x1p-33, angle = word * 0x1.921fb6p-30 + 0x1.921fb6p-31;
+        CHECK(ulps_from(isorand_log_f64(u), logl(u)) < 2, "log of word %#x", word);
+        CHECK(ulps_from(isorand_a1111_sine(angle), sinl(angle)) < 2, "sine of word %#x", word);
+    }
+}
+
+/* Half of the rises are chosen to bring the product next to a tie in f32, where its rounding to f64 decides. */
+Test(math, brownian_weights_in_integers_equal_those_in_f64)
+{
+    uint64_t random = 1, decided_in_f64 = 0;
+    for (uint32_t j = 0; j < 2000000; j++) {
+        const uint32_t level = j % ISORAND_BROWNIAN_LEVELS;
+        const double tie = ldexp((double)((1 << 24) + 2 * random_below(&random, 1 << 23) + 1), 22);
+        const int64_t size =
+            j % 96 < 48 ? llround(tie / M_SQRT2) : (int64_t)(random_below(&random, 1ull << 47) >> j % 47);
+        const int64_t rise = j % 5 < 2 ? -size : size;
+        const double weight = ldexp((double)rise, (int)level / 2 - 40) * (level % 2 ? M_SQRT2 : 1);
+        CHECK(isorand_brownian_weight(level, rise) == (float)weight, "level %u, rise %" PRId64, level, rise);
+        decided_in_f64 += level % 2 && (double)size * M_SQRT2 == tie;
+    }
+    cr_assert_gt(decided_in_f64, 1000);
+}
+
 Test(math, narrowing_agrees_with_the_oracle_at_every_boundary)
 {
     for (isorand_dtype t = ISORAND_F16; t <= ISORAND_BF16; t++) {

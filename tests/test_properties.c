@@ -69,6 +69,56 @@ Test(properties, windows_threads_and_chunks_change_nothing)
     isorand_close(oracle);
 }
 
+static isorand_region random_region(uint64_t *random)
+{
+    isorand_region r = {.rank = random_below(random, 5)};
+    for (size_t axis = 0; axis < r.rank; axis++) {
+        r.whole[axis] = 1 + random_below(random, axis + 1 == r.rank && r.rank < 4 ? 300 : 6);
+        r.shape[axis] = random_below(random, 3) ? 1 + random_below(random, r.whole[axis]) : r.whole[axis];
+        r.corner[axis] = random_below(random, r.whole[axis] - r.shape[axis] + 1);
+    }
+    return r;
+}
+
+static uint64_t index_in_whole(const isorand_region *r, uint64_t j)
+{
+    uint64_t index = 0, step = 1;
+    for (size_t axis = r->rank; axis-- > 0; j /= r->shape[axis], step *= r->whole[axis])
+        index += (r->corner[axis] + j % r->shape[axis]) * step;
+    return index;
+}
+
+/* Any window of a block holds those elements of the whole array. */
+Test(properties, a_block_is_a_part_of_the_whole)
+{
+    isorand_device *dev = device_under_test(), *cpu = open_device("cpu");
+    uint64_t random = 8, tried = 0;
+    isorand_row row;
+    for (size_t r = 0; isorand_row_at(r, &row); r++) {
+        isorand_array a = random_array(&row, &random);
+        const isorand_region region = random_region(&random);
+        uint64_t total = 1, elements = 1;
+        if (a.sample_size || isorand_supports(dev, &a) == ISORAND_EUNSUPPORTED)
+            continue;
+        for (size_t axis = 0; axis < region.rank; axis++)
+            total *= region.whole[axis], elements *= region.shape[axis];
+        const uint64_t first = r % 2 ? random_below(&random, elements) : 0, size = isorand_dtype_size(a.dtype);
+        const uint64_t count = r % 3 ? elements - first : random_below(&random, elements - first + 1);
+        char *whole = filled(cpu, &a, 0, total);
+        a.region = &region;
+        char *part = filled(dev, &a, first, count);
+        for (uint64_t j = 0; j < count; j++)
+            CHECK(memcmp(part + j * size, whole + index_in_whole(&region, first + j) * size, size) == 0,
+                  "row %zu, element %" PRIu64, r, first + j);
+        free(whole);
+        free(part);
+        tried++;
+    }
+    cr_assert_geq(tried, 130);
+    isorand_close(dev);
+    isorand_close(cpu);
+}
+
 Test(properties, the_callers_rounding_mode_changes_nothing_and_survives)
 {
     const isorand_array a = {.op = ISORAND_NORMAL, .seed = 9, .normal = {0.3, 1.7}};

@@ -110,9 +110,21 @@ Test(vectors, curand)
 {
     cr_assert_eq(replay("curand*"), 46);
 }
+Test(vectors, jax_from_0_12_1_and_a1111)
+{
+    cr_assert_eq(replay("later"), 12 + 4);
+}
+Test(vectors, odd_bounds)
+{
+    cr_assert_eq(replay("odd-bounds"), 16 + 13 + (makes_serial_rows() ? 6 : 0));
+}
+Test(vectors, torch_cuda)
+{
+    cr_assert_eq(replay("torch-cuda"), 18 + 4);
+}
 Test(vectors, torch_cpu)
 {
-    cr_assert_eq(replay("torch-cpu*"), makes_serial_rows() ? 60 + 145 + 60 : 0);
+    cr_assert_eq(replay("torch-cpu*"), makes_serial_rows() ? 60 + 145 + 60 + 14 : 0);
 }
 
 /* The lines that are no array. */
@@ -237,7 +249,7 @@ Test(blocks, erfinv_at_and_past_the_ends)
 }
 
 /* Values that others published from NVIDIA cards (vectors/README.md has the sources). */
-Test(blocks, torch_cuda_is_near_the_published_values)
+Test(blocks, torch_cuda_has_the_published_values)
 {
     enum { T = 261120, N = 1 << 20 };
     static const struct {
@@ -260,7 +272,7 @@ Test(blocks, torch_cuda_is_near_the_published_values)
         a.seed = normals[j].seed;
         a.position = normals[j].position;
         OK(isorand_fill(dev, &a, normals[j].index, 1, mem));
-        cr_assert_float_eq(x[0], isorand_element_value(ISORAND_F32, &normals[j].bits), 3e-6);
+        cr_assert_arr_eq(x, &normals[j].bits, sizeof *x);
     }
 
     /* The values at position 8 came from the call after one of 2^20. */
@@ -286,5 +298,35 @@ Test(blocks, torch_cuda_is_near_the_published_values)
         mem));
     for (int i = 0; i < 5; i++)
         cr_assert_float_eq(x[i], uniforms[i], 5e-5);
+    isorand_close(dev);
+}
+
+/* What curand_philox_normal_example prints for its device in NVIDIA's CUDALibrarySamples. Four of the twelve differ
+ * from what it prints for its host, so they also tell a card's sine from a true one. */
+Test(blocks, curand_has_nvidias_published_normals)
+{
+    static const char *const printed[] = {"-2.232981", "3.458309", "-2.121081", "1.929241", "2.136910", "0.428208",
+                                          "1.508686",  "2.310768", "-0.020450", "2.956819", "3.553997", "0.867263"};
+    const isorand_array a = {.profile = ISORAND_CURAND, .op = ISORAND_NORMAL, .seed = 1234, .normal = {1, 2}};
+    isorand_device *dev = open_device("cpu");
+    float *x = filled(dev, &a, 0, LENGTH(printed));
+    for (size_t i = 0; i < LENGTH(printed); i++) {
+        char text[16];
+        snprintf(text, sizeof text, "%f", x[i]);
+        cr_assert_str_eq(text, printed[i]);
+    }
+    free(x);
+    isorand_close(dev);
+}
+
+/* From a model of the definition that was written apart from the library. */
+Test(vectors, brownian)
+{
+    const isorand_array a = {.op = ISORAND_BROWNIAN, .seed = 42, .brownian = {14.6, 0.03}};
+    isorand_device *dev = device_under_test();
+    float *x = filled(dev, &a, 0, 1001);
+    cr_assert_str_eq(sha256_hex(x, 1001 * sizeof *x),
+                     "0a10a676a16ead01a77ea4177d4288808b0834d5e29436eb07ad79a0c7cd3350");
+    free(x);
     isorand_close(dev);
 }

@@ -58,7 +58,8 @@ isorand_array start_of(const json_t *line)
     a.substream = number_of(params, "substream") + number_of(params, "subsequence");
     a.position = number_of(params, is(line, "profile", "curand")     ? "offset"
                                    : a.profile == ISORAND_MLX_GLOBAL ? "draw"
-                                                                     : "skip");
+                                                                     : "skip") +
+                 number_of(params, "position");
     if (*text_of(params, "x64"))
         a.seed = isorand_jax_key(a.seed, is(params, "x64", "1"));
     if (is(params, "seeding", "key")) {

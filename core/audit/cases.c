@@ -76,7 +76,8 @@ static void vary_integer(isorand_array *a, size_t turn)
     a->integer.high = bounds[count ? valid[turn % count] : 0][1];
 }
 
-/* The next case's array. Each case has other parameters, among them some whose results are subnormal. */
+/* The next case's array. Each case has other parameters, among them some whose results are subnormal.
+ * JAX refuses those, and a refused case would keep its turn for ever. */
 static isorand_array next_array(case_list *list, uint64_t sample_size)
 {
     static const double bounds[][2] = {{0, 1}, {-3.7, 11.3}, {100, 101}, {-1, 0}, {-3e-5, 7e-5}};
@@ -87,9 +88,9 @@ static isorand_array next_array(case_list *list, uint64_t sample_size)
                                       {1000, 1000.5}, {0.75, 0.5},     {-7, -7.125}};
     const uint32_t options = list->row->options;
     const size_t turn = list->count;
-    const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 ? 1
-                        : list->row->dtype == ISORAND_F64                 ? 0x1p-1026
-                                                                          : 0x1p-126;
+    const double tiny = turn % 11 != 7 || list->row->dtype == ISORAND_F16 || isorand_is_jax(list->row->profile) ? 1
+                        : list->row->dtype == ISORAND_F64 ? 0x1p-1026
+                                                          : 0x1p-126;
     isorand_array a = isorand_typical_array(list->row, sample_size);
     a.seed = isorand_splitmix64(&list->random);
     if (options & ISORAND_HAS_SUBSTREAM)

@@ -1,15 +1,17 @@
 """Successive draws, under the method names of `numpy.random.Generator`."""
 
+import math
 import operator
 import os
 import threading
+import weakref
 from collections.abc import Callable, MutableSequence, Sequence
 from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core
+from . import _choice, _core
 from ._array import Array
 
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
@@ -23,7 +25,7 @@ class Generator:
     """A generator of any profile, which can be pickled, copied and shared between threads.
 
     Each method takes `dtype`, `device` and `out` as the module's functions do, and gives a scalar if it has neither
-    a size nor `out`. Floats are float32 by default; in the "numpy" profile they are float64, as they are there.
+    a size nor `out`. The default type is that of the profile's library; in "v1", floats are float32.
     """
 
     def __init__(
@@ -47,8 +49,16 @@ class Generator:
         self.seed = seed
         self.device = device
         self.profile = _core.generator_tell(self._handle)[0]
-        self._float = "f64" if self.profile == "numpy" else None
         self._lock = threading.RLock()
+        _alive.add(self)
+
+    def _recover_from_fork(self) -> None:
+        """A draw that another thread was making never ends in the child, so there it has not happened."""
+        if self._lock.acquire(blocking=False):
+            self._lock.release()
+        else:
+            self._lock = threading.RLock()
+            self._handle = _core.generator_restore(_core.generator_save(self._handle))  # without half-made caches
 
     def __getstate__(self) -> tuple[bytes, int | None, Any]:
         with self._lock:
@@ -89,7 +99,6 @@ class Generator:
 
     def random(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
         """Uniform values from 0 to below 1."""
-        dtype = self._float if dtype is None and out is None else dtype
         return self._draw(_core.uniform, size, out, dtype=dtype, **options)
 
     def uniform(
@@ -102,7 +111,6 @@ class Generator:
         **options: Any,
     ) -> Any:
         """Uniform values from `low` (0) to below `high` (1)."""
-        dtype = self._float if dtype is None and out is None else dtype
         return self._draw(_core.uniform, size, out, dtype=dtype, low=low, high=high, **options)
 
     def dense(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
@@ -156,6 +164,22 @@ class Generator:
         length = array.swapaxes(0, axis).shape[0]
         return np.take(array, self._order(length, **options), axis, out)
 
+    def choice(
+        self, a: Any, size: Size = None, replace: bool = True, p: Any = None, axis: int = 0, shuffle: bool = True
+    ) -> Any:
+        """A sample from `range(a)`, or from an array along one axis; `p` gives each item's probability.
+
+        The order is always random, so `shuffle` changes nothing. The result is on the host.
+        """
+        items = None if np.ndim(a) == 0 else np.asanyarray(a)
+        length = operator.index(a) if items is None else items.swapaxes(0, axis).shape[0]
+        shape = () if size is None else _core.resolve("bits", size, seed=0)[0]
+        with self._lock:
+            indices = _choice.indices(self._on_host, length, math.prod(shape), replace, p).reshape(shape)
+        if items is None:
+            return int(indices) if size is None else indices
+        return np.take(items, indices, axis)
+
     def shuffle(self, x: NDArray[Any] | MutableSequence[Any], axis: int = 0) -> None:
         """Shuffles an array's axis, or a list, in place."""
         if isinstance(x, np.ndarray):
@@ -166,5 +190,20 @@ class Generator:
         else:
             raise TypeError(f"shuffle takes a NumPy array, or a list along axis 0, not {type(x).__name__}")
 
-    def _order(self, length: int, **options: Any) -> NDArray[np.int64]:
-        return np.asarray(self._draw(_core.permutation, length, None, **options))
+    def _order(self, length: int, **options: Any) -> NDArray[Any]:
+        return self._on_host(_core.permutation, length, **options)
+
+    def _on_host(self, function: Callable[..., Any], size: int, **options: Any) -> NDArray[Any]:
+        made = self._draw(function, size, None, **options)
+        return np.asarray(made.numpy() if isinstance(made, Array) else made)
+
+
+_alive: weakref.WeakSet[Generator] = weakref.WeakSet()
+
+
+def _recover_all() -> None:
+    for generator in _alive:
+        generator._recover_from_fork()
+
+
+os.register_at_fork(after_in_child=_recover_all)

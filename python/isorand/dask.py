@@ -1,9 +1,8 @@
-"""Lazy Dask arrays whose blocks are windows of one request, so that the chunks change no value.
+"""Lazy Dask arrays whose chunks are blocks of one request, so that the chunks change no value.
 
 Each function takes the arguments of its namesake in isorand, less `out`, and Dask's `chunks`.
 """
 
-import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +14,7 @@ from numpy.typing import NDArray
 
 from . import _core
 
-__all__ = ["bernoulli", "bits", "bootstrap_indices", "dense", "integer", "normal", "permutation", "uniform"]
+__all__ = ["bernoulli", "bits", "bootstrap_indices", "brownian", "dense", "integer", "normal", "permutation", "uniform"]
 
 
 class _Request:
@@ -32,14 +31,24 @@ class _Request:
             replicates = self.options["replicates"][slice(*spans[0])] if len(spans) == 2 else None
             make(out=block, **self.options | {"replicates": replicates})
             return block
-        # From the last axis that is cut, each index of those before it is one window.
+        if self.options.get("offset") or self.options.get("total"):
+            return self._fill_from_window(block, spans)
+        own_corner = self.options.get("corner")
+        corner = np.add([start for start, _ in spans], 0 if own_corner is None else own_corner, dtype=object)
+        whole = self.shape if self.options.get("whole") is None else self.options["whole"]
+        make(out=block, **self.options | {"whole": whole, "corner": corner, "offset": None, "total": None})
+        return block
+
+    def _fill_from_window(self, block: NDArray[Any], spans: list[tuple[int, int]]) -> NDArray[Any]:
+        """A window starts anywhere in its stream, so it is no block of an array, and goes a run at a time."""
         cut = max((axis for axis, length in enumerate(block.shape) if length < self.shape[axis]), default=0)
         steps = [math.prod(self.shape[axis + 1 :]) for axis in range(len(spans))]
-        corner = self.options["offset"] + sum(start * step for (start, _), step in zip(spans, steps, strict=True))
-        for index in itertools.product(*map(range, block.shape[:cut])):
+        corner = int(self.options.get("offset") or 0)
+        corner += sum(start * step for (start, _), step in zip(spans, steps, strict=True))
+        for index in np.ndindex(block.shape[:cut]):
             offset = corner + sum(place * step for place, step in zip(index, steps, strict=False))
             window: Any = (*index, ...)
-            make(out=block[window], **self.options | {"offset": offset})
+            getattr(_core, self.op)(out=block[window], **self.options | {"offset": offset})
         return block
 
 
@@ -59,9 +68,6 @@ def _lazy(op: str, size: Any, chunks: Any, options: dict[str, Any]) -> Any:
         given = options.get("replicates")
         options = options | {"replicates": given if given is None or isinstance(given, range) else range(given)}
         chunks = (chunks, -1)[-len(shape) :] if isinstance(chunks, int | np.integer) else chunks
-    else:
-        offset = int(options.get("offset") or 0)
-        options = options | {"offset": offset, "total": options.get("total") or (None if offset else math.prod(shape))}
     chunks = dask.array.core.normalize_chunks(chunks, shape, dtype=dtype)
     if "replicates" in options and len(chunks[-1]) > 1:
         raise ValueError("a block holds whole replicates; cut only the first axis")
@@ -102,6 +108,11 @@ def integer(shape: Any, *, chunks: Any = "auto", **options: Any) -> Any:
 def bernoulli(shape: Any, *, chunks: Any = "auto", **options: Any) -> Any:
     """Ones and zeros."""
     return _lazy("bernoulli", shape, chunks, options)
+
+
+def brownian(shape: Any, *, chunks: Any = "auto", **options: Any) -> Any:
+    """The change of Brownian paths between two times."""
+    return _lazy("brownian", shape, chunks, options)
 
 
 def bootstrap_indices(n: int, *, chunks: Any = "auto", **options: Any) -> Any:

@@ -36,6 +36,7 @@ def options_of(row):
         "normal": {"mean": 1, "std": 0.5} if "std" in row.options else {},
         "integer": {"high": 1000},
         "bernoulli": {"p": 0.25},
+        "brownian": {"start": 2.5, "end": 0.75},
     }
     options = {"profile": row.profile, "dtype": row.dtype, "seed": 2**64 - 42, **own.get(row.op, {})}
     return options | {name: value for name, value in (("substream", 7), ("card", 512)) if name in row.options}

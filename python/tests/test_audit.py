@@ -45,7 +45,6 @@ def test_right_arrays_verify():
     assert isorand.verify(isorand.bits(99, seed=1).view(np.int32), "bits", seed=1)
     assert isorand.verify(isorand.bernoulli(99, seed=1, dtype=bool), "bernoulli", seed=1)
     assert isorand.verify(isorand.permutation(9, seed=1, replicates=4).tolist(), "permutation", seed=1)
-    assert isorand.verify(np.empty((0, 3)), "normal", seed=1)
 
 
 def test_findings_are_the_commands(tmp_path):

@@ -34,7 +34,9 @@ def test_the_numpy_profile_follows_numpy_through_mixed_calls():
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_pickled_generator_goes_on_alike_and_into_any_strides(profile):
     rows = [row for row in isorand.ops() if row.profile == profile and row.dtype != "bf16"]
-    rows = [row for row in rows if (row.profile, row.dtype) != ("curand", "f64")]  # it allows no later call
+    # cuRAND's host API makes f64 at the start only, and normals at even positions.
+    rows = [row for row in rows if row.profile != "curand" or (row.dtype != "f64" and row.op != "normal")]
+    rows = [row for row in rows if row.op != "brownian"]
     random = np.random.default_rng(2)
     steady = isorand.Generator(7, profile=profile, card=256 if profile == "torch-cuda" else None)
     travelled, seen = copy.deepcopy(steady), set()
@@ -68,7 +70,7 @@ def test_narrow_and_wide_integers_share_no_spare_word():
     assert abs(np.corrcoef(narrow, wide)[0, 1]) < 0.03
 
 
-@pytest.mark.parametrize("profile", ["jax", "jax-legacy", "mlx"])
+@pytest.mark.parametrize("profile", ["jax", "jax-legacy", "jax-0.12.1", "mlx"])
 def test_keyed_profiles_split_their_key(profile):
     generator, key = isorand.Generator(9, profile=profile), 9
     for _ in range(3):
@@ -89,6 +91,46 @@ def test_numpys_manners():
     unseeded = isorand.Generator()
     assert unseeded.seed != isorand.Generator().seed
     assert unseeded.bits() == isorand.Generator(unseeded.seed).bits()
+
+
+@pytest.mark.parametrize("replace", [True, False])
+def test_a_weighted_choice_is_numpys_in_its_profile(replace):
+    ours, theirs = isorand.Generator(42, profile="numpy"), np.random.Generator(np.random.Philox(42))
+    p, table = np.arange(30) ** 3 / (np.arange(30) ** 3).sum(), np.arange(60).reshape(2, 30)
+    for a, size, axis in ((30, None, 0), (30, (2, 9), 0), (table, 25, 1), (table.T, None, 0), (table, (), -1)):
+        assert same_bits(ours.choice(a, size, replace, p, axis), theirs.choice(a, size, replace, p, axis))
+
+
+@pytest.mark.parametrize("length", [4, 40])  # from a permutation, and by passing over repeats
+def test_a_choice_without_replacement_gives_every_ordered_pair_alike(length):
+    from scipy.stats import chisquare
+
+    generator = isorand.Generator(3)
+    first, second = np.transpose([generator.choice(length, 2, replace=False) for _ in range(8000)])
+    counts = np.bincount(first * length + second, minlength=length**2).reshape(length, length)
+    assert not counts.diagonal().any()
+    assert chisquare(counts[~np.eye(length, dtype=bool)]).pvalue > 0.001
+
+
+def test_choices_manners():
+    generator = isorand.Generator(1)
+    assert same_bits(generator.choice(7, 9), isorand.integer(9, high=7, seed=1))
+    assert generator.choice(["a", "b"]) in ("a", "b") and isinstance(generator.choice(5), int)
+    assert len(set(generator.choice(10**15, 1000, replace=False))) == 1000
+    assert generator.choice([], 0).shape == (0,)
+    position = generator.position
+    for arguments, words in [
+        ((0,), "nothing to choose"),
+        ((3, 4, False), "without replacement"),
+        ((3, -1), "from 0"),
+        ((3, 1, True, [0.5, 0.5]), "each of the 3"),
+        ((2, 1, True, [1, 1]), "sums to 2"),
+        ((2, 1, True, [1, np.nan]), r"p\[1\]"),
+        ((2, 2, False, [1, 0]), "only 1"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            generator.choice(*arguments)
+    assert generator.position == position
 
 
 def test_threads_share_a_generator_without_repeating_a_window():

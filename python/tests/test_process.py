@@ -69,6 +69,21 @@ def test_a_statistic_of_many_days_stops(has_executor):
         interrupt_when(lambda: next(looks) == 99, lambda: isorand.permutation_test((X, X), "mean_diff", **options))
 
 
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_generator_in_use_at_a_fork_goes_on_in_the_child_from_before_that_draw():
+    out, generator = np.zeros(2**24, np.float32), isorand.Generator(1, profile="torch-cpu", device="oracle")
+    drawer = threading.Thread(target=lambda: generator.random(out=out))
+    drawer.start()
+    while out[1000] == 0:
+        pass
+    if (child := os.fork()) == 0:
+        signal.alarm(20)
+        was_in_use = out[-1] == 0
+        os._exit(0 if was_in_use and same_bits(generator.random(999), out[:999]) else 1)
+    drawer.join()
+    assert os.waitpid(child, 0)[1] == 0
+
+
 def test_threads_fill_serial_rows_side_by_side():
     def strided(seed):
         return isorand.normal(seed=seed, profile="xoshiro", out=np.empty((200_000, 2))[:, 0])

@@ -115,6 +115,12 @@ def test_a_lazy_array_on_the_cluster(client):
         assert same_bits(isorand.dask.normal(shape, seed=1).compute(scheduler="sync"), isorand.normal(shape, seed=1))
 
 
+@pytest.mark.parametrize("part", [{"whole": (9, 20), "corner": (2, 3)}, {"offset": 7, "total": 99}, {"total": 99}])
+def test_a_lazy_array_may_be_a_block_or_a_window(part):
+    lazy = isorand.dask.normal((5, 7), chunks=(2, 3), seed=1, profile="mlx", **part)
+    assert same_bits(lazy.compute(scheduler="sync"), isorand.normal((5, 7), seed=1, profile="mlx", **part))
+
+
 def test_a_lazy_array_is_refused_at_once():
     with pytest.raises(ValueError, match="negative"):
         isorand.dask.normal(9, seed=1, std=-1)

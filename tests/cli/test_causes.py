@@ -17,7 +17,7 @@ def cause(result):
     ("name", "request_", "expected"),
     [
         ("torch-normal-scalar.npy", TORCH, {"kind": "rounding"}),
-        ("jax-normal.npy", "normal --profile jax", {"kind": "rounding"}),
+        ("jax-normal.npy", "normal --profile jax", {"kind": "profile", "profile": "jax-0.12.1"}),
         ("jax-uniform-unfused.npy", "uniform --profile jax --low -3.75 --high 11.25", {"kind": "rounding"}),
         ("torch-uniform-second-call.npy", "uniform --profile torch-cpu", {"kind": "shift", "shift": 7}),
         ("torch-uniform-second-call.npy", "uniform --profile torch-cpu --offset 9", {"kind": "shift", "shift": -2}),
@@ -32,7 +32,7 @@ def cause(result):
             "normal --profile torch-cuda --card T4",
             {"kind": "profile", "profile": "torch-cpu"},
         ),
-        ("jax-normal.npy", TORCH, {"kind": "profile", "profile": "jax"}),
+        ("jax-normal.npy", TORCH, {"kind": "profile", "profile": "jax-0.12.1"}),
         ("jax-normal-bf16.npy", "normal --dtype bf16", {"kind": "profile", "profile": "jax"}),
         ("jax-legacy-integer.npy", "integer --profile jax --high 1000", {"kind": "profile", "profile": "jax-legacy"}),
         ("mlx-normal.safetensors", "normal --profile mlx-global", {"kind": "profile", "profile": "mlx"}),
@@ -195,3 +195,35 @@ def test_one_flipped_bit_is_rounding_only_if_it_is_the_last(isorand, bit, expect
     wrong.view(np.uint32)[index] ^= np.uint32(1 << bit)
     for result in (isorand.verify(wrong, "normal --seed 1"), isorand.diff(right, wrong)):
         assert (result["mismatches"], result["first_index"], cause(result)) == (1, index, expected)
+
+
+@pytest.mark.parametrize(
+    ("made", "asked"),
+    [("a1111", "v1"), ("a1111", "torch-cuda --card T4"), ("torch-cuda --card T4", "a1111"), ("jax", "jax-0.12.1")],
+)
+def test_profiles_that_differ_in_their_last_bits_are_told_apart(isorand, made, asked):
+    isorand(f"gen normal --seed 5 -n 999 --profile {made} -o a.npy")
+    result = isorand.json(f"verify a.npy normal --seed 5 --profile {asked}")
+    assert cause(result) == {"kind": "profile", "profile": made.split()[0]}
+
+
+@pytest.mark.parametrize("op", ["normal", "uniform", "integer --high 1000", "permutation"])
+@pytest.mark.parametrize(("seed", "kept"), [(2**32 + 7, 7), (-1, 2**32 - 1)])
+def test_a_seed_that_jax_cut_to_32_bits_is_named(isorand, op, seed, kept):
+    isorand(f"gen {op} --seed {kept} -n 999 --profile jax -o a.npy")
+    result = isorand.json(f"verify a.npy {op} --seed={seed} --profile jax")
+    assert cause(result) == {"kind": "seed", "profile": "jax"}
+    assert f"with seed {kept}" in result["cause"]["text"]
+
+
+def test_a_block_is_verified_by_its_files_shape(isorand):
+    np.save("a.npy", isorand.array("normal --seed 1 --shape 9,50 --profile torch-cpu")[2:7, 10:40])
+    request = "verify a.npy normal --seed 1 --whole 9,50 --corner 2,10"
+    assert isorand.json(f"{request} --profile torch-cpu")["mismatches"] == 0
+    assert cause(isorand.json(request)) == {"kind": "profile", "profile": "torch-cpu"}
+
+
+def test_a_stored_array_is_verified_whatever_its_spread(isorand):
+    np.save("a.npy", np.full(99, 1e9, np.float32))
+    assert isorand.json("verify a.npy normal --seed 1 --mean 1e9")["mismatches"] == 0
+    assert "cannot hold the spread" in isorand.refusal("gen normal --seed 1 --mean 1e9 -n 99")

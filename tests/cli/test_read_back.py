@@ -16,6 +16,10 @@ CASES = [
     ("normal --profile=mlx --via-f32 --dtype=f16 --std=0.1 -n 7", "f2", (7,)),
     ("normal --profile=torch-cuda --card=T4 --position=8 -n 7", "f4", (7,)),
     ("uniform --dtype=f64 --low=0.1 --high=0.30000000000000004 -n 7", "f8", (7,)),
+    ("brownian --start=14.6 --end=0.03 --substream=2 -n 7", "f4", (7,)),
+    ("normal --profile=mlx --shape=2,3 --whole=5,7 --corner=1,4", "f4", (2, 3)),
+    ("integer --profile=jax --high=2147483648 -n 7", "i4", (7,)),
+    ("uniform --profile=numpy -n 7", "f8", (7,)),
 ]
 
 

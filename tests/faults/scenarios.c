@@ -24,7 +24,7 @@ const scenario scenarios[] = {
      .traits = SLOW_ON_STAND_IN},
     {"long permutation of host memory", FILL_HOST, 33000, PERMUTATION(.profile = ISORAND_JAX, .sample_size = 33000),
      .traits = SLOW_ON_STAND_IN},
-    {"check", CHECK, 100, PERMUTATION(.sample_size = 100)},
+    {"check", CHECK, 100, PERMUTATION(.dtype = ISORAND_I64, .sample_size = 100)},
     {"check of another profile's values", CHECK, 100, .array = {ISORAND_JAX, ISORAND_UNIFORM, .uniform = {0, 1}}},
     {"audit", AUDIT, 1, .array = {.op = ISORAND_NORMAL}},
     {"generator", DRAW, 101, .array = {ISORAND_NUMPY, .seed = 5}},
@@ -123,10 +123,11 @@ static isorand_status step(const scenario *s, isorand_generator *gen, isorand_de
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz";
     isorand_array before, after;
     isorand_generator_tell(gen, &before);
-    const isorand_status status = s->kind == SHUFFLE
-                                      ? isorand_generator_shuffle(gen, dev, letters, out, s->count, 1)
-                                      : isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_UNIFORM},
-                                                               s->count, isorand_host_mem(out, 4 * s->count));
+    const isorand_status status =
+        s->kind == SHUFFLE
+            ? isorand_generator_shuffle(gen, dev, letters, out, s->count, 1)
+            : isorand_generator_draw(gen, dev, &(isorand_array){.op = ISORAND_UNIFORM, .dtype = ISORAND_F32}, s->count,
+                                     isorand_host_mem(out, 4 * s->count));
     isorand_generator_tell(gen, &after);
     EXPECT((after.position == before.position) == (status != ISORAND_OK));
     return status;

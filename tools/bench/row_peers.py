@@ -118,11 +118,15 @@ def numpy_peer(task: Task, space: Space) -> Calls:
 
 
 def torch_peer(task: Task, space: Space) -> Calls:
-    if not (task.profile.startswith("torch") or (task.profile == "v1" and task.op in ("uniform", "normal"))):
+    if not (task.profile.startswith(("torch", "a1111")) or (task.profile == "v1" and task.op in ("uniform", "normal"))):
         return {}
     dtype = getattr(torch, TYPES[task.dtype].replace("uint", "int"))
     out = torch.frombuffer(space, dtype=dtype, count=task.count)
-    draw = partial(out.random_, task.size) if task.op == "integer" else getattr(out, task.op + "_")
+    draws: dict[str, Callable[[], object]] = {
+        "integer": partial(out.random_, task.size),
+        "permutation": partial(torch.randperm, task.size, out=out),
+    }
+    draw = draws.get(task.op) or getattr(out, task.op + "_")
     if not task.profile.startswith("torch-cpu"):
         return {"PyTorch": draw}
     seed = torch.default_generator.manual_seed  # these rows are a seed's first values, so both sides start from one
@@ -139,7 +143,7 @@ def jax_peer(task: Task, _: Space) -> Calls:
         "permutation": lambda key: jax.random.permutation(key, task.size),
     }
     jax.config.update("jax_enable_x64", bits_of(task) == 64)
-    jax.config.update("jax_threefry_partitionable", task.profile == "jax")
+    jax.config.update("jax_threefry_partitionable", task.profile != "jax-legacy")
     key = jax.random.key(42)
     draw = draws.get(task.op) or partial(getattr(jax.random, task.op), shape=shape, dtype=dtype)
     compiled = jax.jit(draw).lower(key).compile()

@@ -72,6 +72,8 @@ def measure(setting: Setting, wanted: Callable[[str], object]) -> Iterator[Resul
     memory = np.ones(8 * (1 << 26) + 4096, np.uint8)
     aligned = memory[-memory.ctypes.data % 64 :]
     for row in isorand.ops():
+        if row.op == "brownian":  # its peer keeps a tree between steps, so brownian.py times whole runs
+            continue
         job = f"{row.profile} {row.op} {row.dtype}"
         for size, task in tasks(row, job in TARGETS):
             if not wanted(f"{job}: {size}"):

@@ -1,65 +1,50 @@
-/* Prints what an NVIDIA card computes inside cuRAND's Box-Muller, as packed 32-bit values.
- * tools/fit/sine_table.py turns the output into the table of the torch-cuda profile.
- * Build it without fast-math flags:  nvcc -arch=native card.cu -o card */
+/* Compares an NVIDIA card's own Box-Muller with ours, on every input. The normal is one product of a radius and a sine,
+ * and each starts from a word rounded to f32, so no mismatch here covers all 2^64 pairs of words.
+ * Build it without fast-math flags:  nvcc -arch=native -Iinclude tools/capture/card.cu -o card
+ * Exit status: 0 the same, 1 mismatch, 3 no card. */
 #include <curand_kernel.h>
-#include <stdint.h>
+#include <isorand/element/curand.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum { PHASES = 1 << 23, INPUTS = 83886081, GROUP = 256 };
-enum what { QUADRANT, PHASE, SINE, COSINE, RADIUS, NORMAL, KINDS };
-static const char *const names[KINDS] = {"quadrant", "phases", "sines", "cosines", "radii", "normal"};
+enum { INPUTS = 83886081, GROUP = 256 };
+enum { SINE, COSINE, RADIUS, NORMAL, PARTS };
 
-/* The i-th value of f32(word): every integer to 2^24, then every float to 2^32. */
-static __device__ float input(uint32_t i)
+struct finding {
+    unsigned mismatches, first_word;
+};
+
+/* A word for the i-th value of f32(word): every integer to 2^24, then every float to 2^32. */
+static __device__ uint32_t word_of(uint32_t i)
 {
-    return i <= 1u << 24 ? (float)i : __uint_as_float(0x4b800000u + (i - (1u << 24)));
+    return i <= 1u << 24 ? i : __float2uint_rz(__uint_as_float(0x4b800000u + (i - (1u << 24))));
 }
 
-/* The angle in units of 2^-25 turn, as the card reduces it. */
-static __device__ uint32_t phase(float angle)
+static __device__ void compare(finding *found, uint32_t word, float theirs, float ours)
 {
-    return (uint32_t)(__fmul_rz(angle, __uint_as_float(0x3e22f983u)) * 0x1p25f);
-}
-
-static __device__ float smallest_angle(uint32_t wanted)
-{
-    uint32_t low = 0, high = __float_as_uint(2.0f);
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (phase(__uint_as_float(middle)) < wanted)
-            low = middle + 1;
-        else
-            high = middle;
+    if (__float_as_uint(theirs) != __float_as_uint(ours)) {
+        atomicAdd(&found->mismatches, 1);
+        atomicMin(&found->first_word, word);
     }
-    return __uint_as_float(low);
 }
 
-static __global__ void sweep(int what, uint32_t count, float *out)
+static __global__ void sweep(finding *found)
 {
     const uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= count)
+    if (i >= INPUTS)
         return;
-    const float angle = fmaf(input(i), CURAND_2POW32_INV_2PI, CURAND_2POW32_INV_2PI / 2);
-    float sine, cosine;
-    __sincosf(angle, &sine, &cosine);
-    if (what == QUADRANT)
-        out[i] = __sinf(smallest_angle(i));
-    else if (what == PHASE)
-        out[i] = __uint_as_float(phase(angle));
-    else if (what == RADIUS)
-        out[i] = sqrtf(-2.0f * logf(fmaf(input(i), CURAND_2POW32_INV, CURAND_2POW32_INV / 2)));
-    else
-        out[i] = what == SINE ? sine : cosine;
-}
+    const uint32_t word = word_of(i), other = word * 0x9e3779b9u;
+    const uint32_t phase = isorand_nvidia_phase(isorand_curand_angle(word));
+    float sine, cosine, first, second;
+    __sincosf(fmaf((float)word, CURAND_2POW32_INV_2PI, CURAND_2POW32_INV_2PI / 2), &sine, &cosine);
+    compare(&found[SINE], word, sine, isorand_nvidia_sine(phase, &isorand_sine_coefficients));
+    compare(&found[COSINE], word, cosine, isorand_nvidia_sine(phase + 0x800000u, &isorand_sine_coefficients));
+    compare(&found[RADIUS], word, sqrtf(-2.0f * logf(_curand_uniform(word))), isorand_curand_radius(word));
 
-static __global__ void normals(uint64_t seed, uint64_t subsequence, uint64_t offset, uint32_t count, float *out)
-{
-    curandStatePhilox4_32_10_t state;
-    curand_init(seed, subsequence, offset, &state);
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = curand_normal(&state);
+    /* That cuRAND joins the parts as we do. */
+    const float2 pair = _curand_box_muller(word, other);
+    isorand_curand_normal(word, other, &isorand_sine_coefficients, &first, &second);
+    compare(&found[NORMAL], word, i % 2 ? pair.y : pair.x, i % 2 ? second : first);
 }
 
 static void check(cudaError_t status)
@@ -70,27 +55,29 @@ static void check(cudaError_t status)
     exit(3);
 }
 
-int main(int argc, char **argv)
+int main()
 {
-    int what = 0;
-    while (argc > 1 && what < KINDS && strcmp(argv[1], names[what]) != 0)
-        what++;
-    if (what == KINDS || argc != (what == NORMAL ? 6 : 2)) {
-        fputs("usage: card quadrant|phases|sines|cosines|radii\n"
-              "       card normal SEED SUBSEQUENCE OFFSET COUNT\n",
-              stderr);
-        return 2;
-    }
-    const uint32_t count = what == NORMAL ? (uint32_t)strtoul(argv[5], NULL, 10) : what == QUADRANT ? PHASES : INPUTS;
-    float *device, *host;
-    check(cudaMalloc(&device, count * sizeof *device));
-    check(cudaMallocHost(&host, count * sizeof *host));
-    if (what == NORMAL)
-        normals<<<1, 1>>>(strtoull(argv[2], NULL, 10), strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10), count,
-                          device);
-    else
-        sweep<<<(count + GROUP - 1) / GROUP, GROUP>>>(what, count, device);
+    static const char *const names[PARTS] = {"sine", "cosine", "radius", "normal"};
+    finding found[PARTS], *on_card;
+    cudaDeviceProp card;
+    for (finding &f : found)
+        f = {0, UINT32_MAX};
+    check(cudaGetDeviceProperties(&card, 0));
+    check(cudaMalloc(&on_card, sizeof found));
+    check(cudaMemcpy(on_card, found, sizeof found, cudaMemcpyHostToDevice));
+    sweep<<<(INPUTS + GROUP - 1) / GROUP, GROUP>>>(on_card);
     check(cudaGetLastError());
-    check(cudaMemcpy(host, device, count * sizeof *host, cudaMemcpyDeviceToHost));
-    return fwrite(host, sizeof *host, count, stdout) != count;
+    check(cudaMemcpy(found, on_card, sizeof found, cudaMemcpyDeviceToHost));
+
+    bool differs = false;
+    printf("%s, sm_%d%d, T = %d\n", card.name, card.major, card.minor,
+           card.multiProcessorCount * (card.maxThreadsPerMultiProcessor / 256) * 256);
+    for (int part = 0; part < PARTS; part++) {
+        printf("%-7s %u of %d inputs differ", names[part], found[part].mismatches, INPUTS);
+        if (found[part].mismatches > 0)
+            printf("; the first is word 0x%08x", found[part].first_word);
+        putchar('\n');
+        differs |= found[part].mismatches > 0;
+    }
+    return differs;
 }

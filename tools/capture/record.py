@@ -1,14 +1,14 @@
 #!/usr/bin/env python3
 """Record known answers from the real libraries, one JSON line each (docs/testing.md).
 
-usage: record.py torch-cuda | curand CARD_PROGRAM     on an NVIDIA card
-       record.py torch-cpu | mlx | numpy              anywhere
+usage: record.py torch-cuda | curand                   on an NVIDIA card
+       record.py torch-cpu | randperm | mlx | numpy    anywhere
+       record.py odd-bounds                            anywhere, with JAX, MLX and PyTorch
 """
 
 import hashlib
 import itertools
 import json
-import subprocess
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -62,14 +62,15 @@ def record_torch(device: str) -> None:
     import torch
 
     types = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32, "f64": torch.float64}
-    types |= {"i32": torch.int32, "i64": torch.int64}
+    types |= {"i32": torch.int32, "i64": torch.int64, "u8": torch.uint8}
     source, sizes, card = f"PyTorch {torch.__version__}", [1, 15, 16, 17, 33, 1003, 70001], {}
     if device == "cuda":
         gpu = torch.cuda.get_device_properties(0)
         t = gpu.multi_processor_count * (gpu.max_threads_per_multi_processor // 256) * 256
         sizes, card = [1, t - 1, t, t + 1, 4 * t, 4 * t + 1, 2**24 + 3], {"card": t}
     source += f", {gpu.name}" if card else f" {torch.backends.cpu.get_cpu_capability()}"
-    for seed, calls in seeded(torch_histories(sizes)):
+    own = [call("bernoulli", "u8", sizes[-2], p=p) for p in (0.3, 1)] if card else []
+    for seed, calls in seeded(itertools.chain(torch_histories(sizes), ([c] for c in own))):
         generator = torch.Generator(device).manual_seed(seed)
         for c in calls:
             out = torch.empty(c["n"], dtype=types[c["dtype"]], device=device)
@@ -77,6 +78,8 @@ def record_torch(device: str) -> None:
                 out.normal_(float(c.get("mean", 0)), float(c.get("std", 1)), generator=generator)
             elif c["op"] == "rand":
                 out.uniform_(float(c.get("low", 0)), float(c.get("high", 1)), generator=generator)
+            elif c["op"] == "bernoulli":
+                out.bernoulli_(float(c["p"]), generator=generator)
             else:
                 out.random_(int(c["low"]), int(c["high"]), generator=generator)
         legacy = {"half": "legacy"} if not card and torch.__version__ < "2.11" else {}
@@ -87,7 +90,20 @@ def record_torch(device: str) -> None:
         emit(f"torch-{device}", source, seed, calls, values, **card, **after, **legacy)
 
 
-def record_curand(card_program: str) -> None:
+def record_randperm() -> None:
+    import torch
+
+    for seed, n, dtype in zip(
+        itertools.cycle(SEEDS), (1, 2, 3, 624, 1025, 1026, 300007), itertools.cycle(("i64", "i32"))
+    ):
+        generator, kind = torch.Generator().manual_seed(seed), getattr(torch, dtype.replace("i", "int"))
+        calls = [call("permutation", dtype, n), call("rand", "f32", 9)]
+        made = [torch.randperm(n, generator=generator, dtype=kind), torch.rand(9, generator=generator)]
+        for j, values in enumerate(made):
+            emit("torch-cpu", f"PyTorch {torch.__version__}", seed, calls[: j + 1], values.numpy())
+
+
+def record_curand() -> None:
     import cupy
     from cupy_backends.cuda.libs import curand
 
@@ -112,18 +128,6 @@ def record_curand(card_program: str) -> None:
                 curand.generateNormal(generator, out.data.ptr, c["n"], float(c.get("mean", 0)), float(c.get("std", 1)))
         emit("curand", source, seed, calls, out.get(), offset=offset)
         curand.destroyGenerator(generator)
-    for seed, subsequence, offset in zip(SEEDS, (0, 1, 2**32, 2**64 - 1, 7), (0, 1, 6, 262143, 2**50 + 3), strict=True):
-        command = [card_program, "normal", str(seed), str(subsequence), str(offset), "10001"]
-        values = np.frombuffer(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout, dtype="u4")
-        emit(
-            "curand",
-            source,
-            seed,
-            [call("curand_normal", "f32", 10001)],
-            values,
-            subsequence=subsequence,
-            offset=offset,
-        )
 
 
 def record_mlx() -> None:
@@ -135,6 +139,55 @@ def record_mlx() -> None:
     for seed, (c,) in seeded(calls):
         values = mx.random.randint(int(c["lo"]), int(c["hi"]), (c["n"],), key=mx.random.key(seed))
         emit("mlx", f"MLX {mx.__version__}, Linux x86-64 CPU", seed, [c], np.array(values))
+
+
+def record_odd_jax() -> None:
+    """Parameters that a library accepts and v1 does not, here and below."""
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+    key, source, shape = jax.random.key(7), f"JAX {jax.__version__}, x86-64 CPU", (1001,)
+
+    def record(c: Call, values: Any) -> None:
+        emit("jax", source, 7, [c], np.array(values))
+
+    bounds = [("i32", 3, 3), ("i64", 9, 2), ("i32", 0, 2**31), ("i32", -(2**31), 2**31), ("u32", 0, 2**32)]
+    for dtype, lo, hi in bounds:
+        kind = np.dtype(f"{dtype[0]}{int(dtype[1:]) // 8}")
+        record(call("randint", dtype, *shape, lo=lo, hi=hi), jax.random.randint(key, shape, lo, hi, kind))
+    for dtype, (low, high) in itertools.product(("f16", "f32", "f64"), ((0.3, 0.3), (2, -1.5), (1, 1.0001))):
+        values = jax.random.uniform(key, shape, dtype.replace("f", "float"), low, high)
+        record(call("uniform", dtype, *shape, lo=low, hi=high), values)
+    for p in (-0.5, 1.5):
+        record(call("bernoulli", "u8", *shape, p=p), jax.random.bernoulli(key, np.float32(p), shape))
+
+
+def record_odd_mlx() -> None:
+    import mlx.core as mx
+
+    key, source, shape = mx.random.key(7), f"MLX {mx.__version__}, Linux x86-64 CPU", (1001,)
+
+    def record(c: Call, values: Any) -> None:
+        emit("mlx", source, 7, [c], np.array(values))
+
+    for lo, hi in ((3, 3), (9, 2), (0, 2**31 - 1), (-(2**31), 2**31 - 1), (2**30 + 1, 2**30 + 200)):
+        record(call("randint", "i32", *shape, lo=lo, hi=hi), mx.random.randint(lo, hi, shape, key=key))
+    for dtype, kind in (("f16", mx.float16), ("f32", mx.float32)):
+        for low, high in ((0.3, 0.3), (2, -1.5)):
+            record(call("uniform", dtype, *shape, lo=low, hi=high), mx.random.uniform(low, high, shape, kind, key=key))
+        record(call("normal", dtype, *shape, scale=-1.7), mx.random.normal(shape, kind, scale=-1.7, key=key))
+    for p in (-0.5, 1.5):
+        record(call("bernoulli", "u8", *shape, p=p), mx.random.bernoulli(p, shape, key=key))
+
+
+def record_odd_torch() -> None:
+    import torch
+
+    source = f"PyTorch {torch.__version__} {torch.backends.cpu.get_cpu_capability()}"
+    for dtype, (low, high) in itertools.product(("f16", "f32", "f64"), ((0.3, 0.3), (1, 1.0001))):
+        out = torch.empty(1001, dtype=getattr(torch, dtype.replace("f", "float")))
+        out.uniform_(low, high, generator=torch.Generator().manual_seed(7))
+        emit("torch-cpu", source, 7, [call("rand", dtype, 1001, low=low, high=high)], out.numpy())
 
 
 def record_numpy() -> None:
@@ -160,12 +213,18 @@ def main() -> None:
     match sys.argv[1:]:
         case ["torch-cuda" | "torch-cpu" as profile]:
             record_torch(profile.removeprefix("torch-"))
-        case ["curand", card_program]:
-            record_curand(card_program)
+        case ["curand"]:
+            record_curand()
+        case ["randperm"]:
+            record_randperm()
         case ["mlx"]:
             record_mlx()
         case ["numpy"]:
             record_numpy()
+        case ["odd-bounds"]:
+            record_odd_jax()
+            record_odd_mlx()
+            record_odd_torch()
         case _:
             sys.exit(__doc__)
 
