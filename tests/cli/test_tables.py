@@ -21,7 +21,7 @@ GROUPS = "g,x\na,1\na,2\nb,4\nb,7\n"
 
 def command(content, options):
     Path("table").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return f"bootstrap table {options} --seed 1 --n-resamples 99 --device cpu --threads 1"
+    return f"bootstrap table {options} --seed 1 --n-resamples 99 --device cpu"
 
 
 def result(isorand, content, options):
@@ -233,6 +233,48 @@ def test_random_tables_are_cut_as_pythons_csv_module_wrote_them(isorand):
         writer.writerows([["note", "x", "kind"], *rows])
         found = result(isorand, text.getvalue(), chance.choice([X, MEAN]))
         assert (found["statistic"], found["n_rows"]) == (statistics.mean(row[1] for row in rows), len(rows))
+
+
+ODD_ROWS = {
+    "": None,
+    ",,,": None,
+    "# remark": None,
+    "7,c,,9": None,
+    "7,a,,NA": None,
+    '7,"a"," x ""y"", z","2.5"': 2.5,
+    '7,a,"two\n1,lines",1e2': 100,
+    '7, a\u00a0,5" tip, TRUE ': 1,
+    '7,a,,"1,200.5"': 1200.5,
+    "7,a,,1e30": 1e30,
+}
+
+
+@pytest.mark.parametrize("threads", [1, 5])
+@pytest.mark.parametrize("odd_count", [0, 3, 3000])
+def test_a_long_file_is_read_by_the_same_rules_on_any_threads(isorand, threads, odd_count):
+    chance = random.Random(odd_count)
+    rows = [(f"{i},a,a plain row,{x}", x) for i in range(50000) for x in [round(chance.gauss(0, 9), i % 18)]]
+    for _ in range(odd_count):
+        rows[chance.randrange(len(rows))] = chance.choice(list(ODD_ROWS.items()))
+    text = "id,g,note,x\r\n" + "".join(f"{line}\r\n" for line, _ in rows)
+    options = f"--statistic median --columns x --group g --groups a {OMIT} --threads {threads} --method percentile"
+    clean = result(isorand, npy([float(x) for _, x in rows if x is not None]), "--statistic median --method percentile")
+    found = result(isorand, text, options)
+    assert all(found[key] == clean[key] for key in ("n_rows", "statistic", "standard_error"))
+
+
+@pytest.mark.parametrize(
+    "line", ["7,b,1,5", "7,b", "7,B,1", "7,b,1 s", "7,b,", "#7,b,1", '7,b,"1,5"', f"7,b,{2**60 + 1}"]
+)
+def test_a_fault_deep_in_a_long_file_is_found_with_its_row(isorand, line):
+    rows = "1,a,0.25\n2,b,0.75\n" * 15000
+    message = isorand.refusal(command(f"id,g,x\n{rows}{line}\n{rows}", f"{DIFFERENCE} --threads 3"))
+    assert "row 30001 (line 30002)" in message
+
+
+def test_a_long_files_footer_is_found(isorand):
+    text = "g,x\n" + "a,0.25\nb,0.75\n" * 100000 + "Mean,0.5\n"
+    assert "row 200001 (line 200002)" in isorand.refusal(command(text, f"{X} --threads 1"))
 
 
 def npy(array):

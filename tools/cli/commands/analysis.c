@@ -44,6 +44,7 @@ static void read_data(analysis *a, const analysis_text *text)
     *t = (table){file, .policy = s->nan_policy == ISORAND_NAN_OMIT    ? ALSO_OMIT_UNLABELLED
                                  : s->nan_policy == ISORAND_NAN_RAISE ? REFUSE_MISSING
                                                                       : ALLOW_MISSING_VALUES};
+    t->threads = text->threads ? (unsigned)parse_unsigned("--threads", text->threads) : 0;
     text_list wanted = read_list(file->columns);
     const bool paired =
         text->paired || s->scheme >= ISORAND_SAMPLES || s->statistic == ISORAND_PEARSON || s->statistic == ISORAND_OLS;

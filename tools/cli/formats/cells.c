@@ -1,6 +1,7 @@
 #include "cells.h"
 
 #include <float.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,40 +51,69 @@ static bool loses_digits(const char *digits, size_t count, double value)
            ((size_t)snprintf(exact, sizeof exact, "%.0f", fabs(value)) != count || memcmp(exact, digits, count) != 0);
 }
 
-/* A sign, digits with one point or comma among them, and an exponent. */
+/* A sign, digits with a decimal mark among them, and an exponent. */
+typedef struct {
+    const char *start, *mark, *fraction_end, *end; /* `mark` is where the whole part ends */
+    long whole, places, exponent;
+    uint64_t digits;
+    bool marked;
+} numeral;
+
+static inline numeral scan_numeral(const char *text, char mark, char other_mark)
+{
+    numeral n = {.start = text + ((*text == '-') | (*text == '+'))};
+    n.mark = read_digits(n.start, &n.digits);
+    n.marked = *n.mark == mark || *n.mark == other_mark;
+    n.end = n.fraction_end = n.marked ? read_digits(n.mark + 1, &n.digits) : n.mark;
+    n.whole = n.mark - n.start;
+    n.places = n.fraction_end - n.mark - n.marked;
+    if (*n.end == 'e' || *n.end == 'E') {
+        uint64_t size = 0;
+        const char *first = n.end + 1 + (n.end[1] == '-' || n.end[1] == '+'), *last = read_digits(first, &size);
+        n.exponent = last - first > 3 ? INT_MAX : n.end[1] == '-' ? -(long)size : (long)size;
+        n.end = last > first ? last : n.end;
+    }
+    return n;
+}
+
+/* Works out the value, unless that needs more than one division. Up to 19 digits, after any zeros, have not overflowed.
+ */
+static inline bool evaluate(const numeral *n, const char *text, double *value)
+{
+    const long scale = n->places - n->exponent;
+    if (scale < 0 || scale > MAX_PLACES ||
+        (n->whole + n->places > 19 && n->fraction_end - n->start - (long)strspn(n->start, "0.,") > 19))
+        return false;
+    *value = (1 - 2 * (*text == '-')) * divide(n->digits, scale);
+    return true;
+}
+
+const char *read_short_number(const char *text, char mark, double *value)
+{
+    const numeral n = scan_numeral(text, mark, mark);
+    return n.whole > 0 && n.whole <= DBL_DIG && evaluate(&n, text, value) ? n.end : NULL;
+}
+
 static cell read_plain_number(const char *text)
 {
-    uint64_t digits = 0, exponent = 0;
-    const char *start = text + (*text == '-' || *text == '+'), *mark = read_digits(start, &digits);
-    const bool marked = *mark == '.' || *mark == ',';
-    const char *fraction_end = marked ? read_digits(mark + 1, &digits) : mark, *end = fraction_end;
-    const long whole = mark - start, places = fraction_end - mark - marked;
-    if (*end == 'e' || *end == 'E') {
-        const char *first = end + 1 + (end[1] == '-' || end[1] == '+');
-        const char *last = read_digits(first, &exponent);
-        end = last > first ? last : end;
-    }
-    if (*end || whole + places == 0)
+    const numeral n = scan_numeral(text, '.', ',');
+    if (*n.end || n.whole + n.places == 0)
         return not_a_number;
-    cell c = {0, CELL_NUMBER, (char)(marked ? *mark : 0),
-              (places == 3) & (whole >= 1) & (whole <= 3) & (*start != '0') & (end == fraction_end)};
-    /* Up to 19 digits, after any zeros, have not overflowed. */
-    const long scale = places + (end > fraction_end && fraction_end[1] == '-' ? 1 : -1) * (long)(exponent % 1000);
-    if (end - fraction_end <= 5 && exponent < 1000 && scale >= 0 && scale <= MAX_PLACES &&
-        (whole + places <= 19 || fraction_end - start - (long)strspn(start, "0.,") <= 19)) {
-        c.value = (1 - 2 * (*text == '-')) * divide(digits, scale);
-    } else {
-        char *copy = c.mark == ',' ? must_have(strdup(text)) : NULL;
+    double value;
+    if (!evaluate(&n, text, &value)) {
+        char *copy = *n.mark == ',' ? must_have(strdup(text)) : NULL;
         if (copy)
-            copy[mark - text] = '.';
-        c.value = strtod(copy ? copy : text, NULL);
-        c.kind = isinf(c.value) ? CELL_INFINITE : CELL_NUMBER;
+            copy[n.mark - text] = '.';
+        value = strtod(copy ? copy : text, NULL);
         free(copy);
     }
-    const bool long_and_whole = whole > DBL_DIG && !mark[marked + (marked ? strspn(mark + 1, "0") : 0)];
-    if (long_and_whole && c.kind == CELL_NUMBER && loses_digits(start, (size_t)whole, c.value))
-        c.kind = CELL_ROUNDED;
-    return c;
+    const bool long_and_whole = n.whole > DBL_DIG && !n.mark[n.marked ? 1 + strspn(n.mark + 1, "0") : 0];
+    const cell_kind kind = isinf(value)                                                      ? CELL_INFINITE
+                           : long_and_whole && loses_digits(n.start, (size_t)n.whole, value) ? CELL_ROUNDED
+                                                                                             : CELL_NUMBER;
+    const bool might_group =
+        n.places == 3 && n.whole >= 1 && n.whole <= 3 && *n.start != '0' && n.end == n.fraction_end;
+    return (cell){value, kind, (char)(n.marked ? *n.mark : 0), might_group};
 }
 
 /* The length of the one of `words` that `text` starts with, or 0. */

@@ -22,5 +22,7 @@ typedef struct {
 
 /* `text` is trimmed. */
 cell read_cell(const char *text);
+/* Reads an ordinary number at the start of a line's text, as read_cell would, and returns its end; or NULL. */
+const char *read_short_number(const char *text, char mark, double *value);
 
 #endif

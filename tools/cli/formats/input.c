@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { BLOCK_BYTES = 1 << 20, MAX_TEXT_BYTES = 1 << 30, UNCONVERTED_BYTES = 1 << 16 };
+enum { MAX_TEXT_BYTES = 1 << 30, UNCONVERTED_BYTES = 1 << 16 };
 
 static size_t unpack(input *in, void *to, size_t size_bytes)
 {
@@ -19,10 +19,10 @@ static size_t unpack(input *in, void *to, size_t size_bytes)
     return got;
 }
 
-void open_stream(input *in, const char *path, const char *encoding)
+void open_stream(input *in, const char *path, const char *encoding, size_t block_bytes)
 {
     const bool piped = strcmp(path, "-") == 0;
-    *in = (input){.name = piped ? "standard input" : path, .encoding = encoding};
+    *in = (input){.name = piped ? "standard input" : path, .encoding = encoding, .block_bytes = block_bytes};
     if (encoding) {
         /* After a slash, iconv takes orders to drop or replace what it cannot read. */
         if (strchr(encoding, '/') || (intptr_t)(in->converter = iconv_open("UTF-8", encoding)) == -1)
@@ -83,7 +83,7 @@ static void read_more_text(input *in)
     if (in->text_bytes >= MAX_TEXT_BYTES)
         die(EXIT_USAGE, "%s has lines that are too long; a line, or the first 30 together, may have %d bytes", in->name,
             MAX_TEXT_BYTES);
-    const size_t wanted = in->text_bytes > BLOCK_BYTES ? in->text_bytes : BLOCK_BYTES;
+    const size_t wanted = in->text_bytes > in->block_bytes ? in->text_bytes : in->block_bytes;
     if (in->text_bytes + wanted >= in->text_room)
         in->text = must_have(realloc(in->text, in->text_room = in->text_bytes + wanted + 1));
     char *fresh = in->text + in->text_bytes;

@@ -44,6 +44,7 @@ static bool has_line(splitter *s)
         const size_t size_bytes = read_lines(s->more, 1, &s->next);
         s->end = s->next + size_bytes;
         s->next_quote = NULL;
+        s->blocks_read++;
     }
     return s->next < s->end;
 }

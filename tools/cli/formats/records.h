@@ -26,7 +26,7 @@ typedef struct {
     const void *context;
 
     record current, one_line;
-    uint64_t lines_read;
+    uint64_t lines_read, blocks_read;
     char *next_quote; /* at or after `next`; `end` if there is none, and NULL if that is not known */
     struct csv_parser parser;
     text_list quoted_cells;

@@ -44,6 +44,7 @@ void keep_caption(captions *c, const table *t, char *const *cells)
     for (; length < most && text[length]; length++)
         kept->text[length] = text[length];
     kept->text[length] = '\0';
+    kept->row = t->rows;
     kept->row_number = t->row_number;
     kept->line = t->line;
     if (t->rows == 0)
@@ -114,7 +115,9 @@ typedef struct {
 
 static const caption *caption_of(const search *s, uint64_t row)
 {
-    return row == 0 ? &s->captions->first : &s->captions->recent[row % RECENT_ROWS];
+    static const caption not_kept = {.text = "?"};
+    const caption *c = row == 0 ? &s->captions->first : &s->captions->recent[row % RECENT_ROWS];
+    return c->row == row ? c : &not_kept;
 }
 
 static summary_kind kind_at(const search *s, uint64_t row)

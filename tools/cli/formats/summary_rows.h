@@ -9,7 +9,7 @@ enum { RECENT_ROWS = 256, CAPTION_BYTES = 48, CAPTION_FIELDS = 3 };
 /* A row's caption is the first text in it outside the columns of values. */
 typedef struct {
     char text[CAPTION_BYTES];
-    uint64_t row_number, line;
+    uint64_t row, row_number, line; /* in the table, and in the file */
 } caption;
 
 typedef struct {

@@ -1,7 +1,9 @@
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "array_header.h"
+#include "plain_rows.h"
 #include "records.h"
 #include "table_reading.h"
 
@@ -140,8 +142,12 @@ void read_table(table *t)
         die(EXIT_USAGE, "--groups %s needs --group, the column that holds them", o->groups);
     if (t->groups.count > MAX_GROUPS)
         die(EXIT_USAGE, "--groups names more than %d groups, which is the limit", MAX_GROUPS);
+    cpu_set_t processors;
+    if (t->threads == 0)
+        t->threads = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (unsigned)CPU_COUNT(&processors) : 1;
+    t->threads = (unsigned)min_u64(t->threads, MAX_READING_THREADS);
     input in;
-    open_stream(&in, o->path, o->encoding);
+    open_stream(&in, o->path, o->encoding, (size_t)t->threads << 20);
     t->name = in.name;
     refuse_other_formats(&in);
     (stream_starts_with(&in, NPY_MAGIC) ? read_npy : read_csv)(t, &in);

@@ -44,6 +44,7 @@ typedef struct {
     /* Given by the caller. */
     const table_options *options;
     missing_policy policy;
+    unsigned threads; /* the most that may read; 0 for as many as there are processors */
 
     const char *name; /* of the file, for messages */
     size_t columns;

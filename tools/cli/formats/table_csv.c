@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "csv_layout.h"
+#include "plain_rows.h"
 #include "summary_rows.h"
 
 enum { POINT, COMMA, PLACE_BYTES = 256 };
@@ -17,6 +18,9 @@ typedef struct {
     bool has_unhashed_row;
     uint64_t comments, empty_rows, empty_since_row;
     captions captions;
+    plain_reader plain;
+    uint64_t block;        /* the splitter's, for which `plain_end` holds */
+    const char *plain_end; /* where the lines start that are left for their captions */
 } reader;
 
 static bool looks_like_row(const void *context, const record *line)
@@ -63,12 +67,12 @@ static void check_hash(reader *r, const record *row)
             r->hashed_row);
 }
 
-static void make_room(reader *r)
+static void make_room(reader *r, uint64_t more_rows)
 {
     table *t = r->t;
-    if (t->rows == MAX_ROWS)
-        die(EXIT_USAGE, "%s has more than %d rows, which is the limit", t->name, MAX_ROWS);
-    r->capacity = min_u64(r->capacity ? r->capacity + r->capacity / 2 : 32, MAX_ROWS);
+    if (t->rows + more_rows <= r->capacity)
+        return;
+    r->capacity = t->rows + more_rows + t->rows / 2 + 15;
     for (size_t c = 0; c < t->columns; c++)
         t->values[c] = must_have(realloc(t->values[c], r->capacity * sizeof **t->values));
     for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++)
@@ -104,8 +108,9 @@ static void take_row(reader *r, const record *row)
     t->line = row->line;
     check_shape(r, row);
     check_hash(r, row);
-    if (t->rows == r->capacity)
-        make_room(r);
+    if (t->rows >= MAX_ROWS)
+        die(EXIT_USAGE, "%s has more than %d rows, which is the limit", t->name, MAX_ROWS);
+    make_room(r, 1);
     char *const *cells = row->cells.items;
     const char *const labels[] = {cells[t->labels[0].field], cells[t->labels[1].field], cells[t->labels[2].field]};
     if (!take_labels(t, labels))
@@ -133,23 +138,57 @@ static void take_record(reader *r, const record *line)
     }
 }
 
-/* Each cell was read with its own mark as the decimal one. That was right if the marks agree, and a mark that could
- * separate thousands has evidence for it: a cell of these columns that is sure of it; or else no cell with the other
- * mark, and either a sure cell elsewhere or the custom that a file without semicolons has points. */
+/* Each cell is read with its own mark as the decimal one. For a cell such as 1,234 that needs evidence: a cell of these
+ * columns that is sure of the mark; or else no cell with the other mark, and either a sure cell elsewhere or the custom
+ * that a file without semicolons has points. */
+static bool is_settled(const reader *r, int mark)
+{
+    const bool is_usual = r->layout.has_sure_mark[mark] || (mark == POINT && r->layout.separator != ';');
+    const bool is_opposed = r->layout.has_sure_mark[!mark] || *r->marked[!mark][false];
+    return *r->marked[mark][false] || (*r->marked[mark][true] && is_usual && !is_opposed);
+}
+
 static void check_marks(const reader *r)
 {
     if (*r->marked[POINT][false] && *r->marked[COMMA][false])
         die(EXIT_USAGE, "%s has both %s and %s; use one decimal mark", r->t->name, r->marked[POINT][false],
             r->marked[COMMA][false]);
-    for (int mark = POINT; mark <= COMMA; mark++) {
-        const bool is_usual = r->layout.has_sure_mark[mark] || (mark == POINT && r->layout.separator != ';');
-        const bool is_opposed = r->layout.has_sure_mark[!mark] || *r->marked[!mark][false];
-        if (*r->marked[mark][true] && !*r->marked[mark][false] && (!is_usual || is_opposed))
+    for (int mark = POINT; mark <= COMMA; mark++)
+        if (*r->marked[mark][true] && !is_settled(r, mark))
             die(EXIT_USAGE,
                 "%s could have a decimal mark or a thousands separator; give --decimal %s if it is the first, and "
                 "--decimal %s if it is the second",
                 r->marked[mark][true], mark == POINT ? "point" : "comma", mark == POINT ? "comma" : "point");
+}
+
+/* Any block may be the last, so its last lines are left to take_row, which keeps what a footer is known by. Threads get
+ * one try at each block, since a row that is not plain wastes their work after it. */
+static void hurry_over_plain_rows(reader *r, splitter *s)
+{
+    table *t = r->t;
+    if (!r->plain.uses || !r->has_unhashed_row || r->empty_since_row > 0 || t->rows == 0)
+        return;
+    const bool is_new_block = r->block != s->blocks_read + 1;
+    if (is_new_block) {
+        r->block = s->blocks_read + 1;
+        r->plain_end = s->end;
+        for (int line = 0; line < RECENT_ROWS && r->plain_end > s->next; line++) {
+            const char *before = memrchr(s->next, '\n', (size_t)(r->plain_end - 1 - s->next));
+            r->plain_end = before ? before + 1 : s->next;
+        }
+        const uint64_t lines = count_lines(s->next, r->plain_end);
+        if (lines * r->plain.cells > (uint64_t)(r->plain_end - s->next))
+            r->plain_end = s->next; /* they are too short to be rows, and get no room */
+        else
+            make_room(r, lines);
     }
+    if (s->next >= r->plain_end)
+        return;
+    const char settled = (char)(is_settled(r, POINT) ? '.' : is_settled(r, COMMA) ? ',' : 0);
+    r->plain.decimal_mark = (char)(r->layout.decimal_mark ? r->layout.decimal_mark : settled);
+    const uint64_t rows = take_plain_rows(&r->plain, &s->next, r->plain_end, is_new_block ? t->threads : 1);
+    t->row_number += rows;
+    s->lines_read += rows;
 }
 
 void read_csv(table *t, input *in)
@@ -164,8 +203,12 @@ void read_csv(table *t, input *in)
     rows.looks_like_row = looks_like_row;
     rows.context = r;
     start_captions(&r->captions, t);
-    for (const record *line; (line = next_record(&rows));)
+    r->plain = (plain_reader){t, rows.separator, rows.ignore_quotes ? 0 : '"', .cells = r->layout.fields};
+    plan_plain_rows(&r->plain);
+    for (const record *line; (line = next_record(&rows));) {
         take_record(r, line);
+        hurry_over_plain_rows(r, &rows);
+    }
     check_marks(r);
     refuse_summary_rows(&r->captions, t);
     if (r->comments > 0)
@@ -173,5 +216,6 @@ void read_csv(table *t, input *in)
     if (r->empty_rows > 0)
         note("passed over %s among the data", counted(r->empty_rows, "empty row"));
     free_splitter(&rows);
+    free(r->plain.uses);
     free(r);
 }
