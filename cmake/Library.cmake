@@ -12,7 +12,7 @@ function(isorand_objects name)
   set(objects ${objects} $<TARGET_OBJECTS:${name}> PARENT_SCOPE)
 endfunction()
 
-file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/audit/*.c core/check/*.c core/profiles/*.c core/stats/*.c cpu/*.c cpu/oracle/*.c)
+file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/analysis/*.c core/audit/*.c core/check/*.c core/profiles/*.c core/stats/*.c core/stats/*/*.c cpu/*.c cpu/oracle/*.c)
 isorand_objects(isorand_common ${common})
 
 # cpu/isa is compiled once per instruction set; cpu/isa.c lists the same sets and chooses at run time.

@@ -26,14 +26,6 @@ const char *isorand_op_name(isorand_op op)
     return (unsigned)op < OP_COUNT ? names[op] : NULL;
 }
 
-const char *isorand_statistic_name(isorand_statistic statistic)
-{
-    static const char *const names[] = {"mean",    "var", "std",       "median",      "quantile",
-                                        "min",     "max", "mean_diff", "median_diff", "ratio",
-                                        "pearson", "ols", "welch_t",   "f_oneway"};
-    return (unsigned)statistic < sizeof names / sizeof *names ? names[statistic] : NULL;
-}
-
 const char *isorand_dtype_name(isorand_dtype dtype)
 {
     static const char *const names[DTYPE_COUNT] = {NULL,  "u8",  "u16",  "u32", "u64", "i32",
@@ -67,7 +59,7 @@ isorand_number isorand_show(double x)
 #define PARSER(function, type, what, name_of, first)                                                                   \
     isorand_status function(const char *name, type *value) /* NOLINT(bugprone-macro-parentheses) */                    \
     {                                                                                                                  \
-        char known[256] = "";                                                                                          \
+        char known[512] = "";                                                                                          \
         if (!name || !value)                                                                                           \
             return fail(ISORAND_EINVAL, #function " was given NULL");                                                  \
         for (unsigned j = (first); name_of((type)j); j++) {                                                            \

@@ -21,10 +21,12 @@ ISORAND_INLINE void add_products(const isorand_design *d, size_t lane, size_t li
     uint128 columns[2 * MAX_WORDS], carry = 0;
     memset(columns, 0, 2 * words * sizeof *columns);
     for (size_t i = 0; i < units; i++) {
-        const uint32_t *partner = y + (indices ? indices[i] : i) * step;
-        if (indices && i + AHEAD < units)
+        const uint32_t *partner = y + indices[i] * step;
+        if (i + AHEAD < units)
             __builtin_prefetch(y + indices[i + AHEAD] * step);
         for (size_t a = 0; a < words; a++) {
+            if (words > 2 && word_of(x + i * step, limbs, a) == 0) /* as most are, beside one tiny value */
+                continue;
             for (size_t b = 0; b < words; b++) {
                 const uint128 product = (uint128)word_of(x + i * step, limbs, a) * word_of(partner, limbs, b);
                 /* With a last word of one limb, a product has 96 bits, and fewer than 2^31 of them are added. */

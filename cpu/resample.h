@@ -25,7 +25,7 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
 /* Leaves the replicates' weights in the resampler. */
 isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t count);
 
-/* products.c: the sums from `lane` on, of each unit's product with its partner; with no indices, with itself. */
+/* products.c: the sums from `lane` on, of each unit's product with its partner. */
 void isorand_add_products(const isorand_design *design, size_t lane, const uint32_t *indices, uint64_t *sums);
 
 /* A record from a permutation; and the rest of a record whose sums are there. */

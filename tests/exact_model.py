@@ -70,7 +70,7 @@ MODELS = {
     "max": max,
     "mean_diff": lambda x, y: mean(x) - mean(y),
     "median_diff": lambda x, y: median(x) - median(y),
-    "ratio": lambda x, y: sum(x) / sum(y),
+    "ratio": lambda x, y: mean(x) / mean(y),
     "pearson": lambda x, y: covariance(x, y) * abs(covariance(x, y)) / (covariance(x, x) * covariance(y, y)),
     "welch_t": welch,
     "f_oneway": anova,

@@ -1,54 +1,78 @@
-/* What a fast run and the oracle's share: tallying one outcome of a replicate, and reporting progress. */
+/* From a replicate's totals to its values, and to a verdict against the observed statistic. */
 #ifndef ISORAND_CORE_STATS_JUDGE_H
 #define ISORAND_CORE_STATS_JUDGE_H
 
-#include "backend/float_mode.h"
-#include "model.h"
+#include "statistic.h"
 
-/* Where a replicate's values go. Without a place from the caller, they are needed if they decide ties, and in a
- * bootstrap, where one may overflow. */
-ISORAND_INLINE double *values_for(const model *m, const outcome *o, double *values, double *own)
+/* Where a run's values go: a set's results for a replicate lie side by side, at
+ * (replicate - first) * replicate_step + its place * set_step. Its place is its column, or its number in the panel. */
+typedef struct {
+    double *values; /* NULL if they are not wanted */
+    uint64_t first, replicate_step, set_step;
+    bool is_by_column;
+} value_buffer;
+
+static inline double *values_at(const value_buffer *b, const panel *p, const column_set *set, uint64_t replicate)
 {
-    return values || !(o->rule == ISORAND_TIES_TOLERANCE || is_bootstrap(m)) ? values : own;
+    const uint64_t place = b->is_by_column ? set->column : (uint64_t)(set - p->sets);
+    return b->values ? b->values + (replicate - b->first) * b->replicate_step + place * b->set_step : NULL;
 }
 
-/* Tallies one outcome of a replicate, from the verdicts of its two readings. */
-ISORAND_INLINE void tally_sums(const model *m, const outcome *o, int decimal, int binary, double *values,
-                               isorand_tally *tallies)
+static inline void count_verdict(isorand_tally *tally, verdict v)
 {
-    const int verdict = !o->decimal.width || binary == VERDICT_INVALID ? binary : decimal;
-    for (size_t j = 0; j < m->per_outcome; j++) {
-        if (values && verdict == VERDICT_INVALID)
-            values[j] = (double)NAN;
-        count_verdict(&tallies[j],
-                      values && o->rule == ISORAND_TIES_TOLERANCE ? by_tolerance(values[j], o->observed[j]) : verdict);
-    }
+    tally->less += v == VERDICT_LESS;
+    tally->tied += v == VERDICT_TIED;
+    tally->greater += v == VERDICT_GREATER;
+    tally->invalid += v == VERDICT_INVALID;
 }
 
-ISORAND_INLINE void judge_brackets(const model *m, const outcome *o, const bracket *brackets, double *values,
-                                   isorand_tally *tally)
+static inline void add_tally(isorand_tally *sum, isorand_tally more)
 {
-    const double value = isorand_order_value(m, brackets);
-    const int verdict = isorand_judge_order(m, o, brackets, value);
-    if (values)
-        *values = verdict == VERDICT_INVALID ? (double)NAN : value;
-    count_verdict(tally, verdict);
+    *sum = (isorand_tally){sum->less + more.less, sum->tied + more.tied, sum->greater + more.greater,
+                           sum->invalid + more.invalid};
 }
 
-ISORAND_INLINE void judge_missing(const model *m, double *values, isorand_tally *tallies)
+static inline verdict by_tolerance(double value, double observed, double tolerance)
 {
-    for (size_t j = 0; j < m->per_outcome; j++) {
-        if (values)
-            values[j] = (double)NAN;
-        tallies[j].invalid++;
-    }
+    if (isnan(value) || isnan(observed))
+        return VERDICT_INVALID;
+    return fabs(value - observed) <= tolerance ? VERDICT_TIED : (value > observed) - (value < observed);
 }
 
-static inline isorand_status report_progress(const model *m, uint64_t done, uint64_t count)
-{
-    if (m->study.progress && isorand_called_back(m->study.progress(m->study.context, done, count)) != 0)
-        return fail(ISORAND_ECANCELLED, "cancelled after %" PRIu64 " of %" PRIu64 " replicates", done, count);
-    return ISORAND_OK;
-}
+/* judge.c */
+
+/* Gives the statistic's fraction, if it has one, and its values unless that is NULL. Returns whether it is defined. */
+bool isorand_finish(const totals *t, fraction *exact, double *values);
+/* Fills the totals, whose set and encoding are chosen, with those of a replicate. */
+typedef void totals_source(const void *context, totals *t);
+/* Adds a replicate of the totals' set to its tallies, and writes `values` unless that is NULL. */
+void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values,
+                   isorand_tally *tallies);
+
+/* records.c: judges the records that a device made for consecutive replicates. `tallies` are the panel's. */
+void isorand_judge_records(const panel *p, const isorand_design *design, const isorand_isa *isa, uint64_t first,
+                           uint64_t count, const uint64_t *records, totals *t, const value_buffer *values,
+                           isorand_tally *tallies);
+
+/* ties.c */
+
+/* `t` is scratch space. */
+isorand_status isorand_find_tie_reach(column_set *set, arena *memory, totals *t, size_t results);
+/* By the decimal or the binary rule. */
+verdict isorand_compare_fraction(const totals *t, const fraction *exact);
+/* The largest max|x| / sd(x) among the variables that vary: how far the values' rounding is magnified. */
+double isorand_condition_of(const column_set *set);
+/* The tolerance rule, for replicates of standard deviation `spread`. The first epsilon is of the data or of the
+ * statistic's type, whichever is coarser, and the second is of the arithmetic that is sure to have rounded the value.
+ */
+double isorand_tie_tolerance(double observed, double spread, double condition, double epsilon, double value_epsilon);
+
+/* jackknife.c */
+
+/* Each result's change when unit 0, `stride`, 2 * `stride`, ... is left out. `t` is scratch space. */
+isorand_status isorand_jackknife(const column_set *set, totals *t, watch *w, uint32_t stride, size_t results,
+                                 double *changes);
+/* BCa's acceleration from every unit's change; they lie `step` apart. It is NaN if one is undefined. */
+double isorand_acceleration_of(const frame *f, const double *changes, size_t step, bool *is_flat);
 
 #endif

@@ -1,59 +1,35 @@
-/* Runs a range of replicates in rounds, between which progress is reported. In a round, workers take batches in turn:
- * each makes the records, or reads them from the GPU's batch, and judges them. */
-
-#include "backend/float_mode.h"
-#include "backend/gpu_resample.h"
-#include "core/device.h"
-#include "judge.h"
+#include "run.h"
 
 enum { ROUND_WORK = 1 << 26, ENUMERATED_WORDS = 1 << 14, JUDGED_TOGETHER = 64 };
 
-typedef struct {
-    _Alignas(64) workspace space;
-    const model *m;
-    isorand_resampler resampler;
-    uint32_t *indices;
-    uint64_t *records;
-    isorand_tally *tallies;
-    uint64_t weighed; /* 1 + the replicate whose weights were last made for a tie */
-    isorand_status status;
-} worker;
-
-typedef struct {
-    model *m;
-    worker *workers;
-    unsigned threads;
-    uint64_t first, batch, end; /* `end` is this round's */
-    _Atomic uint64_t next;
-    double *values;
-    uint64_t *gpu_records; /* from replicate `gpu_first` on */
-    uint64_t gpu_first;
-} run;
-
-static const uint8_t *replay_weights(workspace *space)
+static const uint8_t *weigh(worker *w, uint64_t replicate)
 {
-    worker *w = (worker *)space;
-    if (w->weighed == space->replicate + 1)
+    const isorand_draws *draws = w->draws;
+    if (w->weighed == replicate + 1)
         return w->resampler.weights;
-    w->weighed = space->replicate + 1;
-    if (w->m->study.flags & ISORAND_ENUMERATE) {
-        isorand_arrangement(w->m, space->replicate, w->indices);
-        for (size_t i = 0; i < w->m->units; i++)
-            w->resampler.weights[w->indices[i]] = i < w->m->sample_ends[0];
+    w->weighed = replicate + 1;
+    if (draws->is_exact) {
+        draws->settings->scheme->exact->arrange(draws, replicate, w->indices);
+        for (size_t i = 0; i < draws->frame.units; i++)
+            w->resampler.weights[w->indices[i]] = i < draws->frame.group_ends[0];
     } else if (w->status == ISORAND_OK) {
-        w->status = isorand_cpu_weigh(&w->resampler, space->replicate, 1);
+        w->status = isorand_cpu_weigh(&w->resampler, replicate, 1);
     }
     return w->status == ISORAND_OK ? w->resampler.weights : NULL;
 }
 
-/* Finds the order statistics that a GPU gave up on. */
-static void finish_record(worker *w, uint64_t *record)
+static const uint8_t *replay(const totals *t)
 {
-    const isorand_design *d = &w->m->design;
+    return weigh((worker *)t, t->replicate);
+}
+
+/* Finds the order statistics that a GPU gave up on. */
+static void finish_record(worker *w, const isorand_design *d, uint64_t replicate, uint64_t *record)
+{
     for (size_t j = 0; j < d->job.orders && w->status == ISORAND_OK; j++) {
         if (record[(size_t)d->job.bins * d->job.lanes + j] != ISORAND_UNSELECTED)
             continue;
-        const uint8_t *weights = replay_weights(&w->space);
+        const uint8_t *weights = weigh(w, replicate);
         if (weights)
             isorand_record_orders(d, weights, record);
     }
@@ -62,180 +38,128 @@ static void finish_record(worker *w, uint64_t *record)
 static void work(void *context, uint64_t index)
 {
     run *r = context;
-    const model *m = r->m;
     worker *w = &r->workers[index];
-    const size_t words = isorand_record_words(&m->design.job), results = (size_t)m->outcome_count * m->per_outcome;
+    const size_t words = isorand_record_words(&r->design.job);
     for (uint64_t first; w->status == ISORAND_OK && (first = atomic_fetch_add(&r->next, r->batch)) < r->end;) {
         const uint32_t count = (uint32_t)isorand_min(r->end - first, r->batch);
-        uint64_t *record = r->gpu_records ? r->gpu_records + (first - r->gpu_first) * words : w->records;
-        if (m->study.flags & ISORAND_ENUMERATE)
-            isorand_enumerate(m, &w->resampler, first, count, w->indices, w->records);
+        uint64_t *records = r->gpu_records ? r->gpu_records + (first - r->gpu_first) * words : w->records;
+        if (w->draws->is_exact)
+            isorand_enumerate(w->draws, &w->resampler, first, count, w->indices, records);
         else if (!r->gpu_records)
-            w->status = isorand_cpu_resample(&w->resampler, first, count, w->records);
-        for (uint32_t j = 0; r->gpu_records && j < count; j++) {
-            w->space.replicate = first + j;
-            finish_record(w, record + j * words);
-        }
-        double *values = r->values ? r->values + (first - r->first) * results : NULL;
+            w->status = isorand_cpu_resample(&w->resampler, first, count, records);
+        for (uint32_t j = 0; r->gpu_records && j < count; j++)
+            finish_record(w, &r->design, first + j, records + j * words);
         if (w->status == ISORAND_OK)
-            isorand_judge_records(m, w->resampler.isa, (record_batch){first, count, record, values, w->tallies},
-                                  &w->space);
+            isorand_judge_records(r->request.p, &r->design, r->cpu.isa, first, count, records, &w->totals,
+                                  &r->request.values, w->tallies);
     }
+}
+
+static size_t results_of(const panel *p)
+{
+    return (size_t)p->set_count * p->results_per_set;
 }
 
 static isorand_status equip(run *r, worker *w, bool on_gpu)
 {
-    model *m = r->m;
-    const bool exact = m->study.flags & ISORAND_ENUMERATE;
-    const uint64_t words = isorand_record_words(&m->design.job);
-    w->m = m;
-    w->space.weights = replay_weights;
-    r->batch = on_gpu  ? isorand_div_up(JUDGED_TOGETHER, m->outcome_count)
-               : exact ? isorand_div_up(isorand_max(ENUMERATED_WORDS, 4 * (uint64_t)m->units), words)
-                       : w->resampler.batch;
-    TRY(isorand_make_workspace(m, &w->space));
-    GRAB(m, w->records, on_gpu ? 0 : r->batch * words);
-    GRAB(m, w->indices, exact ? m->units : 0);
-    GRAB(m, w->tallies, (size_t)m->outcome_count * m->per_outcome + 2); /* two more keep the next worker's line apart */
+    const panel *p = r->request.p;
+    const uint64_t words = isorand_record_words(&r->design.job), units = p->draws->frame.units;
+    w->draws = p->draws;
+    w->totals.replay = replay;
+    TRY(isorand_resampler_init(&w->resampler, r->cpu.isa, &r->design));
+    r->batch = on_gpu               ? isorand_div_up(JUDGED_TOGETHER, p->set_count)
+               : p->draws->is_exact ? isorand_div_up(isorand_max(ENUMERATED_WORDS, 4 * units), words)
+                                    : w->resampler.batch;
+    TRY(isorand_make_totals(&w->totals, &r->memory, p->sets, p->set_count));
+    ARENA_ALLOC(&r->memory, w->records, on_gpu ? 0 : r->batch * words);
+    ARENA_ALLOC(&r->memory, w->indices, p->draws->is_exact ? units : 0);
+    ARENA_ALLOC(&r->memory, w->tallies, results_of(p) + 2); /* two more keep the next worker's line apart */
     return ISORAND_OK;
 }
 
-static isorand_status run_round(isorand_device *dev, run *r, uint64_t first, uint64_t end)
+isorand_status isorand_run_round(run *r, uint64_t first, uint64_t end)
 {
     r->next = first;
     r->end = end;
-    isorand_pool_run(&dev->pool, r->threads, isorand_min(r->threads, isorand_div_up(end - first, r->batch)), work, r);
+    isorand_pool_run(r->cpu.pool, r->threads, isorand_min(r->threads, isorand_div_up(end - first, r->batch)), work, r);
     for (unsigned j = 0; j < r->threads; j++)
         if (r->workers[j].status != ISORAND_OK)
-            return fail(r->workers[j].status, "out of memory for sorting %u keys", r->m->units);
+            return fail(r->workers[j].status, "out of memory for sorting %u keys", r->design.job.units);
     return ISORAND_OK;
 }
 
 /* A replicate's cost, in draws or their equal. */
-static uint64_t work_of(const model *m)
+static uint64_t work_of(const panel *p)
 {
-    const uint64_t drawn = m->study.flags & ISORAND_ENUMERATE ? 8 : m->units;
-    return drawn + drawn * m->design.used_lanes / 16 +
-           64 * (uint64_t)m->outcome_count * m->max_width * isorand_max(m->terms, 1) / 2;
+    const uint64_t drawn = p->draws->is_exact ? 8 : p->draws->frame.units;
+    uint64_t work = drawn + drawn * p->lanes / (p->draws->settings->scheme->fixes_first_column ? 1 : 16);
+    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
+        work += 32 + (uint64_t)set->binary.width * (16 + set->binary.width) * set->term_count;
+    return work;
 }
 
-static isorand_status run_on_cpu(isorand_device *dev, run *r, uint64_t count)
+static isorand_status run_on_cpu(run *r)
 {
-    const uint64_t per_round = (ROUND_WORK / work_of(r->m) / r->batch + 1) * r->batch * r->threads;
-    for (uint64_t done = 0; done < count; done += per_round) {
-        TRY(report_progress(r->m, done, count));
-        TRY(run_round(dev, r, r->first + done, r->first + isorand_min(done + per_round, count)));
+    const run_request *request = &r->request;
+    const uint64_t per_round = (ROUND_WORK / work_of(request->p) / r->batch + 1) * r->batch * r->threads;
+    for (uint64_t done = 0; done < request->count; done += per_round) {
+        request->w->done = done;
+        TRY(isorand_report(request->w));
+        TRY(isorand_run_round(r, request->first + done,
+                              request->first + isorand_min(done + per_round, request->count)));
     }
     return ISORAND_OK;
 }
 
-static isorand_status run_batches(isorand_device *dev, run *r, isorand_gpu_design *loaded, uint64_t count)
+static isorand_status run_fast(isorand_device *dev, run *r)
 {
-    GRAB(r->m, r->gpu_records, loaded->batch * isorand_record_words(&loaded->job));
-    for (uint64_t done = 0; done < count; done += loaded->batch) {
-        const uint32_t n = (uint32_t)isorand_min(count - done, loaded->batch);
-        r->gpu_first = r->first + done;
-        TRY(report_progress(r->m, done, count));
-        TRY(isorand_gpu_resample(loaded, r->gpu_first, n, r->gpu_records));
-        TRY(run_round(dev, r, r->gpu_first, r->gpu_first + n));
-    }
+    const run_request *request = &r->request;
+    const panel *p = request->p;
+    isorand_device *gpu = isorand_gpu_for(dev, p->draws);
+    TRY(isorand_write_design(&r->design, &r->memory, &r->cpu, p, !gpu && !p->draws->is_exact, request->w));
+    const uint64_t work = isorand_min(request->count, UINT32_MAX / 2) * isorand_min(work_of(p), UINT32_MAX);
+    const uint64_t threads =
+        isorand_min(isorand_cpu_threads(&r->cpu, work), isorand_div_up(request->count, ISORAND_TOGETHER));
+    ARENA_ALLOC(&r->memory, r->workers, threads);
+    while (r->threads < threads)
+        TRY(equip(r, &r->workers[r->threads++], gpu != NULL));
+    TRY(gpu ? isorand_run_on_gpu(gpu, r) : run_on_cpu(r));
+    for (const worker *w = r->workers; w < r->workers + r->threads; w++)
+        for (size_t j = 0; j < results_of(p); j++)
+            add_tally(&request->tallies[j], w->tallies[j]);
     return ISORAND_OK;
 }
 
-static isorand_status run_on_gpu(isorand_device *dev, run *r, uint64_t count)
+isorand_cpu isorand_host_of(isorand_device *dev)
 {
-    isorand_gpu_design loaded;
-    isorand_status status = isorand_gpu_load_design(&loaded, &dev->gpu, &r->m->design, count, dev->chunk);
-    if (status == ISORAND_OK)
-        status = run_batches(dev, r, &loaded, count);
-    isorand_gpu_release_design(&loaded);
-    return status;
+    return (isorand_cpu){dev->isa ? dev->isa : isorand_isa_at(0), &dev->pool,
+                         dev->kind == DEVICE_ORACLE ? 1 : dev->threads, dev->chunk};
 }
 
-static void add_tallies(isorand_tally *sums, const isorand_tally *more, size_t count)
+/* Where no set is defined, nothing is drawn: the frame may even be empty. */
+static bool judge_all_invalid(const run_request *request)
 {
-    for (size_t j = 0; j < count; j++)
-        sums[j] = (isorand_tally){sums[j].less + more[j].less, sums[j].tied + more[j].tied,
-                                  sums[j].greater + more[j].greater, sums[j].invalid + more[j].invalid};
-}
-
-static bool runs_on_gpu(const isorand_device *dev, const isorand_study *study)
-{
-    return dev->kind == DEVICE_GPU && !(study->flags & ISORAND_ENUMERATE);
-}
-
-static isorand_status run_fast(isorand_device *dev, model *m, uint64_t first, uint64_t count, double *values,
-                               isorand_tally *tallies)
-{
-    const bool on_gpu = runs_on_gpu(dev, &m->study);
-    TRY(isorand_write_design(m, !on_gpu && !(m->study.flags & ISORAND_ENUMERATE)));
-    const isorand_cpu cpu = {dev->isa ? dev->isa : isorand_isa_at(0), &dev->pool, dev->threads, dev->chunk};
-    run r = {.m = m, .first = first, .batch = 1, .values = values};
-    r.threads = (unsigned)isorand_min(
-        isorand_cpu_threads(&cpu, isorand_min(count, UINT32_MAX / 2) * isorand_min(work_of(m), UINT32_MAX)),
-        isorand_div_up(count, ISORAND_TOGETHER));
-    GRAB(m, r.workers, isorand_max(r.threads, 4096 / sizeof(worker) + 1)); /* large enough to be aligned */
-    isorand_status status = ISORAND_OK;
-    for (unsigned j = 0; j < r.threads && status == ISORAND_OK; j++) {
-        status = isorand_resampler_init(&r.workers[j].resampler, cpu.isa, &m->design);
-        status = status == ISORAND_OK ? equip(&r, &r.workers[j], on_gpu) : status;
+    const panel *p = request->p;
+    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
+        if (!set->is_undefined)
+            return false;
+    for (size_t j = 0; j < results_of(p); j++) {
+        request->tallies[j].invalid += request->count;
+        for (uint64_t r = request->first; request->values.values && r < request->first + request->count; r++)
+            values_at(&request->values, p, p->sets + j / p->results_per_set, r)[j % p->results_per_set] = (double)NAN;
     }
-    if (status == ISORAND_OK)
-        status = on_gpu ? run_on_gpu(dev, &r, count) : run_on_cpu(dev, &r, count);
-    for (unsigned j = 0; j < r.threads; j++) {
-        if (status == ISORAND_OK)
-            add_tallies(tallies, r.workers[j].tallies, (size_t)m->outcome_count * m->per_outcome);
+    return true;
+}
+
+isorand_status isorand_run_panel(isorand_device *dev, const run_request *request)
+{
+    if (request->count == 0 || judge_all_invalid(request))
+        return ISORAND_OK;
+    run r = {.request = *request, .cpu = isorand_host_of(dev)};
+    const isorand_status status =
+        dev->kind == DEVICE_ORACLE ? isorand_run_on_oracle(request, &r.memory) : run_fast(dev, &r);
+    for (unsigned j = 0; j < r.threads; j++)
         isorand_resampler_release(&r.workers[j].resampler);
-    }
+    isorand_arena_release(&r.memory);
     return status;
-}
-
-static isorand_status run_model(isorand_device *dev, model *m, uint64_t first, uint64_t count, double *values,
-                                isorand_tally *tallies)
-{
-    const size_t results = (size_t)m->outcome_count * m->per_outcome;
-    const uint64_t limit = m->study.flags & ISORAND_ENUMERATE ? m->arrangements : ISORAND_FIRST_SORT_KEY / m->units;
-    TRY(check_range(first, count, limit));
-    isorand_tally *own;
-    GRAB(m, own, results);
-    if (count > 0)
-        TRY(dev->kind == DEVICE_ORACLE ? isorand_run_slowly(m, first, count, values, own)
-                                       : run_fast(dev, m, first, count, values, own));
-    TRY(report_progress(m, count, count));
-    add_tallies(tallies, own, results);
-    return ISORAND_OK;
-}
-
-static ISORAND_NOINLINE isorand_status run_study(isorand_device *dev, const isorand_study *study, bool bootstrap,
-                                                 uint64_t first, uint64_t count, double *values, isorand_tally *tallies)
-{
-    if (!dev || !study || !tallies)
-        return fail(ISORAND_EINVAL, "a run needs a device, a study and tallies");
-    TRY(isorand_check_usable(dev));
-    TRY(isorand_check_scheme(study, bootstrap));
-    model m;
-    isorand_status status = isorand_observe(&m, study);
-    if (status == ISORAND_OK)
-        status = run_model(dev, &m, first, count, values, tallies);
-    isorand_release_model(&m);
-    return status;
-}
-
-isorand_status isorand_bootstrap(isorand_device *dev, const isorand_study *study, uint64_t first, uint64_t count,
-                                 double *values, isorand_tally *tallies)
-{
-    RETURN_IN_DEFAULT_MODE(run_study(dev, study, true, first, count, values, tallies));
-}
-
-isorand_status isorand_permutation_test(isorand_device *dev, const isorand_study *study, uint64_t first, uint64_t count,
-                                        double *values, isorand_tally *tallies)
-{
-    RETURN_IN_DEFAULT_MODE(run_study(dev, study, false, first, count, values, tallies));
-}
-
-const char *isorand_study_device(const isorand_device *dev, const isorand_study *study)
-{
-    if (!dev || !study)
-        return NULL;
-    return dev->kind == DEVICE_AUTO || (dev->kind == DEVICE_GPU && !runs_on_gpu(dev, study)) ? "cpu" : dev->info.name;
 }

@@ -1,36 +1,47 @@
-/* The terms of some rows, as exact integers: the sums of each variable and of each product. */
+/* The terms of some rows, as exact integers. */
 #ifndef ISORAND_CORE_STATS_TERMS_H
 #define ISORAND_CORE_STATS_TERMS_H
 
-#include "model.h"
+#include "panel.h"
 
-/* One term: variable a, or its product with variable b. */
+/* x / 2^exponent, which is a whole number. It has no branch, since signs and sizes follow no pattern. */
+static inline isorand_scaled binary_integer(double x, int exponent)
+{
+    const uint64_t bits = isorand_f64_bits(x), biased = bits >> 52 & 0x7ff, negative = 0 - (bits >> 63);
+    const uint64_t size = (bits & ((UINT64_C(1) << 52) - 1)) | (uint64_t)(biased > 0) << 52;
+    const int shift = (int)isorand_max(biased, 1) - 1075 - exponent, down = shift & shift >> 31;
+    return (isorand_scaled){(int64_t)((size >> (-down & 63) ^ negative) - negative),
+                            (uint32_t)(shift - down) & (0 - (uint32_t)(size != 0))};
+}
+
+static inline isorand_scaled integer_of(const column_set *set, const encoding *e, size_t variable, double x)
+{
+    return e->is_decimal ? (isorand_scaled){isorand_decimal_of(set, x, e->exponents[variable]), 0}
+                         : binary_integer(x, e->exponents[variable]);
+}
+
+/* All that reading one term takes, in a form that stays in registers. */
 typedef struct {
+    const column_set *set;
     const double *x, *y; /* y is NULL for a variable alone */
-    size_t a, b;
     int x_exponent, y_exponent;
-} term;
+    bool is_decimal;
+} term_reader;
 
-static inline term term_of(const outcome *o, const reading *r, size_t a, size_t b, bool is_product)
+static inline term_reader reader_of(const column_set *set, const encoding *e, size_t term_number)
 {
-    return (term){o->x[a], is_product ? o->x[b] : NULL,      a,
-                  b,       r->exponents[r->decimal ? 0 : a], r->exponents[r->decimal ? 0 : b]};
+    const term t = set->terms[term_number];
+    const bool is_product = t.b != NO_VARIABLE;
+    return (term_reader){set,
+                         set->x[t.a],
+                         is_product ? set->x[t.b] : NULL,
+                         e->exponents[t.a],
+                         e->exponents[is_product ? t.b : t.a],
+                         e->is_decimal};
 }
-
-/* The term after `t`, in the order of product_term. The last is followed by itself. */
-static inline term next_term(const model *m, const outcome *o, const reading *r, term t)
-{
-    if (t.b + 1 < m->variables)
-        return term_of(o, r, t.y ? t.a : t.b + 1, t.b + 1, t.y);
-    return !t.y ? term_of(o, r, 0, 0, true) : t.a < t.b ? term_of(o, r, t.a + 1, t.a + 1, true) : t;
-}
-
-#define EACH_TERM(j, t, m, o, r)                                                                                       \
-    for (size_t j = 0, once = 1; once; once = 0) /* NOLINT(bugprone-macro-parentheses) */                              \
-        for (term t = term_of(o, r, 0, 0, false); (j) < (m)->terms; (j)++, (t) = next_term(m, o, r, t))
 
 /* A product of two doubles' digits has 106 bits, so it is formed before it is widened. */
-ISORAND_INLINE isorand_scaled binary_term(term t, size_t row)
+ISORAND_INLINE isorand_scaled binary_term(term_reader t, size_t row)
 {
     const isorand_scaled x = binary_integer(t.x[row], t.x_exponent);
     if (!t.y)
@@ -39,27 +50,27 @@ ISORAND_INLINE isorand_scaled binary_term(term t, size_t row)
     return (isorand_scaled){(isorand_int128)(int64_t)x.digits * (int64_t)y.digits, x.shift + y.shift};
 }
 
-ISORAND_INLINE void term_of_row(size_t w, const model *m, bool decimal, term t, size_t row, uint64_t *value)
+ISORAND_INLINE void term_of_row(size_t w, term_reader t, size_t row, uint64_t *value)
 {
-    if (!decimal) {
+    if (!t.is_decimal) {
         wide_from_scaled(w, value, binary_term(t, row));
         return;
     }
     uint64_t x[MAX_WIDTH], y[MAX_WIDTH];
-    wide_from_scaled(w, t.y ? x : value, (isorand_scaled){isorand_decimal_of(m, t.x[row], t.x_exponent), 0});
+    wide_from_scaled(w, t.y ? x : value, (isorand_scaled){isorand_decimal_of(t.set, t.x[row], t.x_exponent), 0});
     if (t.y) {
-        wide_from_scaled(w, y, (isorand_scaled){isorand_decimal_of(m, t.y[row], t.y_exponent), 0});
+        wide_from_scaled(w, y, (isorand_scaled){isorand_decimal_of(t.set, t.y[row], t.y_exponent), 0});
         wide_mul(w, value, x, y);
     }
 }
 
-ISORAND_INLINE void sum_term(size_t w, const model *m, bool decimal, term t, size_t row, size_t end, uint64_t *sum)
+ISORAND_INLINE void sum_term(size_t w, term_reader t, size_t row, size_t end, uint64_t *sum)
 {
     enum { SHIFTS = 256, MANY = 4 * SHIFTS, MOST = 1 << 20 }; /* that many products fit 127 bits */
     uint64_t total[MAX_WIDTH], value[MAX_WIDTH];
     wide_set(w, total, 0);
     /* Many rows are first added shift by shift, so that only those sums have to be widened. */
-    while (!decimal && 64 * w <= SHIFTS && end - row >= MANY) {
+    while (!t.is_decimal && 64 * w <= SHIFTS && end - row >= MANY) {
         isorand_int128 by_shift[SHIFTS] = {0};
         for (const size_t stop = isorand_min(row + MOST, end); row < stop; row++) {
             const isorand_scaled x = binary_term(t, row);
@@ -71,17 +82,19 @@ ISORAND_INLINE void sum_term(size_t w, const model *m, bool decimal, term t, siz
         }
     }
     for (; row < end; row++) {
-        term_of_row(w, m, decimal, t, row, value);
+        term_of_row(w, t, row, value);
         wide_add(w, total, total, value);
     }
     wide_extend(w, sum, w, total);
 }
 
-ISORAND_INLINE void sum_terms(size_t w, const model *m, const outcome *o, const reading *r, size_t row, size_t end,
-                              uint64_t *terms)
+/* Every term's sum over some units. */
+ISORAND_INLINE void sum_terms(size_t w, const column_set *set, const encoding *e, uint32_t unit, uint32_t end,
+                              uint64_t *sums)
 {
-    EACH_TERM (j, t, m, o, r)
-        sum_term(w, m, r->decimal, t, row, end, terms + j * w);
+    for (size_t j = 0; j < set->term_count; j++)
+        sum_term(w, reader_of(set, e, j), first_row_of(frame_of(set), unit), first_row_of(frame_of(set), end),
+                 sums + j * w);
 }
 
 #endif

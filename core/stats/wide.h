@@ -6,7 +6,7 @@
 #include <isorand/element/port.h>
 #include <math.h>
 
-#include "cpu/oracle/oracle.h"
+#include "cpu/oracle/resample.h"
 
 enum { MAX_WIDTH = 192 };
 __extension__ typedef unsigned __int128 uint128;
@@ -131,6 +131,12 @@ ISORAND_INLINE double far_value(double fraction, int exponent)
 {
     return exponent > -1000 && exponent < 1000 ? fraction * isorand_f64_from_bits((uint64_t)(exponent + 1023) << 52)
                                                : ldexp(fraction, exponent);
+}
+
+/* A power of 2 that keeps the squares of numbers up to `largest`, and their sums, within a double's range. */
+ISORAND_INLINE double safe_scale(double largest)
+{
+    return largest > 0x1p480 ? 0x1p-600 : largest < 0x1p-480 ? 0x1p600 : 1;
 }
 
 /* The top 128 bits of |a|, which is not 0: |a| = top * 2^exponent, and the last bit is set if anything was cut off. */

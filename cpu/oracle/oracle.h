@@ -26,18 +26,4 @@ float isorand_oracle_jax_deviate(const uint32_t *words, uint64_t i);
 float isorand_oracle_jax_accurate_deviate(const uint32_t *words, uint64_t i);
 float isorand_oracle_curand_deviate(const uint32_t *words, uint64_t i);
 
-/* The whole number digits * 2^shift; digits has at most 80 bits. */
-__extension__ typedef __int128 isorand_int128;
-typedef struct {
-    isorand_int128 digits;
-    uint32_t shift;
-} isorand_scaled;
-
-/* The unit that each of the n places of replicate r takes. For ISORAND_SAMPLES, pair i is units i and n / 2 + i. */
-isorand_status isorand_oracle_indices(const isorand_study *study, const uint32_t *segment_ends, uint32_t n, uint64_t r,
-                                      uint32_t *indices);
-/* Adds a * b to a two's complement number of `words` words, low word first. */
-void isorand_oracle_add_product(uint64_t *sum, uint32_t words, isorand_scaled a, isorand_scaled b);
-void isorand_oracle_sort(double *values, size_t count);
-
 #endif

@@ -1,4 +1,5 @@
-/* A statistic's replicate the slow way: explicit indices, schoolbook sums and a full sort. */
+#include "resample.h"
+
 #include <stdlib.h>
 
 #include "common.h"
@@ -9,28 +10,33 @@ static isorand_status window(isorand_array array, uint64_t first, uint64_t count
     return isorand_oracle_v1(&(isorand_request){array, first, count, NULL}, out);
 }
 
-isorand_status isorand_oracle_indices(const isorand_study *study, const uint32_t *segment_ends, uint32_t n, uint64_t r,
-                                      uint32_t *indices)
+isorand_status isorand_oracle_bootstrap(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
 {
-    isorand_array array = {.profile = study->profile, .seed = study->seed, .substream = study->substream};
-    if (study->scheme == ISORAND_SAMPLES) {
-        for (uint32_t i = 0, pairs = n / 2, word; i < pairs; i++) {
-            TRY(window(array, r * ((pairs + 31) / 32) + i / 32, 1, &word));
-            indices[i] = word >> i % 32 & 1 ? pairs + i : i;
-            indices[pairs + i] = word >> i % 32 & 1 ? i : pairs + i;
-        }
-        return ISORAND_OK;
-    }
-    if (study->scheme != ISORAND_RESAMPLE) {
-        array.op = ISORAND_PERMUTATION;
-        array.sample_size = n;
-        return window(array, r * n, n, indices);
-    }
+    const uint32_t n = design->units, *end = design->segment_ends;
+    isorand_array array = design->stream;
     array.op = ISORAND_INTEGER;
-    for (uint32_t start = 0; start < n; start = *segment_ends++) {
+    for (uint32_t start = 0; start < n; start = *end++) {
         array.integer.low = start;
-        array.integer.high = *segment_ends;
-        TRY(window(array, r * n + start, *segment_ends - start, indices + start));
+        array.integer.high = *end;
+        TRY(window(array, r * n + start, *end - start, indices + start));
+    }
+    return ISORAND_OK;
+}
+
+isorand_status isorand_oracle_permutation(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
+{
+    isorand_array array = design->stream;
+    array.op = ISORAND_PERMUTATION;
+    array.sample_size = design->units;
+    return window(array, r * design->units, design->units, indices);
+}
+
+isorand_status isorand_oracle_swaps(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
+{
+    for (uint32_t i = 0, pairs = design->units / 2, word; i < pairs; i++) {
+        TRY(window(design->stream, r * ((pairs + 31) / 32) + i / 32, 1, &word));
+        indices[i] = word >> i % 32 & 1 ? pairs + i : i;
+        indices[pairs + i] = word >> i % 32 & 1 ? i : pairs + i;
     }
     return ISORAND_OK;
 }

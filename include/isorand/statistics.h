@@ -1,5 +1,6 @@
 /* Bootstrap and permutation statistics. Sums are exact, so every result has the same bits on any device, thread count
- * or split of the replicates. docs/statistics.md defines them; the conventions of isorand.h hold here too. */
+ * or split of the replicates. docs/statistics.md defines them; the conventions of isorand.h hold here too.
+ * These calls keep no state, so each prepares the data again. analysis.h prepares it once, and has every option. */
 #ifndef ISORAND_STATISTICS_H
 #define ISORAND_STATISTICS_H
 
@@ -19,7 +20,7 @@ typedef enum {
     ISORAND_MAX,
     ISORAND_MEAN_DIFF, /* of two groups or of two paired columns, first minus second; so are the next two */
     ISORAND_MEDIAN_DIFF,
-    ISORAND_RATIO, /* of sums */
+    ISORAND_RATIO, /* of means */
     ISORAND_PEARSON,
     ISORAND_OLS, /* the response is the first column; the results start with the intercept */
     ISORAND_WELCH_T,
@@ -89,7 +90,8 @@ ISORAND_API isorand_status isorand_bootstrap(isorand_device *dev, const isorand_
 ISORAND_API isorand_status isorand_permutation_test(isorand_device *dev, const isorand_study *study, uint64_t first,
                                                     uint64_t count, double *values, isorand_tally *tallies);
 
-typedef enum { ISORAND_BCA, ISORAND_PERCENTILE, ISORAND_BASIC } isorand_interval_method;
+/* ISORAND_EXPANDED widens BCa for few units. Use it with clusters or strata, where the others cover too little. */
+typedef enum { ISORAND_BCA, ISORAND_PERCENTILE, ISORAND_BASIC, ISORAND_EXPANDED } isorand_interval_method;
 typedef enum { ISORAND_TWO_SIDED, ISORAND_LESS, ISORAND_GREATER } isorand_alternative;
 typedef enum { ISORAND_TIES_DECIMAL, ISORAND_TIES_BINARY, ISORAND_TIES_TOLERANCE } isorand_tie_rule;
 
@@ -100,7 +102,11 @@ enum {
     ISORAND_BCA_UNDEFINED = 1 << 2,
     ISORAND_EXTREME_QUANTILE = 1 << 3,
     ISORAND_INVALID_REPLICATES = 1 << 4,
-    ISORAND_UNDEFINED_STATISTIC = 1 << 5
+    ISORAND_UNDEFINED_STATISTIC = 1 << 5,
+    ISORAND_MOSTLY_INVALID = 1 << 6,
+    ISORAND_INFINITE_REPLICATES = 1 << 7,
+    ISORAND_TOO_FEW_UNITS = 1 << 8,
+    ISORAND_PVALUE_IS_BOUND = 1 << 9
 };
 
 typedef struct {
@@ -153,13 +159,19 @@ ISORAND_API void isorand_draws_close(isorand_draws *draws);
 ISORAND_API isorand_status isorand_draws_fill(isorand_device *dev, const isorand_draws *draws, uint64_t first,
                                               uint64_t count, int64_t *entries);
 
-/* The values of a statistic of your own, each a row of `results` numbers. Those that are NaN are invalid, and for an
- * interval so are infinite ones. A replicate ties with the observed value within 100 * epsilon of it, relatively. */
+/* The values of a statistic of your own, each a row of `results` numbers. Those that are NaN are invalid.
+ * A replicate ties with the observed value by the tolerance rule of docs/statistics.md. */
 typedef struct {
     uint64_t results;
     double epsilon; /* of the statistic's type; 0 for integers */
     const double *observed;
-    uint64_t reserved[4];
+    /* For each result, the largest max|x| / sd(x) among the columns behind it that vary. NULL stands for 1. */
+    const double *conditions;
+    /* For each result, the standard deviation of its finite replicates, or an estimate that all ranges share. With
+     * NULL a summary measures it; isorand_own_tally, whose ranges must agree, then ties within 100 * epsilon of the
+     * observed value, relatively, which misses ties near 0. */
+    const double *spreads;
+    uint64_t reserved[2];
 } isorand_own_statistic;
 
 /* Adds `count` replicates to one tally for each result. */

@@ -1,0 +1,234 @@
+/* Opening an analysis, and taking its panels through a run, a summary or both. */
+#include "analysis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/float_mode.h"
+
+/* The most values of data, and of replicates that only the summary needs, in one panel. */
+enum { PANEL_VALUES = 1 << 20, PANEL_REPLICATES = 1 << 22 };
+
+void isorand_release_analysis(isorand_analysis *a)
+{
+    isorand_arena_release(&a->kept.memory);
+    isorand_arena_release(&a->summary_memory);
+    isorand_arena_release(&a->memory);
+}
+
+void isorand_analysis_close(isorand_analysis *analysis)
+{
+    if (analysis)
+        isorand_release_analysis(analysis);
+    free(analysis);
+}
+
+static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isorand_analysis_kind kind,
+                                                     const isorand_option *options, size_t option_count)
+{
+    TRY(isorand_read_settings(&a->settings, &a->memory, kind, options, option_count));
+    if (!a->settings.definition && a->table.columns)
+        return fail(ISORAND_EINVAL, "the option statistic is missing; give one such as mean or mean_diff");
+    TRY(isorand_lay_out(a));
+    if (a->cohort_count > 1 || a->cohorts->column_count != 1)
+        return ISORAND_OK;
+    TRY(isorand_prepare_panel(&a->kept, NULL, &a->table, a->cohorts, 0, 1));
+    a->size.observed = a->kept.sets->observed;
+    return ISORAND_OK;
+}
+
+isorand_status isorand_analysis_open(isorand_analysis **analysis, isorand_analysis_kind kind,
+                                     const isorand_table *table, const isorand_option *options, size_t option_count)
+{
+    if (!analysis || !table)
+        return fail(ISORAND_EINVAL, "isorand_analysis_open was given NULL");
+    *analysis = calloc(1, sizeof **analysis);
+    if (!*analysis)
+        return fail(ISORAND_ENOMEM, "out of memory for an analysis");
+    (*analysis)->table = *table;
+    const isorand_float_mode mode = isorand_enter_default_mode();
+    const isorand_status status = open_analysis(*analysis, kind, options, option_count);
+    isorand_restore_mode(mode);
+    if (status != ISORAND_OK) {
+        isorand_analysis_close(*analysis);
+        *analysis = NULL;
+    }
+    return status;
+}
+
+const isorand_analysis_size *isorand_analysis_size_of(const isorand_analysis *analysis)
+{
+    return analysis ? &analysis->size : NULL;
+}
+
+const char *isorand_analysis_device(const isorand_analysis *analysis, isorand_device *dev)
+{
+    if (!analysis || !dev)
+        return NULL;
+    const isorand_device *gpu = isorand_gpu_for(dev, analysis->longest);
+    return gpu ? gpu->info.name : dev->kind == DEVICE_GPU || dev->kind == DEVICE_AUTO ? "cpu" : dev->info.name;
+}
+
+isorand_status isorand_check_range(const isorand_draws *draws, uint64_t first, uint64_t count)
+{
+    const uint64_t limit = draws->is_exact ? draws->arrangements : ISORAND_FIRST_SORT_KEY / entries_of(draws);
+    if (first > limit || count > limit - first)
+        return fail(ISORAND_EINVAL,
+                    "%" PRIu64 " replicates from number %" PRIu64 " pass the end: this study has %" PRIu64, count,
+                    first, limit);
+    return ISORAND_OK;
+}
+
+/* One pass over the panels. */
+typedef struct {
+    const isorand_analysis *a;
+    isorand_device *dev;          /* NULL not to run */
+    isorand_analysis *summarised; /* NULL not to summarise */
+    isorand_replicates given;
+    isorand_cpu cpu;
+    isorand_tally *added; /* to the caller's tallies, once all has gone well */
+    watch w;
+    arena memory;
+} pass;
+
+static uint64_t place_of(const panel *p, size_t number)
+{
+    return p->sets[number / p->results_per_set].column + number % p->results_per_set;
+}
+
+/* Columns with fewer arrangements than the range has replicates are enumerated, and have no value past their last. */
+static uint64_t count_for(const pass *all, const panel *p)
+{
+    const uint64_t first = all->given.first, end = first + all->given.count;
+    return p->draws->is_exact ? isorand_max(isorand_min(end, p->draws->arrangements), first) - first : end - first;
+}
+
+static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
+{
+    const size_t results = (size_t)p->set_count * p->results_per_set;
+    run_request request = {
+        p,    all->given.first, count_for(all, p), {all->given.values, all->given.first, all->a->size.results, 1, true},
+        NULL, &all->w};
+    if (all->dev || all->given.tallies)
+        ARENA_ALLOC(memory, request.tallies, results);
+    if (all->summarised && !request.values.values && !all->a->settings.scheme->is_test) {
+        request.values = (value_buffer){NULL, 0, p->results_per_set, request.count * p->results_per_set, false};
+        ARENA_ALLOC(memory, request.values.values, request.count * results);
+    }
+    if (all->dev)
+        TRY(isorand_run_panel(all->dev, &request));
+    for (size_t j = 0; j < results && request.tallies; j++) {
+        if (!all->dev)
+            request.tallies[j] = all->given.tallies[place_of(p, j)];
+        else if (all->added)
+            all->added[place_of(p, j)] = request.tallies[j];
+        for (uint64_t r = request.count; all->dev && all->given.values && r < all->given.count; r++)
+            all->given.values[r * all->a->size.results + place_of(p, j)] = (double)NAN;
+    }
+    all->w.done = all->w.count;
+    return all->summarised ? isorand_summarise_panel(all->summarised, all->dev ? &all->cpu : NULL, p, &request.values,
+                                                     request.count, request.tallies, &all->w)
+                           : ISORAND_OK;
+}
+
+static uint32_t panel_columns(const pass *all, const cohort *c)
+{
+    enum { FEW = 64 }; /* fewer would not repay the draws */
+    const bool keeps_replicates = all->summarised && !all->given.values && !all->a->settings.scheme->is_test;
+    const uint64_t fitting = isorand_min(isorand_max(PANEL_VALUES / (c->draws.frame.rows + 64), FEW),
+                                         keeps_replicates ? PANEL_REPLICATES / all->given.count + 1 : UINT32_MAX);
+    return (uint32_t)isorand_div_up(c->column_count, isorand_max(isorand_div_up(c->column_count, fitting), 1));
+}
+
+static isorand_status visit_cohort(pass *all, const cohort *c)
+{
+    const isorand_analysis *a = all->a;
+    isorand_status status = ISORAND_OK;
+    for (uint32_t first = 0, step = panel_columns(all, c); first < c->column_count && status == ISORAND_OK;
+         first += step) {
+        panel own = {.sets = NULL};
+        all->w.panel_columns = isorand_min(step, c->column_count - first);
+        all->w.done = 0;
+        if (!a->kept.sets)
+            status = isorand_prepare_panel(&own, all->dev ? &all->cpu : NULL, &a->table, c, first,
+                                           (uint32_t)all->w.panel_columns);
+        if (status == ISORAND_OK)
+            status = visit_panel(all, a->kept.sets ? &a->kept : &own, &own.memory);
+        isorand_arena_release(&own.memory);
+        if (status == ISORAND_OK)
+            status = isorand_report(&all->w);
+        all->w.columns_done += all->w.panel_columns;
+    }
+    return status;
+}
+
+static isorand_status visit_all(pass *all)
+{
+    const isorand_analysis *a = all->a;
+    if (!a->settings.definition || !is_all_zero(all->given.reserved, COUNT_OF(all->given.reserved)))
+        return fail(ISORAND_EINVAL, "this call needs one of the library's statistics, and zero in reserved fields");
+    all->w = (watch){all->given.progress, all->given.context, all->given.count, .columns = 0};
+    for (const cohort *c = a->cohorts; c < a->cohorts + a->cohort_count; c++)
+        all->w.columns += c->column_count;
+    if (all->dev) {
+        TRY(isorand_check_usable(all->dev));
+        TRY(isorand_check_range(a->longest, all->given.first, all->given.count));
+        all->cpu = isorand_host_of(all->dev);
+        if (all->given.tallies)
+            ARENA_ALLOC(&all->memory, all->added, a->size.results);
+    }
+    if (all->summarised)
+        TRY(isorand_begin_summary(all->summarised, a->size.results));
+    for (const cohort *c = a->cohorts; c < a->cohorts + a->cohort_count; c++)
+        TRY(visit_cohort(all, c));
+    if (all->summarised)
+        TRY(isorand_end_summary(all->summarised));
+    for (size_t j = 0; all->added && j < a->size.results; j++) {
+        if (all->summarised)
+            all->given.tallies[j] = all->added[j];
+        else
+            add_tally(&all->given.tallies[j], all->added[j]);
+    }
+    return ISORAND_OK;
+}
+
+static ISORAND_NOINLINE isorand_status make_pass(pass all)
+{
+    const isorand_status status = visit_all(&all);
+    isorand_arena_release(&all.memory);
+    return status;
+}
+
+isorand_status isorand_analysis_complete(isorand_analysis *analysis, isorand_device *dev, const isorand_replicates *all)
+{
+    if (!analysis || !dev)
+        return fail(ISORAND_EINVAL, "isorand_analysis_complete was given NULL");
+    isorand_replicates given = all ? *all : (isorand_replicates){.first = 0};
+    given.first = 0;
+    given.count = analysis->size.replicates;
+    RETURN_IN_DEFAULT_MODE(make_pass((pass){.a = analysis, .dev = dev, .summarised = analysis, .given = given}));
+}
+
+isorand_status isorand_analysis_run(const isorand_analysis *analysis, isorand_device *dev,
+                                    const isorand_replicates *range)
+{
+    if (!analysis || !dev || !range || !range->tallies)
+        return fail(ISORAND_EINVAL, "a run needs a device, a study and tallies");
+    RETURN_IN_DEFAULT_MODE(make_pass((pass){.a = analysis, .dev = dev, .given = *range}));
+}
+
+isorand_status isorand_check_joined(const isorand_analysis *a, const isorand_replicates *joined)
+{
+    if (!a || !joined || !((joined->values && joined->count > 0) || (joined->tallies && a->settings.scheme->is_test)))
+        return fail(ISORAND_EINVAL,
+                    "an interval needs at least one replicate's values, and a p-value those or tallies");
+    return ISORAND_OK;
+}
+
+isorand_status isorand_analysis_summarise(isorand_analysis *analysis, const isorand_replicates *joined)
+{
+    TRY(isorand_check_joined(analysis, joined));
+    isorand_replicates given = *joined;
+    given.first = 0;
+    RETURN_IN_DEFAULT_MODE(make_pass((pass){.a = analysis, .summarised = analysis, .given = given}));
+}

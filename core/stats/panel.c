@@ -1,0 +1,190 @@
+/* Gathers a panel's values, lets the statistic declare what it needs, and finds the observed results. */
+#include <string.h>
+
+#include "judge.h"
+
+typedef struct {
+    const isorand_table *table;
+    const cohort *c;
+    uint32_t results_per_set;
+} preparation;
+
+/* In a stacked frame, the second group holds the second column, or else the negatives. */
+static isorand_status gather(column_set *set, arena *memory, const isorand_table *table, const uint32_t *order)
+{
+    const frame *f = frame_of(set);
+    const double *const *columns = table->columns + set->column;
+    const uint32_t given = table->flags & ISORAND_EACH ? 1 : table->column_count, rows = f->rows / f->copies;
+    set->variable_count = f->copies == 2 && given > 1 ? given - 1 : given;
+    ARENA_ALLOC(memory, set->x, set->variable_count);
+    for (uint32_t v = 0; v < set->variable_count; v++) {
+        double *values;
+        set->x[v] = columns[v];
+        if (!order && f->copies == 1)
+            continue;
+        ARENA_ALLOC(memory, values, f->rows);
+        set->x[v] = values;
+        for (uint32_t copy = 0; copy < f->copies; copy++) {
+            const double *column = columns[v + (copy && given > 1 && v + 1 == set->variable_count)];
+            const double sign = copy && given == 1 ? -1 : 1;
+            for (size_t i = 0; i < rows; i++)
+                *values++ = sign * column[order ? order[i] : i];
+        }
+    }
+    return ISORAND_OK;
+}
+
+static isorand_status gather_without_gaps(column_set *set, arena *memory, const isorand_table *table)
+{
+    arena scratch = {NULL, NULL, 0};
+    frame own;
+    isorand_status status = isorand_build_frame(&own, &scratch, table, table->columns + set->column, 1);
+    if (status == ISORAND_OK)
+        status = gather(set, memory, table, own.order);
+    isorand_arena_release(&scratch);
+    return status;
+}
+
+isorand_status isorand_declare_moments(column_set *set, arena *memory, uint32_t degree, uint32_t row_factors)
+{
+    const uint32_t n = set->variable_count;
+    term *terms;
+    set->term_count = degree == 1 ? n : n + n * (n + 1) / 2;
+    set->degree = degree;
+    set->row_factors = row_factors;
+    ARENA_ALLOC(memory, terms, set->term_count);
+    for (uint32_t a = 0; a < n; a++) {
+        terms[a] = (term){a, NO_VARIABLE};
+        for (uint32_t b = a; b < n && degree == 2; b++)
+            terms[product_term(set, a, b)] = (term){a, b};
+    }
+    set->terms = terms;
+    return ISORAND_OK;
+}
+
+isorand_status isorand_make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count)
+{
+    enum { CACHE_LINE_WORDS = 8 }; /* to keep threads apart */
+    const frame *f = frame_of(sets);
+    uint64_t words = 0, lists = 0, variables = 0;
+    for (const column_set *set = sets; set < sets + set_count; set++) {
+        words = isorand_max(words, set->term_count * isorand_max(set->binary.width, set->decimal.width));
+        lists = isorand_max(lists, set->list_count);
+        variables = isorand_max(variables, isorand_min(set->variable_count, MAX_VARIABLES));
+    }
+    ARENA_ALLOC(memory, t->sums, f->groups * words + CACHE_LINE_WORDS);
+    ARENA_ALLOC(memory, t->rows, f->groups + CACHE_LINE_WORDS);
+    ARENA_ALLOC(memory, t->brackets, lists + CACHE_LINE_WORDS / 2);
+    ARENA_ALLOC(memory, t->scratch, variables * variables + CACHE_LINE_WORDS);
+    memcpy(t->rows, f->group_rows, f->groups * sizeof *t->rows);
+    return ISORAND_OK;
+}
+
+void isorand_observed_totals(totals *t, const column_set *set, const encoding *e)
+{
+    const frame *f = frame_of(set);
+    t->set = set;
+    t->encoding = e;
+    if (e->width > 0)
+        memcpy(t->sums, e->observed_sums, (size_t)f->groups * set->term_count * e->width * sizeof *t->sums);
+    memcpy(t->rows, f->group_rows, f->groups * sizeof *t->rows);
+    for (size_t j = 0; j < set->list_count; j++)
+        t->brackets[j] = set->lists[j].observed;
+}
+
+/* Returns whether the statistic of the data is defined. */
+static bool observe(column_set *set, encoding *e, totals *t)
+{
+    fraction exact;
+    isorand_observed_totals(t, set, e);
+    const bool is_defined = isorand_finish(t, &exact, e->is_decimal ? NULL : set->observed);
+    if (statistic_of(set)->fraction) {
+        memcpy(e->observed_top, exact.top, e->width * sizeof *exact.top);
+        memcpy(e->observed_bottom, exact.bottom, e->width * sizeof *exact.top);
+        if (is_defined && e->is_decimal && wide_sign(e->width, exact.bottom) == 0)
+            set->observed[0] = wide_sign(e->width, exact.top) * (double)INFINITY;
+    }
+    return is_defined;
+}
+
+static bool has_nan(const column_set *set)
+{
+    bool found = false;
+    for (size_t v = 0; v < set->variable_count && set->draws->settings->nan_policy == ISORAND_NAN_PROPAGATE; v++)
+        for (size_t row = 0; row < frame_of(set)->rows; row++)
+            found |= isnan(set->x[v][row]);
+    return found;
+}
+
+/* Leaves the set undefined unless every step finds it defined. */
+static isorand_status prepare_set(const preparation *how, arena *memory, column_set *set)
+{
+    totals t;
+    if (how->c->is_too_small)
+        return ISORAND_OK;
+    TRY(how->c->omits_alone ? gather_without_gaps(set, memory, how->table)
+                            : gather(set, memory, how->table, frame_of(set)->order));
+    if (has_nan(set))
+        return ISORAND_OK;
+    TRY(statistic_of(set)->declare(set, memory));
+    TRY(isorand_read_numbers(set, memory));
+    /* Whole numbers are the same decimals as they are doubles. */
+    const bool needs_decimals = set->rule == ISORAND_TIES_DECIMAL && set->term_count > 0 &&
+                                (set->decimal.exponents[0] != 0 || set->largest > 2 / epsilon_of(set));
+    if (set->term_count > 0)
+        TRY(isorand_encode_terms(set, memory, &set->binary));
+    if (needs_decimals)
+        TRY(isorand_encode_terms(set, memory, &set->decimal));
+    TRY(isorand_make_totals(&t, memory, set, 1));
+    if (!observe(set, &set->binary, &t) || (needs_decimals && !observe(set, &set->decimal, &t))) {
+        set->observed[0] = (double)NAN;
+        return ISORAND_OK;
+    }
+    /* A test can rank an infinite statistic, but no interval lies around one. */
+    set->is_undefined = isinf(set->observed[0]) && !scheme_of(set)->is_test;
+    return set->is_undefined ? ISORAND_OK : isorand_find_tie_reach(set, memory, &t, how->results_per_set);
+}
+
+static isorand_status prepare_sets(void *context, arena *memory, watch *w, column_set *sets, size_t set_count)
+{
+    const preparation *how = context;
+    (void)w;
+    for (column_set *set = sets; set < sets + set_count; set++) {
+        ARENA_ALLOC(memory, set->observed, 2 * how->results_per_set);
+        set->tie_reach = set->observed + how->results_per_set;
+        for (size_t j = 0; j < how->results_per_set; j++)
+            set->observed[j] = (double)NAN;
+        TRY(prepare_set(how, memory, set));
+    }
+    return ISORAND_OK;
+}
+
+/* With clusters, lane 0 counts the rows. The lists of one quantile share a lane, each in its own group's sums. */
+static void assign_lanes(panel *p)
+{
+    p->lanes = p->draws->frame.unit_starts != NULL;
+    for (column_set *set = p->sets; set < p->sets + p->set_count; set++) {
+        if (set->is_undefined)
+            continue;
+        set->binary.first_lane = (uint32_t)p->lanes;
+        set->decimal.first_lane = set->binary.first_lane + set->binary.lane_count;
+        p->lanes += set->binary.lane_count + set->decimal.lane_count;
+        for (size_t j = 0; j < set->list_count; j++)
+            set->lists[j].lane = set->lists[j].group == 0 ? (uint32_t)p->lanes++ : set->lists[j - 1].lane;
+        set->first_order = (uint32_t)p->orders;
+        p->orders += set->list_count;
+    }
+}
+
+isorand_status isorand_prepare_panel(panel *p, const isorand_cpu *cpu, const isorand_table *table, const cohort *c,
+                                     uint32_t first, uint32_t count)
+{
+    preparation how = {table, c, c->draws.settings->definition->has_coefficients ? table->column_count : 1};
+    *p = (panel){.draws = &c->draws, .set_count = count, .results_per_set = how.results_per_set};
+    ARENA_ALLOC(&p->memory, p->sets, count);
+    for (uint32_t j = 0; j < count; j++)
+        p->sets[j] = (column_set){.draws = &c->draws, .column = c->columns[first + j], .is_undefined = true};
+    TRY(isorand_for_sets(cpu, p, 16 * (uint64_t)c->draws.frame.rows, &p->memory, NULL, prepare_sets, &how));
+    assign_lanes(p);
+    return ISORAND_OK;
+}

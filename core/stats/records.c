@@ -1,0 +1,157 @@
+/* From a device's records (backend/resample.h) back to totals. */
+#include "judge.h"
+
+typedef struct {
+    const isorand_design *design;
+    const uint64_t *words;
+} record;
+
+/* Joins sums of 32-bit lanes. The top limb of each of `units` units had its sign bit flipped, to make it unsigned. */
+ISORAND_INLINE void join_lanes(size_t w, uint64_t *r, const uint64_t *sums, size_t limbs, uint64_t units)
+{
+    isorand_int128 carry = 0;
+    EACH_WORD (j, w) {
+        if (2 * j + 1 < limbs)
+            carry += (isorand_int128)sums[2 * j] +
+                     (isorand_int128)(int64_t)(sums[2 * j + 1] - (2 * j + 2 == limbs ? units << 31 : 0)) *
+                         ((int64_t)1 << 32);
+        else if (2 * j < limbs)
+            carry += (int64_t)(sums[2 * j] - (units << 31));
+        r[j] = (uint64_t)carry;
+        carry >>= 64;
+    }
+}
+
+/* Only the sum of products changes with the pairing. */
+ISORAND_INLINE void read_products(size_t w, const record *r, totals *t)
+{
+    const encoding *e = t->encoding;
+    uint64_t *products = sum_of(w, t, 0, product_term(t->set, 0, 1));
+    for (size_t j = 0; j < t->set->term_count * w; j++)
+        t->sums[j] = e->observed_sums[j];
+    join_lanes(w, products, r->words + e->first_lane, e->lane_count, 0);
+    wide_sub(w, products, products, e->product_bias);
+}
+
+ISORAND_INLINE void read_sums(size_t w, const record *r, totals *t)
+{
+    const isorand_resample_job *job = &r->design->job;
+    const encoding *e = t->encoding;
+    const frame *f = frame_of(t->set);
+    const size_t terms = t->set->term_count;
+    if (e->product_bias) {
+        read_products(w, r, t);
+        return;
+    }
+    for (size_t group = 0; group < job->bins; group++) {
+        const uint64_t *lanes = r->words + group * job->lanes + e->first_lane;
+        uint64_t *sums = t->sums + group * terms * w;
+        const uint32_t units = size_of(f->group_ends, group);
+        for (const band *b = e->bands, *end = b + e->band_count; b < end; lanes += b++->limbs) {
+            uint64_t *sum = sums + b->term * w, upper[MAX_WIDTH];
+            if (w <= 4 || b->first_word == 0) {
+                join_lanes(w, sum, lanes, b->limbs, units);
+            } else {
+                join_lanes(w - b->first_word, upper, lanes, b->limbs, units);
+                wide_add(w - b->first_word, sum + b->first_word, sum + b->first_word, upper);
+            }
+        }
+    }
+    for (size_t j = 0; job->bins < f->groups && j < terms; j++) { /* the second group has the rest */
+        uint64_t *rest = t->sums + (terms + j) * w;
+        wide_sub(w, rest, e->observed_sums + j * w, t->sums + j * w);
+        wide_add(w, rest, rest, e->observed_sums + (terms + j) * w);
+    }
+}
+
+static void read_record(const void *context, totals *t)
+{
+    const record *r = context;
+    const isorand_resample_job *job = &r->design->job;
+    const column_set *set = t->set;
+    const frame *f = frame_of(set);
+    for (size_t group = 0; f->unit_starts && group < f->groups; group++)
+        t->rows[group] = group < job->bins ? r->words[group * job->lanes] : f->rows - r->words[0];
+    if (set->term_count > 0)
+        BY_WIDTH(t->encoding->width, read_sums, r, t);
+    const uint64_t *places = r->words + (size_t)job->bins * job->lanes + set->first_order;
+    for (size_t j = 0; j < set->list_count; j++) {
+        const sorted_list *list = &set->lists[j];
+        t->brackets[j] = bracket_of(list, t->rows[list->group], list->values[isorand_low(places[j])],
+                                    list->values[isorand_high(places[j])]);
+    }
+}
+
+/* Consecutive replicates of the totals' set. */
+typedef struct {
+    const panel *p;
+    const isorand_design *design;
+    const uint64_t *records;
+    uint64_t first, words, value_step;
+    double *values;
+    isorand_tally *tallies;
+} batch;
+
+static void judge_exactly(const batch *b, size_t j, totals *t)
+{
+    t->replicate = b->first + j;
+    isorand_judge(t, read_record, &(record){b->design, b->records + j * b->words}, b->p->results_per_set,
+                  b->values ? b->values + j * b->value_step : NULL, b->tallies);
+}
+
+/* An estimate's sums must fit doubles, and stay clear of their ends. */
+static isorand_estimate_loop *choose_estimate(const column_set *set, const isorand_isa *isa)
+{
+    const encoding *e = &set->binary;
+    if (set->is_undefined || !statistic_of(set)->estimator || scheme_of(set)->is_test || frame_of(set)->unit_starts ||
+        frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 || e->exponents[0] > 700)
+        return NULL;
+    return statistic_of(set)->estimator(isa);
+}
+
+/* An estimate settles each replicate that it can round, and that is out of reach of a tie. */
+static void judge_by_estimates(const batch *b, size_t count, isorand_estimate_loop *estimate, totals *t)
+{
+    enum { MOST_TERMS = 5 };
+    const column_set *set = t->set;
+    const encoding *binary = &set->binary;
+    uint16_t limbs[MOST_TERMS];
+    isorand_estimate e = {b->words, limbs, frame_of(set)->units, {0}, far_value(1, binary->exponents[0])};
+    for (size_t j = 0; j < binary->band_count; j++)
+        limbs[j] = binary->bands[j].limbs;
+    for (size_t v = 0; v < set->variable_count; v++)
+        e.largest[v] = far_value(1, (int)binary->bits[v]);
+    const double observed = set->observed[0], far = 2 * set->tie_reach[0] + 0x1p-50 * fabs(observed);
+    for (size_t first = 0; first < count; first += ISORAND_ESTIMATED) {
+        const size_t n = isorand_min(count - first, ISORAND_ESTIMATED);
+        double values[ISORAND_ESTIMATED];
+        uint64_t settled = 0, less = 0;
+        estimate(&e, b->records + first * b->words + binary->first_lane, n, values);
+        for (size_t j = 0; j < n; j++) {
+            if (!(fabs(values[j] - observed) > far)) {
+                judge_exactly(b, first + j, t);
+                continue;
+            }
+            if (b->values)
+                b->values[(first + j) * b->value_step] = values[j];
+            settled++;
+            less += values[j] < observed;
+        }
+        add_tally(b->tallies, (isorand_tally){.less = less, .greater = settled - less});
+    }
+}
+
+void isorand_judge_records(const panel *p, const isorand_design *design, const isorand_isa *isa, uint64_t first,
+                           uint64_t count, const uint64_t *records, totals *t, const value_buffer *values,
+                           isorand_tally *tallies)
+{
+    batch b = {p, design, records, first, isorand_record_words(&design->job), values->replicate_step, NULL, tallies};
+    for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++, b.tallies += p->results_per_set) {
+        isorand_estimate_loop *estimate = choose_estimate(t->set, isa);
+        b.values = values_at(values, p, t->set, first);
+        if (estimate)
+            judge_by_estimates(&b, count, estimate, t);
+        for (size_t j = 0; !estimate && j < count; j++)
+            judge_exactly(&b, j, t);
+    }
+}

@@ -1,0 +1,63 @@
+/* Running a range of a panel's replicates. */
+#ifndef ISORAND_CORE_STATS_RUN_H
+#define ISORAND_CORE_STATS_RUN_H
+
+#include "core/device.h"
+#include "judge.h"
+
+/* What is asked of a device: it adds to the panel's `tallies`. */
+typedef struct {
+    const panel *p;
+    uint64_t first, count;
+    value_buffer values;
+    isorand_tally *tallies;
+    watch *w;
+} run_request;
+
+/* One thread's space. */
+typedef struct {
+    _Alignas(64) totals totals;
+    const isorand_draws *draws;
+    isorand_resampler resampler;
+    uint32_t *indices;
+    uint64_t *records;
+    isorand_tally *tallies;
+    uint64_t weighed; /* 1 + the replicate whose weights were last made for a tie */
+    isorand_status status;
+} worker;
+
+/* A run on a fast device goes in rounds, between which progress is reported. In a round, workers take batches in turn:
+ * each makes the records, or reads them from the GPU's, and judges them. */
+typedef struct {
+    run_request request;
+    isorand_cpu cpu;
+    isorand_design design;
+    arena memory;
+    worker *workers;
+    unsigned threads;
+    uint64_t batch, end; /* `end` is this round's */
+    _Atomic uint64_t next;
+    uint64_t *gpu_records; /* from replicate `gpu_first` on */
+    uint64_t gpu_first;
+} run;
+
+/* run.c */
+isorand_status isorand_run_panel(isorand_device *dev, const run_request *request);
+isorand_status isorand_run_round(run *r, uint64_t first, uint64_t end);
+/* The CPU's part of any device's work. */
+isorand_cpu isorand_host_of(isorand_device *dev);
+
+/* design.c: the panel as devices see it. For the CPU's own draws, the limbs lie as it likes them. */
+isorand_status isorand_write_design(isorand_design *design, arena *memory, const isorand_cpu *cpu, const panel *p,
+                                    bool for_cpu_draws, watch *w);
+
+/* run_gpu.c */
+
+/* The GPU that runs these draws when `dev` is asked to, or NULL for the CPU. */
+isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws);
+isorand_status isorand_run_on_gpu(isorand_device *gpu, run *r);
+
+/* oracle_run.c */
+isorand_status isorand_run_on_oracle(const run_request *request, arena *memory);
+
+#endif

@@ -1,0 +1,44 @@
+/* The options of an analysis, checked and with their defaults filled in. */
+#ifndef ISORAND_CORE_STATS_SETTINGS_H
+#define ISORAND_CORE_STATS_SETTINGS_H
+
+#include <isorand/analysis.h>
+
+#include "arena.h"
+
+typedef struct statistic_def statistic_def;
+typedef struct scheme_def scheme_def;
+
+/* The types of parameters.def. A choice is its place in the list, which is also its public enum. */
+typedef const char *TEXT_value;
+typedef unsigned CHOICE_value;
+typedef bool SWITCH_value;
+typedef uint64_t WHOLE_value, SEED_value, COUNT_value; /* a count is 1 or more, and UINT64_MAX for "inf" */
+typedef double SHARE_value, OPEN_SHARE_value;          /* from 0 to 1, with and without the ends */
+
+typedef struct {
+#define PARAMETER(name, type, ...) type##_value name;
+#include "parameters.def"
+#undef PARAMETER
+    /* How the caller spelled each option that was given, and NULL for the others. */
+    struct {
+#define PARAMETER(name, ...) const char *name;
+#include "parameters.def"
+#undef PARAMETER
+    } given;
+    isorand_analysis_kind kind;
+    bool is_from_f32;
+    const statistic_def *definition; /* NULL for a statistic of the caller's own */
+    const scheme_def *scheme;
+} settings;
+
+isorand_status isorand_read_settings(settings *s, arena *memory, isorand_analysis_kind kind,
+                                     const isorand_option *options, size_t option_count);
+/* Whether the statistic, the scheme and the stream suit each other. */
+isorand_status isorand_check_settings(const settings *s);
+/* The word of a parameter's choice. */
+const char *isorand_choice_name(const char *parameter_name, unsigned choice);
+/* strtod, whatever the locale. */
+double isorand_read_real(const char *text, char **end);
+
+#endif

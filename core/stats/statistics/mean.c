@@ -1,0 +1,69 @@
+/* The mean, and the difference of two. Each is an exact fraction, rounded once. */
+#include "core/stats/statistic.h"
+
+static isorand_status declare_mean(column_set *set, arena *memory)
+{
+    set->allows_decimal_rule = set->allows_binary_rule = true;
+    return isorand_declare_moments(set, memory, 1, 1);
+}
+
+static isorand_status declare_difference(column_set *set, arena *memory)
+{
+    set->allows_decimal_rule = set->allows_binary_rule = true;
+    set->extra_bits = 1;
+    return isorand_declare_moments(set, memory, 1, 2);
+}
+
+ISORAND_INLINE void mean_in(size_t w, const totals *t, fraction *exact)
+{
+    wide_extend(w, exact->top, w, sum_of(w, t, 0, 0));
+    wide_set(w, exact->bottom, t->rows[0]);
+}
+FRACTION_BY_WIDTH(mean)
+
+ISORAND_INLINE void difference_in(size_t w, const totals *t, fraction *exact)
+{
+    uint64_t second[MAX_WIDTH];
+    wide_set(w, exact->bottom, over_common_rows(w, t, exact->top, second));
+    wide_sub(w, exact->top, exact->top, second);
+}
+FRACTION_BY_WIDTH(difference)
+
+static void values(const totals *t, const fraction *exact, double *value)
+{
+    *value = isorand_fraction_value(t, exact, t->encoding->exponents[0]);
+}
+
+static double change(const totals *t, const fraction *exact)
+{
+    const far_double d = isorand_fraction_change(t, exact);
+    return far_value(d.fraction, d.exponent + t->encoding->exponents[0]);
+}
+
+static isorand_estimate_loop *estimator(const isorand_isa *isa)
+{
+    return isa->estimate->means;
+}
+
+const statistic_def isorand_statistic_mean = {
+    .name = "mean",
+    .about = "the mean of one column; a test changes its signs",
+    .roles = FOR_BOOTSTRAP | FOR_SAMPLES,
+    .tables = ISORAND_ONE_SAMPLE,
+    .declare = declare_mean,
+    .values = values,
+    .fraction = mean,
+    .change = change,
+    .estimator = estimator,
+};
+
+const statistic_def isorand_statistic_mean_diff = {
+    .name = "mean_diff",
+    .about = "the first mean less the second, of two groups or two columns",
+    .roles = FOR_BOOTSTRAP | FOR_INDEPENDENT | FOR_SAMPLES,
+    .tables = ISORAND_TWO_GROUPS | ISORAND_PAIRED,
+    .declare = declare_difference,
+    .values = values,
+    .fraction = difference,
+    .change = change,
+};

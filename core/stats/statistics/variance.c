@@ -1,0 +1,64 @@
+/* The variance, which divides by n - 1, and its root. */
+#include "core/stats/statistic.h"
+
+static isorand_status declare(column_set *set, arena *memory)
+{
+    set->allows_decimal_rule = true;
+    return isorand_declare_moments(set, memory, 2, 2);
+}
+
+ISORAND_INLINE void variance_in(size_t w, const totals *t, fraction *exact)
+{
+    centred(w, exact->top, t, 0, 0, 0);
+    wide_set(w, exact->bottom, t->rows[0] * (t->rows[0] - 1));
+}
+FRACTION_BY_WIDTH(variance)
+
+static void var_values(const totals *t, const fraction *exact, double *value)
+{
+    *value = isorand_fraction_value(t, exact, 2 * t->encoding->exponents[0]);
+}
+
+static void std_values(const totals *t, const fraction *exact, double *value)
+{
+    *value = isorand_fraction_root(t, exact, 2 * t->encoding->exponents[0]);
+}
+
+static double var_change(const totals *t, const fraction *exact)
+{
+    const far_double d = isorand_fraction_change(t, exact);
+    return far_value(d.fraction, d.exponent + 2 * t->encoding->exponents[0]);
+}
+
+/* The change of the variance, over the sum of the two roots. */
+static double std_change(const totals *t, const fraction *exact)
+{
+    const far_double d = isorand_fraction_change(t, exact);
+    double value;
+    int exponent;
+    std_values(t, exact, &value);
+    const double roots = frexp(value + t->set->observed[0], &exponent);
+    return d.fraction == 0 ? 0 : far_value(d.fraction / roots, d.exponent + 2 * t->encoding->exponents[0] - exponent);
+}
+
+const statistic_def isorand_statistic_var = {
+    .name = "var",
+    .about = "the variance of one column, divided by n - 1",
+    .roles = FOR_BOOTSTRAP,
+    .tables = ISORAND_ONE_SAMPLE,
+    .declare = declare,
+    .values = var_values,
+    .fraction = variance,
+    .change = var_change,
+};
+
+const statistic_def isorand_statistic_std = {
+    .name = "std",
+    .about = "the root of var",
+    .roles = FOR_BOOTSTRAP,
+    .tables = ISORAND_ONE_SAMPLE,
+    .declare = declare,
+    .values = std_values,
+    .fraction = variance,
+    .change = std_change,
+};

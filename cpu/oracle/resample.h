@@ -1,0 +1,29 @@
+/* A statistic's replicate the slow way: explicit indices, schoolbook sums and a full sort. */
+#ifndef ISORAND_CPU_ORACLE_RESAMPLE_H
+#define ISORAND_CPU_ORACLE_RESAMPLE_H
+
+#include "backend/request.h"
+
+typedef struct {
+    isorand_array stream; /* its profile, seed and substream */
+    uint32_t units;
+    const uint32_t *segment_ends;
+} isorand_oracle_design;
+
+/* Gives the unit that takes each unit's place in replicate r. */
+typedef isorand_status isorand_oracle_draw(const isorand_oracle_design *design, uint64_t r, uint32_t *indices);
+/* For swaps, pair i is units i and n / 2 + i. */
+isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps;
+
+/* The whole number digits * 2^shift; digits has at most 80 bits. */
+__extension__ typedef __int128 isorand_int128;
+typedef struct {
+    isorand_int128 digits;
+    uint32_t shift;
+} isorand_scaled;
+
+/* Adds a * b to a two's complement number of `words` words, low word first. */
+void isorand_oracle_add_product(uint64_t *sum, uint32_t words, isorand_scaled a, isorand_scaled b);
+void isorand_oracle_sort(double *values, size_t count);
+
+#endif
