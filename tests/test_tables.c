@@ -38,8 +38,8 @@ Test(tables, the_summary_reports_a_drawn_seed_that_repeats_it)
         shell("run() { isorand permutation-test " SOURCE_DIR
               "/tests/datasets/mtcars.csv --columns mpg --group am --statistic welch_t \"$@\"; };"
               "run >1; run --seed $(grep -oP 'seed \\K\\d+' 1) | cmp - 1 && ! run | cmp -s - 1 && cat 1");
-    cr_assert(strstr(run->out, "32 rows in independent groups 1, 0") && strstr(run->out, "device cpu") &&
-                  strstr(run->out, "< observed"),
+    cr_assert(strstr(run->out, "32 rows in independent groups 1 (13 rows), 0 (19 rows)") &&
+                  strstr(run->out, "device cpu") && strstr(run->out, "< observed"),
               "%s", run->out);
 }
 

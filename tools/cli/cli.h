@@ -40,7 +40,8 @@ double seconds_now(void);
 void *must_have(void *allocated);
 /* Adds a value, which it takes over, to an object or (with a NULL key) an array. */
 void json_put(json_t *container, const char *key, json_t *value);
-/* Writes a document, which it takes over. */
+void json_write(const json_t *document, FILE *file);
+/* The same, as a whole line; it takes the document over. */
 void json_print(json_t *document, FILE *file);
 json_t *json_of_device(const isorand_device_info *info);
 /* An object whose keys are the GPU APIs that have no device here, and whose values say why. */

@@ -68,9 +68,15 @@ void json_put(json_t *container, const char *key, json_t *value)
         die(EXIT_DEVICE, "cannot build the JSON result: out of memory, or a driver's text is not UTF-8");
 }
 
+void json_write(const json_t *document, FILE *file)
+{
+    /* ASCII, so that no control character from a file reaches a terminal. A write error stays on the stream. */
+    json_dumpf(document, file, JSON_INDENT(1) | JSON_ENSURE_ASCII);
+}
+
 void json_print(json_t *document, FILE *file)
 {
-    json_dumpf(must_have(document), file, JSON_INDENT(1) | JSON_ENSURE_ASCII); /* a write error stays on the stream */
+    json_write(must_have(document), file);
     fputc('\n', file);
     json_decref(document);
 }

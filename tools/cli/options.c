@@ -13,7 +13,7 @@ enum { MAX_OPTIONS = 96, FIRST_LONG = 256 };
 
 static _Noreturn void print_help(const cli_command *command)
 {
-    printf("usage: isorand %s\n\n%s\n\n", command->usage, command->about);
+    printf("usage: isorand %s\n\n%s\n\nOptions:\n", command->usage, command->about);
     for (const cli_option *o = command->options; o < command->options + command->option_count; o++) {
         char spelling[64];
         const char short_form[] = {'-', o->letter, ',', ' ', '\0'};

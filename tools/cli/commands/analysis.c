@@ -4,112 +4,91 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "formats/records.h"
 
-isorand_statistic read_statistic(const analysis_text *text)
-{
-    isorand_statistic statistic;
-    if (!text->statistic)
-        die(EXIT_USAGE, "--statistic is missing; give one such as mean or mean_diff, or see --help");
-    require(isorand_parse_statistic(text->statistic, &statistic));
-    return statistic;
-}
+enum { MOST_KEPT_REPLICATES = 1000000 };
 
-/* Unpaired columns are samples of their own, which the library takes as the groups of one column. */
-static void stack_columns(analysis *a)
-{
-    const table *t = &a->table;
-    a->stacked = must_have(malloc(t->columns * t->rows * sizeof *a->stacked));
-    a->stacked_groups = must_have(malloc(t->columns * t->rows * sizeof *a->stacked_groups));
-    for (size_t c = 0; c < t->columns; c++) {
-        memcpy(a->stacked + c * t->rows, t->values[c], t->rows * sizeof *a->stacked);
-        for (uint64_t row = 0; row < t->rows; row++)
-            a->stacked_groups[c * t->rows + row] = (uint32_t)c;
-    }
-    a->groups = (text_list){(char **)t->names, t->columns};
-    a->study.columns = (const double *const *)&a->stacked;
-    a->study.column_count = 1;
-    a->study.rows = t->columns * t->rows;
-    a->study.group = a->stacked_groups;
-}
+/* A file's table, and the library's view of it. */
+typedef struct {
+    table file;
+    isorand_table view;
+    double *stacked; /* separate columns as one, with `stacked_groups` */
+    uint32_t *stacked_groups;
+} analysis_data;
 
-static void read_data(analysis *a, const analysis_text *text)
+/* Whether the columns are samples of their own. It refuses the options that cannot go with that, or with pairs. */
+static bool has_separate_columns(const analysis_request *r, const isorand_statistic_info *statistic)
 {
-    isorand_study *s = &a->study;
-    table *t = &a->table;
-    const table_options *file = &text->file;
-    *t = (table){file, .policy = s->nan_policy == ISORAND_NAN_OMIT    ? ALSO_OMIT_UNLABELLED
-                                 : s->nan_policy == ISORAND_NAN_RAISE ? REFUSE_MISSING
-                                                                      : ALLOW_MISSING_VALUES};
-    t->threads = text->threads ? (unsigned)parse_unsigned("--threads", text->threads) : 0;
-    text_list wanted = read_list(file->columns);
-    const bool paired =
-        text->paired || s->scheme >= ISORAND_SAMPLES || s->statistic == ISORAND_PEARSON || s->statistic == ISORAND_OLS;
-    const bool separate =
-        !paired && !file->each && !file->labels[LABEL_GROUP] && wanted.count > 1 && s->statistic >= ISORAND_MEAN_DIFF;
-    if (text->paired && (file->each || wanted.count < 2))
+    const table_options *file = &r->file;
+    text_list names = read_list(file->columns);
+    const bool several = names.count > 1 && !file->each;
+    const bool takes_groups = statistic->tables & (ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS);
+    free_texts(&names);
+    if (r->paired && !several)
         die(EXIT_USAGE, "--paired needs two or more --columns, without --each");
+    if (r->paired && takes_groups && !(statistic->tables & ISORAND_PAIRED))
+        die(EXIT_USAGE,
+            "--paired does not go with this way of resampling %s; a test of pairs is --permutation-type samples",
+            statistic->name);
+    const bool separate = several && takes_groups && !r->paired && !file->labels[LABEL_GROUP];
     if (separate && (file->labels[LABEL_CLUSTER] || file->labels[LABEL_STRATA]))
         die(EXIT_USAGE, "separate columns have no common %s; add --paired to draw whole rows",
             file->labels[LABEL_CLUSTER] ? "--cluster" : "--strata");
-    free_texts(&wanted);
+    return separate;
+}
+
+/* The library takes separate samples as the groups of one column. */
+static void stack_columns(analysis_data *d)
+{
+    const table *t = &d->file;
+    d->stacked = must_have(malloc(t->columns * t->rows * sizeof *d->stacked));
+    d->stacked_groups = must_have(malloc(t->columns * t->rows * sizeof *d->stacked_groups));
+    for (size_t c = 0; c < t->columns; c++) {
+        memcpy(d->stacked + c * t->rows, t->values[c], t->rows * sizeof *d->stacked);
+        for (uint64_t row = 0; row < t->rows; row++)
+            d->stacked_groups[c * t->rows + row] = (uint32_t)c;
+    }
+    d->view = (isorand_table){
+        t->columns * t->rows,   1, d->view.flags, (const double *const *)&d->stacked, .group = d->stacked_groups,
+        .group_names = t->names};
+}
+
+static void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic)
+{
+    const bool separate = has_separate_columns(r, statistic);
+    const char *policy = value_of(r, "--nan-policy");
+    table *t = &d->file;
+    t->options = &r->file;
+    t->policy = strcasecmp(policy, "omit") == 0        ? ALSO_OMIT_UNLABELLED
+                : strcasecmp(policy, "propagate") == 0 ? ALLOW_MISSING_VALUES
+                                                       : REFUSE_MISSING;
+    t->threads = r->threads ? (unsigned)parse_unsigned("--threads", r->threads) : 0;
     read_table(t);
-    s->columns = (const double *const *)t->values;
-    s->column_count = (uint32_t)t->columns;
-    s->rows = t->rows;
-    s->flags |= t->from_f32 ? ISORAND_FROM_F32 : 0;
-    s->group = t->labels[LABEL_GROUP].of_row;
-    s->cluster = t->labels[LABEL_CLUSTER].of_row;
-    s->strata = t->labels[LABEL_STRATA].of_row;
-    a->groups = t->groups;
+    d->view = (isorand_table){.rows = t->rows,
+                              .column_count = (uint32_t)t->columns,
+                              .flags = (r->file.each ? ISORAND_EACH : 0u) | (t->from_f32 ? ISORAND_FROM_F32 : 0u),
+                              .columns = (const double *const *)t->values,
+                              .column_names = t->names,
+                              .group = t->labels[LABEL_GROUP].of_row,
+                              .group_names = (const char *const *)t->groups.items,
+                              .cluster = t->labels[LABEL_CLUSTER].of_row,
+                              .strata = t->labels[LABEL_STRATA].of_row,
+                              .omitted = t->omitted};
     if (separate)
-        stack_columns(a);
+        stack_columns(d);
 }
 
-void open_analysis(analysis *a, const analysis_text *text, isorand_scheme scheme)
+static isorand_analysis *open_analysis(const analysis_request *r, const analysis_data *d)
 {
-    static const char *const policies[] = {"raise", "omit", "propagate", NULL}, *const alternatives[] = {
-                                                                                    "two-sided", "less", "greater",
-                                                                                    NULL};
-    *a = (analysis){
-        .study = {.scheme = scheme, .statistic = read_statistic(text), .flags = text->file.each ? ISORAND_EACH : 0},
-        .share = 1};
-    isorand_study *s = &a->study;
-    s->nan_policy = (isorand_nan_policy)choose_word("--nan-policy", text->nan_policy, policies);
-    a->alternative = (isorand_alternative)choose_word("--alternative", text->alternative, alternatives);
-    a->resamples = !text->n_resamples                          ? 9999
-                   : strcasecmp(text->n_resamples, "inf") == 0 ? UINT64_MAX
-                                                               : parse_unsigned("--n-resamples", text->n_resamples);
-    if (a->resamples == 0)
-        die(EXIT_USAGE, "--n-resamples 0 gives no result; use 1 or more");
-    if (!text->q != (s->statistic != ISORAND_QUANTILE))
-        die(EXIT_USAGE, "--statistic quantile and --q, its level, go together");
-    s->q = text->q ? parse_real("--q", text->q) : 0;
-    if (text->profile)
-        require(isorand_parse_profile(text->profile, &s->profile));
-    if (text->seed)
-        s->seed = parse_seed(text->seed);
-    else if (getentropy(&s->seed, sizeof s->seed) != 0)
-        die(EXIT_DEVICE, "the system gave no seed; give one with --seed");
-    require(isorand_open(&a->dev, text->device ? text->device : "auto"));
-    set_threads(a->dev, text->threads);
-    read_data(a, text);
-    const isorand_status status = isorand_study_describe(s, &a->size);
-    if (status == ISORAND_EINVAL && s->group)
-        die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(&a->groups));
+    isorand_analysis *analysis;
+    const isorand_status status =
+        isorand_analysis_open(&analysis, r->command->kind, &d->view, r->options, r->option_count);
+    if (status == ISORAND_EINVAL && d->file.groups.count > 0)
+        die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(&d->file.groups));
     require(status);
-    a->started = seconds_now();
-}
-
-void close_analysis(analysis *a)
-{
-    isorand_close(a->dev);
-    free_table(&a->table);
-    free(a->stacked);
-    free(a->stacked_groups);
+    return analysis;
 }
 
 static volatile sig_atomic_t interrupted;
@@ -120,29 +99,114 @@ static void note_interrupt(int signal_number)
     signal(signal_number, SIG_DFL); /* a second one need not wait */
 }
 
-static int show_progress(void *context, uint64_t done, uint64_t count)
+static int show_progress(void *started, uint64_t done, uint64_t count)
 {
     enum { WIDTH = 30 };
-    const analysis *a = context;
-    const double share = a->share_done + a->share * (double)done / (double)count, seconds = seconds_now() - a->started;
+    const double share = (double)done / (double)count, seconds = seconds_now() - *(const double *)started;
     if (seconds > 0.3 && share > 0 && isatty(STDERR_FILENO))
         fprintf(stderr, "\r[%-*.*s] %3.0f%%, %.0f s left\033[K", WIDTH, (int)(share * WIDTH),
                 "##############################", 100 * share, seconds * (1 - share) / share);
     return interrupted;
 }
 
-void run_analysis(analysis *a, const isorand_study *study, uint64_t count, double *values, isorand_tally *tallies)
+/* Runs it with a progress bar on a terminal, and returns its replicates if asked to. Ctrl-C ends the process cleanly.
+ */
+static double *complete(isorand_analysis *analysis, isorand_device *dev, bool keep_replicates)
 {
-    isorand_study watched = *study;
-    watched.progress = show_progress;
-    watched.context = a;
+    const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
+    double started = seconds_now(),
+           *values = keep_replicates ? must_have(malloc(size->replicates * sizeof *values)) : NULL;
     void (*const before)(int) = signal(SIGINT, note_interrupt);
-    const isorand_status status = (study->scheme == ISORAND_RESAMPLE ? isorand_bootstrap : isorand_permutation_test)(
-        a->dev, &watched, 0, count, values, tallies);
+    const isorand_status status = isorand_analysis_complete(
+        analysis, dev, &(isorand_replicates){.values = values, .progress = show_progress, .context = &started});
     signal(SIGINT, before);
     if (isatty(STDERR_FILENO))
         fputs("\r\033[K", stderr);
     if (interrupted)
-        die(128 + SIGINT, "interrupted, so there is no result; the seed was %" PRIu64, study->seed);
+        die(128 + SIGINT, "interrupted, so there is no result; the seed was %" PRIu64, size->seed);
     require(status);
+    return values;
+}
+
+/* A run that is too long to keep is shown by a random one of the usual length, from the same seed. */
+static double *replicates_apart(analysis_request shorter, const analysis_data *d, isorand_device *dev, uint64_t seed,
+                                uint64_t *count)
+{
+    char seed_text[24];
+    snprintf(seed_text, sizeof seed_text, "%" PRIu64, seed);
+    const isorand_option changes[] = {{"--seed", seed_text}, {"--n-resamples", NULL}, {"--exact", NULL}};
+    for (size_t j = 0; j < LENGTH(changes); j++)
+        if (option_named(&shorter, changes[j].name))
+            *option_named(&shorter, changes[j].name) = changes[j];
+    isorand_analysis *analysis = open_analysis(&shorter, d);
+    double *values = complete(analysis, dev, true);
+    *count = isorand_analysis_size_of(analysis)->replicates;
+    isorand_analysis_close(analysis);
+    return values;
+}
+
+static int run_analysis(const analysis_command *command, int argc, char **argv)
+{
+    static analysis_request request;
+    isorand_statistic_info statistic;
+    isorand_device *dev;
+    read_request(&request, command, argc, argv);
+    if (!*value_of(&request, "--statistic"))
+        die(EXIT_USAGE, "--statistic is missing; 'isorand %s --help' lists them", argv[0]);
+    require(isorand_check_options(command->kind, request.options, request.option_count, &statistic));
+    require(isorand_open(&dev, request.device ? request.device : "auto"));
+    set_threads(dev, request.threads);
+    analysis_data data = {.stacked = NULL};
+    read_data(&data, &request, &statistic);
+
+    isorand_analysis *analysis = open_analysis(&request, &data);
+    const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
+    const bool has_histogram = !request.as_json && size->results == 1;
+    analysis_result result = {.request = &request,
+                              .table = &data.file,
+                              .device = isorand_analysis_device(analysis, dev),
+                              .count = size->results,
+                              .has_coefficients = statistic.has_coefficients && !request.file.each,
+                              .replicate_count = size->replicates,
+                              .replicates_are_apart = has_histogram && size->replicates > MOST_KEPT_REPLICATES};
+    double *replicates = complete(analysis, dev, has_histogram && !result.replicates_are_apart);
+    if (result.replicates_are_apart)
+        replicates = replicates_apart(request, &data, dev, size->seed, &result.replicate_count);
+    result.replicates = replicates;
+    while (result.field_count < MAX_FIELDS &&
+           isorand_analysis_field_at(analysis, result.field_count, &result.fields[result.field_count]))
+        result.field_count++;
+    (request.as_json ? print_json_result : print_text_result)(&result);
+    warn_of_flags(&result);
+
+    free(replicates);
+    isorand_analysis_close(analysis);
+    isorand_close(dev);
+    free_table(&data.file);
+    free(data.stacked);
+    free(data.stacked_groups);
+    return 0;
+}
+
+int run_bootstrap(int argc, char **argv)
+{
+    static const analysis_command command = {.kind = ISORAND_BOOTSTRAP_ANALYSIS,
+                                             .usage = "bootstrap FILE --columns A[,B...] --statistic NAME [OPTIONS]",
+                                             .about = "Gives a standard error, bias and confidence interval.",
+                                             .example = "bootstrap law.csv --columns lsat,gpa --statistic pearson",
+                                             .title = "Bootstrap",
+                                             .replicates_title = "Replicates"};
+    return run_analysis(&command, argc, argv);
+}
+
+int run_permutation_test(int argc, char **argv)
+{
+    static const analysis_command command = {
+        .kind = ISORAND_PERMUTATION_ANALYSIS,
+        .usage = "permutation-test FILE --columns A[,B...] --statistic NAME [OPTIONS]",
+        .about = "Gives a p-value.",
+        .example = "permutation-test mouse.csv --columns value --group group --statistic mean_diff --exact",
+        .title = "Permutation test",
+        .replicates_title = "Null distribution"};
+    return run_analysis(&command, argc, argv);
 }
