@@ -1,9 +1,14 @@
 """Real diffusers pipelines, with a tiny randomly initialised UNet."""
 
+import os
+import re
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
-from support import same_bits, tiny_pipeline
+from support import ROOT, same_bits, tiny_pipeline
 
 from isorand.torch import noise, randn
 
@@ -62,3 +67,25 @@ def test_torch_cpu_reproduces_the_pipelines_own_output(pipeline, seed):
         for one in generator if seed != 42 else [generator]:
             torch.Generator.manual_seed(one, 0)  # so that PyTorch's own noise would differ
         assert same_bits(run(pipeline, generator, 2), expected)
+
+
+@pytest.mark.full
+def test_text_to_image_and_img2img_pipelines(tmp_path):
+    """They import transformers, which nothing else needs, so it is installed for a process of their own."""
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--constraint", ROOT / "tools" / "requirements.txt"]
+    subprocess.run([*pip, "--target", tmp_path, "transformers==5.27.1"], check=True)
+    path = os.pathsep.join([os.environ["PYTHONPATH"], str(tmp_path)])
+    command = [sys.executable, "-m", "pytest", "-q", ROOT / "python" / "tests" / "pipelines.py"]
+    subprocess.run(command, env=os.environ | {"PYTHONPATH": path}, check=True)
+
+
+@pytest.mark.full
+def test_the_guide_with_the_real_weights():
+    """Downloads google/ddpm-cifar10-32, of 143 MB. The default run gives the guide a tiny model instead."""
+    guide = {"__name__": "example"}
+    for code in re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "diffusion.md").read_text(), re.DOTALL):
+        exec(code, guide)
+    with noise(seed=[13], device=guide["device"]) as generator:
+        (alone,) = guide["pipeline"](generator=generator, num_inference_steps=5).images
+    distances = [abs(np.asarray(image, int) - np.asarray(alone, int)).max() for image in guide["images"]]
+    assert distances[2] <= 2 and min(distances[:2] + distances[3:]) > 20
