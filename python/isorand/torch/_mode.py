@@ -111,6 +111,7 @@ class DrawMode(TorchDispatchMode):  # type: ignore[misc]
         self.calls = 0  # only ever rises
         self.is_lost = False  # a state from elsewhere was restored
         self.last_number: tuple[torch.Tensor, list[Start]] | None = None  # the last 0-dimensional draw
+        self.guarded_shape: torch.Size | None = None  # noise of this shape may not come from another generator
         self.tree_stream: tuple[str, Any] | None = None  # the profile and card of torchsde's trees, if not by device
 
     @classmethod
@@ -140,8 +141,10 @@ class DrawMode(TorchDispatchMode):  # type: ignore[misc]
 
         given = _operators.by_name(func, args, kwargs)
         generator = given.get("generator")
-        if _is_switched_off(given) or (generator is not None and generator._cdata not in self.family):
+        if _is_switched_off(given):
             return func(*args, **kwargs)
+        if generator is not None and generator._cdata not in self.family:
+            return self._check_stranger(func(*args, **kwargs))
         if kind is _Kind.SERVED:
             return self._serve(func, given, self.sources if generator is None else [self.family[generator._cdata]])
         if kind is _Kind.COMPOSITE:
@@ -150,6 +153,14 @@ class DrawMode(TorchDispatchMode):  # type: ignore[misc]
         if kind is _Kind.TAGGED and not _is_captured():
             return self._run_opaque(func, args, kwargs)
         raise NotImplementedError(f"a noise block cannot serve {func}; give it a torch.Generator of its own")
+
+    def _check_stranger(self, result: Any) -> Any:
+        if isinstance(result, torch.Tensor) and result.shape == self.guarded_shape:
+            raise NotImplementedError(
+                "this sampler draws its noise from a generator of its own, which isorand cannot serve; "
+                "if it wraps another sampler, put isorand's node between the two"
+            )
+        return result
 
     def _run_opaque(self, func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
         leaves = tree_leaves((args, kwargs))
