@@ -86,7 +86,9 @@ PyObject *facts_of(const isorand_device_info *info);
 void enter_stream(handle *h, bool cuda_memory, void *stream);
 void leave_stream(handle *h, bool cuda_memory);
 
-extern PyMethodDef array_methods[], audit_methods[], device_methods[], generator_methods[], memory_methods[],
-    statistics_methods[];
+/* statistics.c: makes the module isorand._stats.library. */
+bool add_statistics(void);
+
+extern PyMethodDef array_methods[], audit_methods[], device_methods[], generator_methods[], memory_methods[];
 
 #endif

@@ -80,8 +80,8 @@ static PyMethodDef methods[] = {
 
 static bool populate(PyObject *module)
 {
-    PyMethodDef *const tables[] = {array_methods,      audit_methods, device_methods, generator_methods, memory_methods,
-                                   statistics_methods, NULL};
+    PyMethodDef *const tables[] = {array_methods,     audit_methods,  device_methods,
+                                   generator_methods, memory_methods, NULL};
     for (size_t j = 0; tables[j]; j++)
         if (PyModule_AddFunctions(module, tables[j]) < 0)
             return false;
@@ -100,7 +100,7 @@ PyMODINIT_FUNC PyInit__core(void)
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "isorand._core", .m_size = -1,
                                      .m_methods = methods};
     PyObject *module = PyModule_Create(&definition);
-    if (module && !populate(module))
+    if (module && !(populate(module) && add_statistics()))
         Py_CLEAR(module);
     return module;
 }

@@ -4,8 +4,6 @@ from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack
 import numpy as np
 from numpy.typing import NDArray
 
-from ._study import IntervalOptions, Records, Study, Tallies, Values
-
 __version__: str
 
 class DeviceError(RuntimeError): ...
@@ -13,7 +11,6 @@ class UnsupportedError(DeviceError): ...
 
 _Shape: TypeAlias = SupportsIndex | Sequence[SupportsIndex] | None
 _Facts: TypeAlias = tuple[str, str, str, bool, bool, bool, int]
-_Own: TypeAlias = tuple[int, float, NDArray[np.float64]]
 
 class _Stream(TypedDict, total=False):
     seed: SupportsIndex | None
@@ -75,38 +72,6 @@ def to_dlpack(
     memory: object, shape: tuple[int, ...], dtype: tuple[int, int], device: tuple[int, int], versioned: bool, /
 ) -> object: ...
 def inspect_dlpack(capsule: object, /) -> tuple[int, tuple[int, ...], tuple[int, ...] | None, tuple[int, int], int]: ...
-def describe(study: Study, /) -> int: ...
-def run(
-    study: Study,
-    device: str,
-    is_shard: bool,
-    first: int,
-    count: int,
-    values: Values | None,
-    tallies: Tallies,
-    report: Callable[[int], object] | None,
-    /,
-) -> str: ...
-def intervals(
-    study: Study, values: Values, count: int, tallies: Tallies | None, how: IntervalOptions, results: Records, /
-) -> None: ...
-def p_values(study: Study, tallies: Tallies, alternative: int, results: Records, /) -> None: ...
-def open_draws(study: Study, /) -> tuple[object, int, int, bytes | None, bytes | None, bytes]: ...
-def fill_draws(
-    draws: object, device: str, is_shard: bool, first: int, count: int, entries: NDArray[np.int64], /
-) -> str: ...
-def own_tally(own: _Own, values: Values, count: int, tallies: Tallies, /) -> None: ...
-def own_intervals(
-    draws: object,
-    own: _Own,
-    values: Values,
-    count: int,
-    jackknife: Values | None,
-    how: IntervalOptions,
-    results: Records,
-    /,
-) -> None: ...
-def own_p_values(draws: object, own: _Own, tallies: Tallies, alternative: int, results: Records, /) -> None: ...
 def statistic_names() -> list[str]: ...
 def open_for_audit(name: str, /) -> tuple[object, _Facts]: ...
 def audit(devices: tuple[object, ...], subject: int | str, full: bool, record: Callable[..., object], /) -> None: ...

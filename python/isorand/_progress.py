@@ -4,15 +4,16 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import TypeAlias
 
-from ._study import Report
-
+Report: TypeAlias = Callable[[int], object] | None  # is told how many are done
+Progress: TypeAlias = bool | Callable[[int, int], object]
 WIDTH = 30
 REDRAW_SECONDS = 0.1
 
 
 @contextmanager
-def reporting(progress: bool | Callable[[int, int], object], total: int) -> Iterator[Report]:
+def reporting(progress: Progress, total: int) -> Iterator[Report]:
     """What a run should tell its count to: the user's function, a bar, or nothing."""
     if callable(progress) or not progress:
         yield (lambda done: progress(done, total)) if callable(progress) else None

@@ -1,29 +1,21 @@
-"""What a bootstrap and a permutation test return, and how that prints."""
+"""What a bootstrap and a permutation test return. Stored results name this module and their classes."""
 
+import types
 import warnings
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._study import Records, Tallies, Values
+from ._stats import display, library
+from ._stats.job import Fields, Tallies, Values
+from ._stats.options import listed
 
-# In the order of their bits.
-FLAGS = {
-    "degenerate": "every replicate equals the statistic, so the interval is a point",
-    "zero_jackknife_variance": "the jackknife does not vary, so BCa's acceleration is taken as 0",
-    "bca_undefined": "BCa has no interval for these replicates; try method='percentile'",
-    "extreme_quantile": "an end of the interval needs more replicates; raise n_resamples",
-    "invalid_replicates": "replicates whose statistic is undefined or infinite were left out",
-    "undefined_statistic": "the statistic of the data itself is undefined",
-}
-TIE_RULES = np.array(["decimal", "binary", "tolerance"])
-SHOWN_RESULTS = 12
+FLAGS = dict(listed(library.flag_at))  # from each name to its warning, in the order of their bits
 
 
 class StatisticsWarning(RuntimeWarning):
-    """A result has a flag."""
+    """A result has a flag, or may not mean what it seems to."""
 
 
 class ConfidenceInterval(NamedTuple):
@@ -31,14 +23,20 @@ class ConfidenceInterval(NamedTuple):
     high: Any
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
+def _names_of_flags(bits: int) -> tuple[str, ...]:
+    return tuple(flag for place, flag in enumerate(FLAGS) if bits >> place & 1) if bits else ()
+
+
 class _Result:
-    """Each figure is a scalar, or an array with the statistic's shape."""
+    """It has every field that the library lists, of which these are always there.
+
+    A figure is a scalar, or an array with the statistic's shape.
+    """
 
     statistic: Any
     name: str
     alternative: str
-    n_resamples: int
+    n_resamples: Any
     n_invalid: Any
     tie_rule: Any
     flags: tuple[str, ...]  # of any element
@@ -46,85 +44,166 @@ class _Result:
     substream: int
     profile: str
     device: str
+    design: Any = ""
+    fused: bool = False  # a function ran inside the library
+    formula: str | None = None  # as this formula
+    labels: tuple[str, ...] | None = None  # of the elements, if they come from a frame's columns
     _flag_bits: Any
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    def __init__(self, fields: Fields, shape: tuple[int, ...], **more: Any) -> None:
+        """Each flag gives a warning, which points to the caller of the function that makes the result."""
+        own = self.__dict__
+        own.update(fields)
+        if shape:
+            own.update({k: v.reshape(shape + v.shape[1:]) for k, v in fields.items() if isinstance(v, np.ndarray)})
+        if "confidence_interval.low" in own:
+            ends = own.pop("confidence_interval.low"), own.pop("confidence_interval.high")
+            own["confidence_interval"] = ConfidenceInterval(*ends)
+        for name in [name for name in own if "." in name]:
+            parent, _, member = name.partition(".")
+            setattr(own.setdefault(parent, types.SimpleNamespace()), member, own.pop(name))
+        bits = self._flag_bits = own["flags"]
+        self.flags = _names_of_flags(int(np.bitwise_or.reduce(bits, axis=None)) if shape else bits)
+        own.update(more)
+        for flag in self.flags:
+            warnings.warn(f"{flag}: {FLAGS[flag]}", StatisticsWarning, stacklevel=3)
 
     def flagged(self, flag: str) -> Any:
         """Which elements have a flag."""
         if flag not in FLAGS:
             raise ValueError(f"unknown flag {flag!r}; use one of {', '.join(FLAGS)}")
-        return self._flag_bits & (1 << list(FLAGS).index(flag)) != 0
+        return np.asarray(self._flag_bits, np.int64) & (1 << list(FLAGS).index(flag)) != 0
 
-    def _show(self, title: str, figures: dict[str, Any], replicates: str) -> str:
+    def to_frame(self) -> Any:
+        """A pandas frame with a row for each element of the statistic, and a column for each field."""
+        columns: Fields = {}
+        for name, value in vars(self).items():
+            if isinstance(value, ConfidenceInterval):
+                columns |= value._asdict()
+            elif isinstance(value, types.SimpleNamespace):
+                columns |= {f"{name}_{member}": own for member, own in vars(value).items()}
+            elif not name.startswith("_") and not name.endswith("_distribution") and name != "labels":
+                columns[name] = value
+        columns["flags"] = np.vectorize(lambda bits: ", ".join(_names_of_flags(int(bits))), [object])(self._flag_bits)
+        return display.as_frame(columns, np.shape(self.statistic), self.labels)
+
+    def _element(self, index: Any) -> tuple[int, ...]:
         shape = np.shape(self.statistic)
-        places = [place for place, _ in zip(np.ndindex(shape), range(SHOWN_RESULTS), strict=False)]
-        table = [[label, *(_cell(figure, place) for place in places)] for label, figure in figures.items()]
+        if index is None and np.size(self.statistic) > 1:
+            raise ValueError(f"the statistic has shape {shape}; say which element to plot, as in plot(index=0)")
+        if isinstance(index, str) and self.labels and index in self.labels:
+            return (self.labels.index(index),)
+        place = (0,) * len(shape) if index is None else index if isinstance(index, tuple) else (index,)
+        if len(place) != len(shape) or isinstance(index, str):
+            raise ValueError(f"index {index!r} is not one element of a statistic of shape {shape}")
+        return place
+
+    def _figures(self, place: tuple[int, ...]) -> dict[str, str]:
+        raise NotImplementedError
+
+    def _headings(self) -> tuple[str, str]:
+        """The title, and the words for the replicates."""
+        raise NotImplementedError
+
+    def _summary(self) -> display.Summary:
+        shape = np.shape(self.statistic)
+        places = display.shown_places(shape)
+        figures = [self._figures(place) for place in places]
+        table = [[label, text] for label, text in figures[0].items()]
         if shape:
-            table = [["", *(str(list(place)) for place in places)], *table]
-            table = [list(row) for row in zip(*table, strict=True)]
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        lines = [f"{title} of {self.name}"]
-        lines += ["  " + "   ".join(map(str.ljust, row, widths)).rstrip() for row in table]
-        if np.size(self.statistic) > len(places):
-            lines.append(f"  and {np.size(self.statistic) - len(places)} more")
+            labels = self.labels or [str(list(place)) for place in places]
+            table = [["", *figures[0]], *([label, *own.values()] for label, own in zip(labels, figures, strict=False))]
+        title, replicates = self._headings()
         substream = f", substream {self.substream}" if self.substream else ""
-        lines.append(f"{replicates}; seed {self.seed}{substream}, profile {self.profile}, device {self.device}")
-        return "\n".join(lines + [f"{flag}: {FLAGS[flag]}" for flag in self.flags])
+        notes = [f"  and {np.size(self.statistic) - len(places)} more"] * (np.size(self.statistic) > len(places))
+        notes.append(f"{replicates}; seed {self.seed}{substream}, profile {self.profile}, device {self.device}")
+        notes += [f"{flag}: {FLAGS[flag]}" for flag in self.flags]
+        first, *others = dict.fromkeys(filter(None, np.ravel(self.design).tolist())) or [""]
+        design = first + "; other slices lack other rows" * bool(others)
+        return display.Summary(f"{title} of {self.name}", design, table, bool(shape), notes)
+
+    def __repr__(self) -> str:
+        return display.as_text(self._summary())
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self._summary())
 
 
-def _cell(figure: Any, place: tuple[int, ...]) -> str:
-    if isinstance(figure, tuple):
-        return f"[{_cell(figure[0], place)}, {_cell(figure[1], place)}]"
-    return f"{figure[place]:.8g}"
-
-
-@dataclass(repr=False, eq=False, kw_only=True)
 class BootstrapResult(_Result):
     """SciPy's fields and more. The distribution has the replicates along its last axis, with NaN for invalid ones."""
 
     confidence_interval: ConfidenceInterval
-    bootstrap_distribution: NDArray[np.float64]
+    bootstrap_distribution: Any  # None with keep_distribution=False
     standard_error: Any
     bias: Any
     bias_correction: Any
     acceleration: Any
     method: str
     confidence_level: float
-    _exact: tuple[Values, Tallies] | None  # lets a later call go on as if this run had been longer
+    # These let a later call go on as if this run had been longer.
+    _exact: tuple[Values, Tallies] | None = None
+    _origin: tuple[Any, ...] | None = None
 
-    def __repr__(self) -> str:
-        interval = f"{100 * self.confidence_level:g}% {self.method} interval"
+    @property
+    def _interval_name(self) -> str:
+        return f"{100 * self.confidence_level:g}% {self.method} interval"
+
+    def _figures(self, place: tuple[int, ...]) -> dict[str, str]:
         figures = {"statistic": self.statistic, "standard error": self.standard_error, "bias": self.bias}
-        return self._show("Bootstrap", figures | {interval: self.confidence_interval}, f"{self.n_resamples} replicates")
+        figures[self._interval_name] = self.confidence_interval
+        return {label: display.cell(figure, place) for label, figure in figures.items()}
+
+    def _headings(self) -> tuple[str, str]:
+        return "Bootstrap", f"{display.span(self.n_resamples)} replicates"
+
+    def plot(self, index: Any = None, *, ax: Any = None) -> Any:
+        """Draws the distribution, the statistic and the interval with matplotlib, and returns the Axes."""
+        place = self._element(index)
+        low, high = (np.asarray(end)[place] for end in self.confidence_interval)
+        values, observed = _kept(self.bootstrap_distribution)[place], np.asarray(self.statistic)[place]
+        interval = self._interval_name, low, high
+        return display.histogram(ax, values, observed, interval, title="Bootstrap distribution", xlabel=self.name)
 
 
-@dataclass(repr=False, eq=False, kw_only=True)
 class PermutationTestResult(_Result):
     """SciPy's fields and more. The distribution has the replicates along its first axis, or is None if not kept."""
 
     pvalue: Any
     null_distribution: NDArray[np.float64] | None
-    exact: bool
+    exact: Any
     count_less: Any
     count_greater: Any
     n_total: Any
 
-    def __repr__(self) -> str:
-        replicates = f"Exact: all {self.n_resamples} arrangements" if self.exact else f"{self.n_resamples} replicates"
-        figures = {"statistic": self.statistic, f"p-value, {self.alternative}": self.pvalue}
-        return self._show("Permutation test", figures, replicates)
+    def _pvalue_text(self, place: tuple[int, ...]) -> str:
+        is_bound = int(np.asarray(self._flag_bits)[place]) & library.PVALUE_IS_BOUND
+        return "at most " * bool(is_bound) + display.cell(self.pvalue, place)
+
+    def _figures(self, place: tuple[int, ...]) -> dict[str, str]:
+        figures = {
+            "statistic": display.cell(self.statistic, place),
+            f"p-value, {self.alternative}": self._pvalue_text(place),
+        }
+        others = {name: value for name, value in vars(self).items() if name.endswith("_pvalue")}
+        return figures | {name.replace("_pvalue", " p-value"): display.cell(own, place) for name, own in others.items()}
+
+    def _headings(self) -> tuple[str, str]:
+        count = display.span(self.n_resamples)
+        return "Permutation test", f"Exact: all {count} arrangements" if np.all(self.exact) else f"{count} replicates"
+
+    def plot(self, index: Any = None, *, ax: Any = None) -> Any:
+        """Draws the null distribution and the statistic with matplotlib, and returns the Axes."""
+        place = self._element(index)
+        values, observed = np.moveaxis(_kept(self.null_distribution), 0, -1)[place], np.asarray(self.statistic)[place]
+        title = f"Null distribution; p-value {self._pvalue_text(place)}"
+        return display.histogram(ax, values, observed, None, title=title, xlabel=self.name)
 
 
-def fields_of(records: Records, shape: tuple[int, ...]) -> dict[str, Any]:
-    """The library's results as a result's fields. Each flag among them gives a warning."""
-    shaped = records.reshape(shape)
-    fields: dict[str, Any] = {name: shaped[name].copy()[()] for name in records.dtype.names or () if name != "reserved"}
-    for name in ("n_invalid", "count_less", "count_greater", "n_total"):
-        if name in fields:
-            fields[name] = fields[name].astype(np.int64) if shape else int(fields[name])
-    fields["tie_rule"] = TIE_RULES[fields["tie_rule"]] if shape else str(TIE_RULES[fields["tie_rule"]])
-    fields["_flag_bits"] = fields["flags"]
-    bits = int(np.bitwise_or.reduce(records["flags"]))
-    fields["flags"] = tuple(flag for j, flag in enumerate(FLAGS) if bits >> j & 1)
-    for flag in fields["flags"]:
-        warnings.warn(f"{flag}: {FLAGS[flag]}", StatisticsWarning, stacklevel=3)
-    return fields
+def _kept(distribution: NDArray[np.float64] | None) -> NDArray[np.float64]:
+    if distribution is None:
+        raise ValueError("the distribution was not kept; run again with keep_distribution=True")
+    return distribution

@@ -47,9 +47,9 @@ def same_bits(a, b):
     return a.shape == b.shape and a.dtype == b.dtype and a.tobytes() == b.tobytes()
 
 
-def assert_same_results(a, b):
+def assert_same_results(a, b, but=()):
     for name, value in vars(a).items():
-        assert name.startswith("_") or same_bits(value, getattr(b, name)), name
+        assert name.startswith("_") or name in but or same_bits(value, getattr(b, name)), name
 
 
 def tiny_pipeline(scheduler="DDPMScheduler"):

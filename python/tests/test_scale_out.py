@@ -14,6 +14,7 @@ import isorand
 import isorand.dask
 
 X, Y = (isorand.normal((n, 2), seed=n, dtype="f64").round(2) for n in (300, 211))
+GAPPY = np.where(np.eye(40, 11), np.nan, isorand.normal((40, 11), seed=1, dtype="f64"))
 
 
 def studies(executor):
@@ -22,10 +23,12 @@ def studies(executor):
     yield first
     yield isorand.bootstrap((X,), np.std, cluster=np.arange(300) // 7, bootstrap_result=first, **options)
     yield isorand.bootstrap((X, X[::-1]), "pearson", **options)
-    yield isorand.bootstrap((Y,), np.sum, strata=np.arange(211) % 3, batch=50, **options)
+    yield isorand.bootstrap((Y,), np.sum, strata=np.arange(211) % 3, batch=50, fuse=False, **options)
+    yield isorand.bootstrap((GAPPY,), np.sum, nan_policy="omit", fuse=False, **options)
+    yield isorand.bootstrap((GAPPY, GAPPY[::-1]), "pearson", nan_policy="omit", **options)
     yield isorand.permutation_test((X, Y), "median_diff", **options)
     yield isorand.permutation_test((X[:5], Y[:6]), "mean_diff", keep_distribution=False, **options)
-    yield isorand.permutation_test((X[:9],), np.sum, permutation_type="samples", batch=30, **options)
+    yield isorand.permutation_test((X[:9],), np.sum, permutation_type="samples", batch=30, fuse=False, **options)
     yield isorand.permutation_test((X[:1], Y[:1]), "mean_diff", **options)  # fewer replicates than shards
 
 
@@ -74,7 +77,7 @@ def test_the_data_is_not_sent_with_each_shard(client):
 @pytest.mark.parametrize("statistic", ["median", lambda x, axis: np.abs(x).mean(axis)])
 def test_a_worker_killed_partway_changes_no_bit(client, statistic):
     x, killed = isorand.normal(4000, seed=1, dtype="f64"), []
-    options = {"seed": 1, "n_resamples": 200_000 if statistic == "median" else 20_000}
+    options = {"seed": 1, "n_resamples": 200_000 if statistic == "median" else 20_000, "fuse": False}
     client.wait_for_workers(2)
     processes = client.run(os.getpid)
 

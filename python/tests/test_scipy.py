@@ -8,6 +8,7 @@ from unittest import mock
 import numpy as np
 import pytest
 import scipy.stats
+from support import assert_same_results
 
 import isorand
 
@@ -41,8 +42,11 @@ def run_examples(name, function):
 @pytest.mark.parametrize("name", ["bootstrap", "permutation_test"])
 def test_every_argument_is_taken_with_its_default(name):
     ours, theirs = (inspect.signature(getattr(module, name)).parameters for module in (isorand, scipy.stats))
-    for argument, parameter in theirs.items():
-        assert ours[argument].default == parameter.default or argument == "permutation_type"
+    assert theirs.keys() <= ours.keys()
+    defaults = {argument: own.default for argument, own in theirs.items() if own.default is not own.empty}
+    data, call = np.random.default_rng(1).normal(size=(2, 30)), getattr(isorand, name)
+    for statistic in ("mean_diff", lambda x, y, axis: np.sin(x).mean(axis) - y.std(axis)):
+        assert_same_results(call(data, statistic, seed=1, **defaults), call(data, statistic, seed=1))
 
 
 def test_the_bootstrap_examples_agree_within_sampling_error():
@@ -96,17 +100,14 @@ def test_exact_tests_equal_scipys(kind, sizes):
     def statistic(*samples, axis):
         if kind != "pairings":
             return sum((j + 1) * (sample**3).sum(axis) for j, sample in enumerate(samples))
-        return np.prod(samples, 0).sum(axis) if len(samples) > 1 else samples[0] @ np.arange(sizes[0])
+        return np.prod(samples, 0).sum(axis) + samples[0] @ np.arange(sizes[0])
 
     data = [np.random.default_rng(j).integers(-5, 9, (n, 2)) for j, n in enumerate(sizes)]
     for alternative in ("two-sided", "less", "greater"):
         options = {"permutation_type": kind, "alternative": alternative, "n_resamples": np.inf}
         ours, theirs = (module.permutation_test(data, statistic, **options) for module in (isorand, scipy.stats))
         np.testing.assert_allclose(ours.pvalue, theirs.pvalue, rtol=1e-15)
-    repeats = len(theirs.null_distribution) // len(ours.null_distribution)
-    np.testing.assert_array_equal(
-        np.sort(ours.null_distribution, 0).repeat(repeats, 0), np.sort(theirs.null_distribution, 0)
-    )
+    np.testing.assert_array_equal(np.sort(ours.null_distribution, 0), np.sort(theirs.null_distribution, 0))
 
 
 def test_a_function_may_return_several_numbers():

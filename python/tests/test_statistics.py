@@ -1,8 +1,10 @@
 """`bootstrap` and `permutation_test`: against the command, and a function against the built-in statistic."""
 
-import functools
 import json
 import math
+import tracemalloc
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -11,11 +13,14 @@ from support import ROOT, assert_same_results, command, same_bits
 
 import isorand
 from isorand import bootstrap, permutation_test
+from isorand._stats import library
+from isorand._stats.options import defaults_of
 
 DATASETS = ROOT / "tests" / "datasets"
 X, Y, Z = (isorand.normal(n, seed=n, dtype="f64", mean=5) for n in (30, 41, 17))
-FEW = {"seed": 3, "n_resamples": 499}
+FEW = {"seed": 3, "n_resamples": 499, "fuse": False}  # test_tracing.py has the functions that are fused
 FEW_FOR_INTERVALS = FEW | {"confidence_level": 0.8}
+OMISSIONS = ("design", "n_omitted")
 
 
 def mean(x, axis):
@@ -24,10 +29,6 @@ def mean(x, axis):
 
 def mean_diff(x, y, axis):
     return x.mean(axis) - y.mean(axis)
-
-
-def pearson(x, y):
-    return np.corrcoef(x, y)[0, 1]
 
 
 def f_oneway(*groups, axis):
@@ -48,7 +49,12 @@ def test_results_are_the_commands():
     groups = [part.value for _, part in mice.groupby("group", sort=False)]
     by_group = "mouse.csv --columns value --group group"
     for data, statistic, options, arguments in [
-        ((cars.mpg,), "quantile", {"q": 0.3, "strata": cars.hp > 0}, "mtcars.csv --columns mpg --q 0.3"),
+        (
+            (cars.mpg,),
+            "quantile",
+            {"q": 0.3, "strata": cars.hp > 0, "method": "bca"},
+            "mtcars.csv --columns mpg --q 0.3",
+        ),
         ((cars.mpg,), "std", {"cluster": cars.hp}, "mtcars.csv --columns mpg --cluster hp"),
         (
             (cars.mpg,),
@@ -85,7 +91,7 @@ def test_a_function_gets_the_draws_of_the_built_in_bootstrap():
         outer = ((), (2, 3))[turn // 12]
         lengths = {"one": [37], "independent": [31, 44], "paired": [35, 35]}[design]
         data = [random.normal(size=(*outer, n)) for n in lengths]
-        clusters = [random.integers(12, size=n) for n in lengths]
+        clusters = [random.integers(12, size=n) + 12 * j for j, n in enumerate(lengths)]
         labels = {"cluster": clusters} if turn // 3 % 2 else {}
         labels |= {"strata": [np.array(["b", "a", "c"])[own % 3] for own in clusters]} if turn // 6 % 2 else {}
         options = {name: own if design == "independent" else own[0] for name, own in labels.items()}
@@ -102,21 +108,28 @@ def test_a_function_gets_the_draws_of_the_built_in_bootstrap():
         (3, f_oneway, "independent"),
         (1, mean, "samples"),
         (2, mean_diff, "samples"),
-        (2, pearson, "pairings"),
     ],
 )
 def test_a_function_gets_the_draws_of_the_built_in_test(count, function, kind, n_resamples):
-    sizes = {"independent": [5, 3, 2], "samples": [9, 9], "pairings": [6, 6]}[kind]
+    sizes = {"independent": [5, 3, 2], "samples": [9, 9]}[kind]
     data = [
         isorand.normal((2, n if n_resamples > 499 else 7 * n), seed=j, dtype="f64") for j, n in enumerate(sizes[:count])
     ]
-    options = {"permutation_type": kind, "n_resamples": n_resamples, "seed": 1, "axis": 1}
+    options = {
+        "permutation_type": kind,
+        "n_resamples": n_resamples,
+        "seed": 1,
+        "alternative": "less",
+        "axis": 1,
+        "fuse": False,
+    }
     ours, built_in = permutation_test(data, function, **options), permutation_test(data, function.__name__, **options)
     assert ours.exact == built_in.exact == (n_resamples > 499)
     np.testing.assert_allclose(ours.null_distribution, built_in.null_distribution, rtol=1e-9, atol=1e-12)
     assert same_bits(ours.pvalue, built_in.pvalue)
 
 
+@pytest.mark.filterwarnings("ignore:pvalue_is_bound")
 def test_the_draws_are_the_documented_windows():
     seen = []
 
@@ -127,7 +140,7 @@ def test_the_draws_are_the_documented_windows():
     bootstrap((np.arange(9),), record, method="basic", **FEW)
     assert same_bits(seen[1][:, 0], isorand.bootstrap_indices(9, seed=3, replicates=499))
     permutation_test([np.arange(9)] * 3, record, permutation_type="pairings", **FEW)
-    assert same_bits(seen[3][:, 1:].reshape(-1, 9), isorand.permutation(9, seed=3, replicates=2 * 499))
+    assert same_bits(seen[3].reshape(-1, 9), isorand.permutation(9, seed=3, replicates=3 * 499))
     permutation_test(np.arange(3).repeat(9).reshape(3, 9), record, permutation_type="samples", **FEW)
     assert same_bits(seen[5].swapaxes(1, 2).reshape(-1, 3), isorand.permutation(3, seed=3, replicates=9 * 499))
 
@@ -145,30 +158,6 @@ def test_batches_are_bounded_and_change_nothing():
     sizes.clear()
     assert_same_results(whole, bootstrap((x,), noting, batch=7, **FEW))
     assert max(sizes) == 7 * 2000
-
-
-@pytest.mark.parametrize(
-    ("function", "name"),
-    [
-        (np.mean, "mean"),
-        (np.median, "median"),
-        (np.std, "std"),
-        (np.var, "var"),
-        (functools.partial(np.std, ddof=1), "std"),
-        (functools.partial(np.percentile, q=30), "quantile"),
-        (functools.partial(np.quantile, q=0.3, method="lower"), "partial"),
-        (functools.partial(np.var, ddof=2), "partial"),
-    ],
-)
-def test_numpy_functions_are_fused_and_keep_their_meaning(function, name):
-    fused = bootstrap((Y,), function, **FEW_FOR_INTERVALS)
-    assert fused.name == name
-    assert_close_results(fused, bootstrap((Y,), lambda x, axis: function(x, axis=axis), **FEW_FOR_INTERVALS))
-
-
-def test_numpys_std_of_clusters_divides_by_each_replicates_rows():
-    options = FEW_FOR_INTERVALS | {"cluster": np.arange(41) ** 2 % 13}
-    assert_close_results(bootstrap((Y,), np.std, **options), bootstrap((Y,), lambda x: x.std(), **options))
 
 
 def test_data_comes_in_many_forms():
@@ -192,7 +181,7 @@ def test_data_comes_in_many_forms():
         pd.Series(gap, dtype="Float64"),
         np.ma.masked_equal(np.append(0, X), 0),
     ):
-        assert_same_results(bootstrap((sample,), "mean", nan_policy="omit", **FEW), expected)
+        assert_same_results(bootstrap((sample,), "mean", nan_policy="omit", **FEW), expected, but=OMISSIONS)
     assert bootstrap((list("aabbbcccdddddd"),), lambda x: np.mean(x == "d"), **FEW).statistic == 6 / 14
 
 
@@ -225,10 +214,15 @@ def test_missing_values():
             bootstrap((X, y), statistic)
         omitted = bootstrap((x, y), statistic, paired=True, cluster=labels, nan_policy="omit", **FEW)
         assert_same_results(
-            omitted, bootstrap((x[complete], y[complete]), statistic, paired=True, cluster=labels[complete], **FEW)
+            omitted,
+            bootstrap((x[complete], y[complete]), statistic, paired=True, cluster=labels[complete], **FEW),
+            but=OMISSIONS,
         )
         separate = permutation_test((x, y), statistic, nan_policy="omit", **FEW)
-        assert_same_results(separate, permutation_test((np.delete(x, 4), np.delete(y, 9)), statistic, **FEW))
+        assert_same_results(
+            separate, permutation_test((np.delete(x, 4), np.delete(y, 9)), statistic, **FEW), but=OMISSIONS
+        )
+        assert omitted.n_omitted == separate.n_omitted == 2
         with pytest.warns(isorand.StatisticsWarning, match="undefined_statistic"):
             assert np.isnan(permutation_test((x, y), statistic, nan_policy="propagate", **FEW).pvalue)
     assert bootstrap((x,), np.nanmean, nan_policy="propagate", **FEW).n_invalid == 0
@@ -257,9 +251,9 @@ def test_a_functions_undefined_replicates_are_counted_and_left_out():
 def test_going_on_from_a_result_equals_one_longer_run(statistic):
     rounded = Y.round(1)
     first = bootstrap((rounded,), statistic, substream=2, **FEW)
-    longer = bootstrap((rounded,), statistic, n_resamples=500, bootstrap_result=first)
-    assert_same_results(longer, bootstrap((rounded,), statistic, seed=3, substream=2, n_resamples=999))
-    basic = bootstrap((rounded,), statistic, n_resamples=0, bootstrap_result=first, method="basic")
+    longer = bootstrap((rounded,), statistic, n_resamples=500, bootstrap_result=first, fuse=False)
+    assert_same_results(longer, bootstrap((rounded,), statistic, substream=2, **FEW | {"n_resamples": 999}))
+    basic = bootstrap((rounded,), statistic, n_resamples=0, bootstrap_result=first, method="basic", fuse=False)
     assert_same_results(basic, bootstrap((rounded,), statistic, substream=2, method="basic", **FEW))
 
 
@@ -283,10 +277,47 @@ def test_devices_agree_and_are_named(statistic):
         assert same_bits(result.bootstrap_distribution, expected.bootstrap_distribution)
 
 
-def test_a_test_need_not_keep_its_distribution():
-    for statistic in ("mean_diff", mean_diff):
-        result = permutation_test((X, Y), statistic, keep_distribution=False, **FEW)
-        assert result.null_distribution is None and result.pvalue == permutation_test((X, Y), statistic, **FEW).pvalue
+@pytest.mark.parametrize("statistic", ["mean_diff", mean_diff])
+def test_a_distribution_need_not_be_kept(statistic):
+    data = np.stack([X, X**2], 1), np.stack([Y, Y**2], 1)
+    for call, name in ((bootstrap, "bootstrap_distribution"), (permutation_test, "null_distribution")):
+        result, kept = (call(data, statistic, keep_distribution=keeps, **FEW) for keeps in (False, None))
+        assert getattr(result, name) is None and getattr(kept, name).size == 2 * 499
+        setattr(kept, name, None)
+        assert_same_results(result, kept)
+
+
+def test_a_functions_ties_do_not_depend_on_what_is_kept(monkeypatch):
+    tenths = [isorand.integer(n, low=365, high=376, seed=n) for n in (7, 8)]
+    expected = permutation_test(tenths, "mean_diff")
+    monkeypatch.setattr("isorand._stats.function_job.MAX_KEPT_VALUES", 100)
+    with ThreadPoolExecutor(2) as pool:
+        for options in ({}, {"batch": 77}, {"keep_distribution": False}, {"executor": pool}):
+            result = permutation_test([sample / 10 for sample in tenths], mean_diff, fuse=False, **options)
+            assert (result.count_less, result.count_greater) == (expected.count_less, expected.count_greater)
+
+
+@pytest.mark.parametrize("shape", [(40, 64), (600, 33), (21, 1030)])
+def test_wide_input_gives_the_same_in_any_layout_with_one_copy(shape):
+    table = isorand.integer(shape, high=99, seed=1)
+    options = {"n_resamples": 19, "seed": 1, "keep_distribution": False}
+    with warnings.catch_warnings(action="ignore"):
+        columns = np.ascontiguousarray(table.T, float)
+        expected = permutation_test((columns[:, :9], columns[:, 9:]), "mean_diff", axis=1, **options)
+        tracemalloc.start()
+        result = permutation_test((table[:9], table[9:]), "mean_diff", **options)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert_same_results(result, expected)
+    assert peak < columns.nbytes + 8 * shape[0] + 120 * shape[1] + 16_000
+
+
+@pytest.mark.parametrize("call", [bootstrap, permutation_test])
+def test_every_option_of_the_command_that_the_library_reads_is_a_keyword(call):
+    kind = library.BOOTSTRAP_ANALYSIS if call is bootstrap else library.PERMUTATION_ANALYSIS
+    defaults = {name: default for name, default in defaults_of(kind).items() if name != "statistic"}
+    assert len(defaults) > 8
+    assert_same_results(call((X, Y), "mean_diff", **defaults | {"seed": 1}), call((X, Y), "mean_diff", seed=1))
 
 
 def test_progress(capsys):
@@ -310,7 +341,7 @@ def test_progress(capsys):
         (lambda: bootstrap((X,), "pearson"), ValueError, "two paired columns"),
         (lambda: bootstrap((X, Y), "pearson"), ValueError, r"\[30, 41\]"),
         (lambda: bootstrap(([1.0],), "mean"), ValueError, "at least 2"),
-        (lambda: bootstrap(([np.nan],), "mean", nan_policy="omit"), ValueError, "without its missing"),
+        (lambda: bootstrap(([np.nan],), mean, nan_policy="omit"), ValueError, "without its missing"),
         (lambda: bootstrap((X, []), mean_diff), ValueError, r"data\[1\] is empty"),
         (lambda: bootstrap((X, [1.0]), mean_diff), ValueError, "sample 2 has 1 row"),
         (lambda: bootstrap(([1, 2, np.inf],), "mean"), ValueError, "row 3 is infinite"),
@@ -322,9 +353,11 @@ def test_progress(capsys):
         (lambda: bootstrap((X,), "mean", confidence_level=95), ValueError, "between 0 and 1"),
         (lambda: bootstrap((X,), "mean", n_resamples=1.5), ValueError, "whole number"),
         (lambda: bootstrap((X,), "mean", n_resamples=10**9), ValueError, "limit"),
+        (lambda: bootstrap((X,), "mean", methd="basic"), TypeError, "'methd'; did you mean 'method'"),
+        (lambda: bootstrap((X,), "mean", confidence_level=[0.9]), TypeError, "one number"),
         (lambda: bootstrap((X,), "mean", seed=1, rng=1), TypeError, "only one"),
-        (lambda: bootstrap((X,), mean, profile="jax"), ValueError, "v1 or philox"),
-        (lambda: bootstrap((X,), "mean", cluster="id"), TypeError, "not a column's name"),
+        (lambda: bootstrap((X,), mean, profile="jax"), ValueError, "v1, philox"),
+        (lambda: bootstrap((X,), "mean", cluster="id"), TypeError, "needs a frame"),
         (lambda: bootstrap((X,), "mean", cluster=[1, 2]), ValueError, "30 labels"),
         (lambda: bootstrap((X,), "mean", strata=[None, *"a" * 29]), ValueError, "missing label"),
         (

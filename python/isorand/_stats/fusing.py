@@ -1,0 +1,130 @@
+"""Running a Python function as a statistic of the library, where that is seen to give the same values."""
+
+import math
+import types
+import warnings
+
+import numpy as np
+
+from .. import _core
+from . import library
+from .classes import number_classes
+from .function_job import Function, FunctionJob, epsilon_of
+from .job import Request, Values
+from .library_job import check_whole_numbers
+from .options import check_options, read_options
+from .planning import Plan, function_plan, library_plan, nan_policy
+from .symbols import Named
+from .table import Table
+from .tracing import Trace, is_plain, trace
+
+CHECKED_REPLICATES = 3
+LEAST_ROWS = 3  # with fewer, the jackknife meets a variance of one row, which NumPy defines and the library does not
+# The options under which every resample of a plain table has the same number of rows.
+PLAIN_OPTIONS = {"n_resamples", "alternative", "nan_policy", "seed", "substream", "profile"}
+PLAIN_OPTIONS |= {"method", "confidence_level", "permutation_type", "exact"}
+
+
+def agree(ours: Values, theirs: Values, epsilon: float) -> bool:
+    """Whether two arrays with a column for each result differ by no more than rounding."""
+    size = np.where(np.isfinite(theirs), np.abs(theirs), 0).max(axis=0, initial=0)
+    with np.errstate(invalid="ignore"):
+        is_near = np.abs(ours - theirs) <= math.sqrt(epsilon) * size
+    return bool((is_near | (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))).all())
+
+
+def _scale_to_n(named: Named, table: Table, request: Request) -> float | Values:
+    gaps = table.gaps() if nan_policy(request) == "omit" else None
+    rows = table.lengths[0] if gaps is None else np.maximum((~gaps).sum(axis=-1), 1)
+    factor = (rows - 1) / rows
+    return np.sqrt(factor) if named.name == "std" else factor
+
+
+def _named_plan(named: Named, table: Table, request: Request) -> Plan:
+    options = request.options | read_options(request.kind, {"statistic": named.name, **dict(named.options)})
+    statistic = check_options(request.kind, options)
+    if statistic.formula_columns is not None or (statistic.is_always_paired and not table.paired):
+        raise ValueError("the library's statistic is another")
+    if statistic.label_columns:
+        table = table._replace(samples=number_classes(table.samples, statistic, named.pos_label))
+    plan = library_plan(table, request._replace(options=options), statistic)
+    return plan._replace(scale=_scale_to_n(named, table, request)) if named.divides_by_n else plan
+
+
+def _formula_plan(formula: str, table: Table, request: Request) -> Plan:
+    options = request.options | {"statistic": formula}
+    table = table._replace(names=None, group_names=None)
+    return library_plan(table, request._replace(options=options), check_options(request.kind, options))
+
+
+def _fused_plan(traced: Trace, table: Table, request: Request) -> Plan | None:
+    """A named statistic if the library takes one, and otherwise the formula."""
+    named = traced.named
+    if named and named.divides_by_n and (table.cluster is not None or not request.options.keys() <= PLAIN_OPTIONS):
+        named = None  # no one factor takes every resample from n - 1 to n
+    if named:
+        try:
+            return _named_plan(named, table, request)
+        except (ValueError, TypeError):
+            pass
+    try:
+        return _formula_plan(traced.formula, table, request)
+    except (ValueError, TypeError):
+        return None
+
+
+def _reproduces(fused: Plan, job: FunctionJob) -> bool:
+    """Whether the library gives the function's own values, on the data and on the first resamples."""
+    if fused.shape != job.shape or fused.jobs[0].replicates != job.replicates or not np.isfinite(job.observed).all():
+        return False
+    first = range(min(CHECKED_REPLICATES, job.replicates))
+    observed = job.observed.astype(np.float64).ravel()
+    scale = np.broadcast_to(1.0 if fused.scale is None else fused.scale, observed.shape)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        theirs = np.vstack([observed, job.values_of(first)])
+    try:
+        # One job of many slices has a named statistic, which is the same for all of them.
+        for place, part in enumerate(fused.jobs):
+            observed[place] = part.first_observed() * scale[place]
+            if fused.places:
+                part.close()
+        return agree(np.vstack([observed, fused.values_of(first)]), theirs, epsilon_of(job.observed, *job.samples))
+    except (ValueError, _core.UnsupportedError):
+        return False
+
+
+def _checked_plan(traced: Trace, plain: Plan) -> Plan | None:
+    """Each of the function's jobs in its fused form, or None unless all have one."""
+    jobs, places, scale = [], [], np.ones(plain.results)
+    for job, own in zip(plain.jobs, plain.places or [np.arange(plain.results)], strict=True):
+        is_fit = min(job.table.lengths) >= LEAST_ROWS and (
+            nan_policy(job.request) != "propagate" or job.table.gaps() is None
+        )
+        fused = _fused_plan(traced, job.table, job.request) if is_fit else None
+        if fused is None or not _reproduces(fused, job):
+            return None
+        if not plain.places:
+            return fused
+        jobs += fused.jobs
+        places += [own[inner] for _, inner in fused.parts()]
+        scale[own] = 1 if fused.scale is None else fused.scale
+    return Plan(plain.shape, jobs, places, None if (scale == 1).all() else scale)
+
+
+def plan_of_function(table: Table, request: Request, function: Function, may_fuse: bool) -> Plan:
+    is_test = request.kind == library.PERMUTATION_ANALYSIS
+    # In pairings a function has every sample reordered, and a statistic of the library only one.
+    may_fuse = may_fuse and request.options.get("permutation_type", "").lower() != "pairings"
+    traced = trace(function, table, is_test) if may_fuse else None
+    fused = plain = None
+    if traced and traced.named and is_plain(function.function) and request.options.keys() <= PLAIN_OPTIONS:
+        check_whole_numbers(table)
+        fused = _fused_plan(traced, table, request)
+    if fused is None:
+        plain = function_plan(table, request, function)
+        if traced is None or (fused := _checked_plan(traced, plain)) is None:
+            return plain
+    assert traced is not None
+    name = function.name if isinstance(function.function, types.FunctionType) else None
+    return fused._replace(name=name, formula=traced.formula)

@@ -1,0 +1,118 @@
+"""From a plan to the fields of a result."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._progress import Progress, Report, reporting
+from . import library
+from .job import Computed, Fields, Job, Replicates, Tallies, Values
+from .planning import Plan
+from .shards import compute_on
+from .table import Places
+
+# The fields that are in the statistic's own units.
+SCALED_FIELDS = ("statistic", "standard_error", "bias", "confidence_interval.low", "confidence_interval.high")
+
+
+class Outcome(NamedTuple):
+    fields: Fields  # what each result has its own of is an array whose first axis counts the results
+    values: Values | None  # as the jobs give them, without the plan's scale
+    tallies: Tallies | None
+
+
+def _after(earlier: Replicates, places: Places | slice, computed: Computed) -> Computed:
+    assert earlier.values is not None and computed.replicates.values is not None
+    values = np.ascontiguousarray(np.concatenate([earlier.values[:, places], computed.replicates.values]))
+    tallies = computed.replicates.tallies if computed.size else np.uint64(0)
+    joined = None if earlier.tallies is None or tallies is None else earlier.tallies[places] + tallies
+    return computed._replace(size=len(values), replicates=Replicates(values, None, joined))
+
+
+def _report_part(report: Any, before: int, done: int) -> None:
+    report(before + done)
+
+
+def _summarised(
+    plan: Plan, keeps_values: bool, earlier: Replicates | None, executor: Any, progress: Progress
+) -> Iterator[tuple[Job, Computed]]:
+    """Each job, once it has been summarised."""
+    first = 0 if earlier is None or earlier.values is None else len(earlier.values)
+    wholes = []
+    if progress or executor is not None or earlier is not None:
+        for job in plan.jobs:
+            wholes.append(job.work(first, keeps_values))
+            if plan.places:
+                job.close()
+    sizes = [len(whole.replicates) + len(whole.units) for whole in wholes]
+    with reporting(progress, sum(sizes)) as report:
+        spread = compute_on(executor, plan.jobs, wholes, report) if executor is not None else None
+        for number, (job, places) in enumerate(plan.parts()):
+            told: Report = report and functools.partial(_report_part, report, sum(sizes[:number]))
+            if spread is None and earlier is None:
+                yield job, job.complete(keeps_values, told)
+                continue
+            computed = job.compute(wholes[number], False, told) if spread is None else spread[number]
+            computed = computed if earlier is None else _after(earlier, places, computed)
+            job.summarise(computed)
+            yield job, computed
+
+
+def _merge_field(name: str, parts: list[Any], plan: Plan) -> Any:
+    """One field of all the jobs. It stays a single value if it is one in each, and they are equal."""
+    assert plan.places is not None
+    if not any(isinstance(part, np.ndarray) for part in parts) and all(part == parts[0] for part in parts):
+        return parts[0]
+    arrays = [
+        part if isinstance(part, np.ndarray) else np.broadcast_to(part, (len(places), *np.shape(part)))
+        for part, places in zip(parts, plan.places, strict=True)
+    ]
+    known = np.concatenate(arrays)
+    undefined = library.UNDEFINED_STATISTIC if name == "flags" else {"f": np.nan, "U": ""}.get(known.dtype.kind, 0)
+    merged = np.full((plan.results, *known.shape[1:]), undefined, known.dtype)
+    merged[np.concatenate(plan.places)] = known
+    return merged
+
+
+def _merge(plan: Plan, parts: list[Outcome]) -> Outcome:
+    """Where the slices of an exact test have different numbers of arrangements, NaN pads the shorter distributions."""
+    assert plan.places is not None
+    names = [name for name in parts[0].fields if all(name in part.fields for part in parts)]
+    fields = {name: _merge_field(name, [part.fields[name] for part in parts], plan) for name in names}
+    fields["device"] = ", ".join(sorted({part.fields["device"] for part in parts}))
+    count = max(0 if part.values is None else len(part.values) for part in parts)
+    values, tallies = np.full((count, plan.results), np.nan), np.zeros((plan.results, 4), np.uint64)
+    for part, places in zip(parts, plan.places, strict=True):
+        if part.values is not None:
+            values[: len(part.values), places] = part.values
+        if part.tallies is not None:
+            tallies[places] = part.tallies
+    return Outcome(fields, values if count else None, None if parts[0].tallies is None else tallies)
+
+
+def _outcome(job: Job, computed: Computed, keeps_values: bool, is_scalar: bool) -> Outcome:
+    fields = job.fields(is_scalar)
+    fields["device"] = computed.device
+    return Outcome(fields, computed.replicates.values if keeps_values else None, computed.replicates.tallies)
+
+
+def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executor: Any, progress: Progress) -> Outcome:
+    if executor is not None and not hasattr(executor, "submit"):
+        raise TypeError(f"executor must be a concurrent.futures executor or a Dask Client, not {executor!r}")
+    if plan.places is None and earlier is None and executor is None and not progress:  # the usual call, kept short
+        job = plan.jobs[0]
+        outcome = _outcome(job, job.complete(keeps_values, None), keeps_values, not plan.shape)
+    else:
+        parts = []
+        for job, computed in _summarised(plan, keeps_values, earlier, executor, progress):
+            parts.append(_outcome(job, computed, keeps_values, not plan.shape))
+            job.close()
+        outcome = parts[0] if plan.places is None else _merge(plan, parts)
+    if plan.scale is not None:
+        scale = plan.scale if plan.shape else np.ravel(plan.scale)[0]
+        outcome.fields.update({name: outcome.fields[name] * scale for name in SCALED_FIELDS if name in outcome.fields})
+    if plan.name:
+        outcome.fields["name"] = plan.name
+    return outcome

@@ -1,0 +1,82 @@
+"""A call's arguments, checked and read once, from which plans are made."""
+
+import inspect
+from typing import Any, NamedTuple
+
+from . import library
+from .function_job import Function, FunctionJob, takes_axis
+from .fusing import plan_of_function
+from .job import Request
+from .options import Options, check_options, check_switches, first_choice, read_count
+from .pairs import check_pairs
+from .planning import Plan, library_plan, nan_policy
+from .reading import Layout, read_table
+from .table import Table
+from .tracing import is_metric
+
+
+class Calling(NamedTuple):
+    """The arguments that say how a function is called."""
+
+    vectorized: bool | None
+    batch: int | None
+    fuse: bool
+
+
+def _groups_as_samples(table: Table, function: Function) -> Table:
+    assert table.group_names is not None
+    try:
+        parameters = list(inspect.signature(function.function).parameters.values())
+    except ValueError:  # some built-in functions have no signature
+        parameters = None
+    takes_groups = parameters is None or any(parameter.kind == parameter.VAR_POSITIONAL for parameter in parameters)
+    needed = [each for each in parameters or () if each.default is each.empty and each.name != "axis"]
+    if len(table.samples) > 1 or not (takes_groups or len(needed) == len(table.group_names)):
+        raise ValueError(
+            f"with group=, a function takes one column, and a sample of it for each of the {len(table.group_names)} "
+            "groups; to compare a statistic between two groups, give a formula such as 'sum(clicks) / sum(views)'"
+        )
+    return table.split_groups()
+
+
+class Study:
+    def __init__(
+        self, request: Request, data: Any, statistic: Any, layout: Layout, calling: Calling, pos_label: Any
+    ) -> None:
+        kind, options, _ = self.request = request
+        check_switches(vectorized=calling.vectorized, fuse=calling.fuse, paired=layout.paired, each=layout.each)
+        batch = None if calling.batch is None else read_count("batch", calling.batch, 1)
+        self.function, self.may_fuse = None, calling.fuse is not False
+        self.is_told_the_pairing = layout.paired is not None or "permutation_type" in options
+        if isinstance(statistic, str):
+            options["statistic"] = statistic
+        elif not callable(statistic):
+            raise TypeError(f"statistic must be a name, such as 'mean', a formula or a function, not {statistic!r}")
+        else:
+            vectorized = takes_axis(statistic) if calling.vectorized is None else calling.vectorized
+            self.function = Function(statistic, vectorized, batch)
+            if kind == library.PERMUTATION_ANALYSIS:
+                options.setdefault("permutation_type", first_choice(kind, "permutation_type"))
+            elif is_metric(statistic):
+                layout = layout._replace(paired=True)
+        self.statistic = check_options(kind, options)
+        self.table = read_table(data, layout, self.statistic, nan_policy(request) == "omit", pos_label)
+        if self.function and self.table.group is not None:
+            self.table = _groups_as_samples(self.table, self.function)
+            self.table.refuse_empty()
+
+    @property
+    def labels(self) -> tuple[str, ...] | None:
+        """Of the results."""
+        if self.statistic.has_coefficients and self.table.names:
+            return ("intercept", *self.table.names[1:])
+        return self.table.slice_names
+
+    def plan(self, changes: Options | None = None) -> Plan:
+        request = self.request._replace(options=self.request.options | changes) if changes else self.request
+        if self.function is None:
+            return library_plan(self.table, request, self.statistic)
+        plan = plan_of_function(self.table, request, self.function, self.may_fuse)
+        if isinstance(plan.jobs[0], FunctionJob):
+            check_pairs(plan.jobs[0], self.is_told_the_pairing)
+        return plan
