@@ -5,22 +5,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { DATA, OTHER_SUMMARY, TOTAL, MEAN, MEDIAN, DEVIATION, VARIANCE } summary_kind;
+typedef enum {
+    DATA,
+    OTHER_SUMMARY,
+    MINIMUM,
+    MAXIMUM,
+    COUNT,
+    TOTAL,
+    MEAN,
+    MEDIAN,
+    DEVIATION,
+    VARIANCE,
+    ERROR
+} summary_kind;
 
-static const char *const kind_names[] = {[TOTAL] = "total",
-                                         [MEAN] = "mean",
-                                         [MEDIAN] = "median",
-                                         [DEVIATION] = "standard deviation",
-                                         [VARIANCE] = "variance"};
-static const char *const words_of_kind[] = {
-    [OTHER_SUMMARY] = " n count min max minimum maximum range mode se sem error ci iqr ",
-    [TOTAL] = " total totals subtotal sum overall all summe gesamt gesamtergebnis somme totale totaal suma soma ",
-    [MEAN] = " mean average avg mittelwert durchschnitt moyenne media média promedio gemiddelde ",
-    [MEDIAN] = " median ",
-    [DEVIATION] = " sd std stdev stddev deviation ",
-    [VARIANCE] = " var variance "};
+static const struct {
+    const char *name, *words;
+} kinds[] = {
+    [OTHER_SUMMARY] = {"summary", " range mode ci iqr "},
+    [MINIMUM] = {"minimum", " min minimum "},
+    [MAXIMUM] = {"maximum", " max maximum "},
+    [COUNT] = {"count", " n count anzahl "},
+    [TOTAL] = {"total", " total totals subtotal sum overall all summe gesamt gesamtergebnis somme totale totaal suma "
+                        "soma итого всего 合計 合计 总计 "},
+    [MEAN] = {"mean",
+              " mean average avg mittelwert durchschnitt moyenne media média promedio gemiddelde среднее 平均 "},
+    [MEDIAN] = {"median", " median "},
+    [DEVIATION] = {"standard deviation", " sd std stdev stddev deviation "},
+    [VARIANCE] = {"variance", " var variance "},
+    [ERROR] = {"standard error", " se sem stderr error "}};
 
-enum { MOST_SUMMARY_ROWS = 16 };
+enum { MOST_FOOTER_ROWS = 16, LEAST_ROWS_OF_A_BARE_TOTAL = 6 };
 
 void start_captions(captions *c, const table *t)
 {
@@ -55,10 +70,11 @@ static summary_kind kind_of(const char *text)
 {
     char *folded = fold_case(text), *rest = folded, spaced[2 * CAPTION_BYTES + 3];
     summary_kind kind = DATA;
-    for (const char *word; kind <= OTHER_SUMMARY && (word = strsep(&rest, " .:()[]*=/"));) {
+    for (const char *word; (word = strsep(&rest, " .:()[]*=/_-+"));) {
         snprintf(spaced, sizeof spaced, " %s ", word);
-        for (summary_kind k = OTHER_SUMMARY; k <= VARIANCE; k++)
-            kind = strstr(words_of_kind[k], spaced) ? k : kind;
+        for (summary_kind k = OTHER_SUMMARY; k <= ERROR; k++)
+            if (strstr(kinds[k].words, spaced) && (kind < TOTAL ? k > kind : k == ERROR)) /* as in "std. error" */
+                kind = k;
     }
     free(folded);
     return kind;
@@ -79,22 +95,28 @@ static int compare_doubles(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* The summary of those values that are there, which it reorders. */
-static double summarise(summary_kind kind, double *values, uint64_t count)
+/* The summary of two or more values, which it reorders. A spread divides by count - `lost`. */
+static double summarise(summary_kind kind, double *values, uint64_t count, uint64_t lost)
 {
     double sum = 0, squares = 0;
     for (uint64_t i = 0; i < count; i++)
         sum += values[i];
     const double mean = sum / (double)count;
-    if (kind == TOTAL || kind == MEAN)
-        return kind == TOTAL ? sum : mean;
-    if (kind == MEDIAN) {
-        qsort(values, count, sizeof *values, compare_doubles);
-        return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
-    }
-    for (uint64_t i = 0; i < count; i++)
+    for (uint64_t i = 0; i < count && kind >= DEVIATION; i++)
         squares += (values[i] - mean) * (values[i] - mean);
-    return kind == VARIANCE ? squares / (double)(count - 1) : sqrt(squares / (double)(count - 1));
+    const double variance = squares / (double)(count - lost);
+    if (kind == MINIMUM || kind == MAXIMUM || kind == MEDIAN)
+        qsort(values, count, sizeof *values, compare_doubles);
+    switch (kind) {
+    case MINIMUM: return values[0];
+    case MAXIMUM: return values[count - 1];
+    case COUNT: return (double)count;
+    case TOTAL: return sum;
+    case MEAN: return mean;
+    case MEDIAN: return values[(count - 1) / 2] / 2 + values[count / 2] / 2;
+    case VARIANCE: return variance;
+    default: return sqrt(kind == ERROR ? variance / (double)count : variance);
+    }
 }
 
 /* Half of the last place that a value shows; or 1%, since a sheet sums its values before it rounds them. */
@@ -125,81 +147,149 @@ static summary_kind kind_at(const search *s, uint64_t row)
     return row >= s->first_recent ? s->recent_kinds[row % RECENT_ROWS] : DATA;
 }
 
-/* Whether a row is that summary of the data among rows [first, end), in at least half of the columns. */
+/* Whether a row is that summary of the data among rows [first, end), in at least half of the columns. A row whose
+ * caption does not say so must match in full. */
 static bool sums_up(const search *s, uint64_t row, summary_kind kind, uint64_t first, uint64_t end)
 {
-    const bool captioned = *caption_of(s, row)->text;
+    const bool says_so = kind_of(caption_of(s, row)->text) != DATA;
     double *values = must_have(malloc((end - first + 1) * sizeof *values));
     size_t agreeing = 0, present = 0;
     for (double *const *column = s->t->values; column < s->t->values + s->t->columns; column++) {
-        const double shown = (*column)[row];
+        const double shown = (*column)[row], tolerance = says_so ? tolerance_of(shown) : 1e-9 * fabs(shown);
         uint64_t count = 0;
         for (uint64_t i = first; i < end; i++)
             if (kind_at(s, i) == DATA && !isnan((*column)[i]))
                 values[count++] = (*column)[i];
+        bool agrees = false;
+        for (uint64_t lost = 0; lost <= (kind >= DEVIATION) && count > 1 && tolerance > 0; lost++)
+            agrees |= fabs(shown - summarise(kind, values, count, lost)) <= tolerance;
+        agreeing += agrees;
         present += isnan(shown) ? 0 : 1;
-        const double tolerance = captioned ? tolerance_of(shown) : 1e-9 * fabs(shown);
-        if (count > 1 && tolerance > 0 && fabs(shown - summarise(kind, values, count)) <= tolerance)
-            agreeing++;
     }
     free(values);
     return agreeing > 0 && 2 * agreeing >= present;
 }
 
-/* Of all the data above, or of the block just above, as a subtotal does. */
-static bool sums_up_above(const search *s, uint64_t row, summary_kind kind)
+/* Of the block of data just above, as a subtotal does. */
+static bool sums_up_its_block(const search *s, uint64_t row, summary_kind kind)
 {
     uint64_t first = row;
     while (first > 0 && kind_at(s, first - 1) != DATA)
         first--;
     while (first > s->first_recent && kind_at(s, first - 1) == DATA)
         first--;
-    return (first > s->first_recent && sums_up(s, row, kind, first, row)) || sums_up(s, row, kind, 0, row);
+    return (first > s->first_recent || first == 0) && sums_up(s, row, kind, first, row);
 }
 
-/* Whether no other recent row with the same caption shows it to be a label like any other. */
-static bool only_captions_summaries(const search *s, uint64_t row, summary_kind kind)
+static bool share_caption(const search *s, uint64_t row, uint64_t other)
+{
+    return strcmp(caption_of(s, row)->text, caption_of(s, other)->text) == 0;
+}
+
+static bool has_own_caption(const search *s, uint64_t row)
 {
     for (uint64_t other = s->first_recent; other < s->t->rows; other++)
-        if (other != row && strcmp(caption_of(s, other)->text, caption_of(s, row)->text) == 0 &&
-            (!*caption_of(s, row)->text || !sums_up_above(s, other, kind)))
+        if (other != row && share_caption(s, row, other))
             return false;
     return true;
 }
 
-static void refuse(const search *s, uint64_t row, summary_kind kind)
+/* A caption that several rows have is a label like any other, unless every one of them sums up its block. */
+static bool is_summary(const search *s, uint64_t row, summary_kind kind)
+{
+    if (has_own_caption(s, row))
+        return sums_up_its_block(s, row, kind) || sums_up(s, row, kind, 0, row);
+    size_t matches = 0;
+    for (uint64_t other = s->first_recent; other < s->t->rows; other++) {
+        const bool starts_the_window = s->first_recent > 0 && matches == 0; /* so its block may be out of sight */
+        if (!share_caption(s, row, other))
+            continue;
+        if (!sums_up_its_block(s, other, kind) && !starts_the_window)
+            return false;
+        matches++;
+    }
+    return true;
+}
+
+static _Noreturn void refuse(const search *s, uint64_t row, summary_kind kind)
 {
     const caption *c = caption_of(s, row);
-    if (only_captions_summaries(s, row, kind))
-        die(EXIT_USAGE,
-            "row %" PRIu64 " (line %" PRIu64 ") of %s, labelled '%s', looks like the %s of the rows %s; delete it and "
-            "any other summary rows, or rename it if it is data",
-            c->row_number, c->line, s->t->name, c->text, kind_names[kind], row ? "above" : "below");
+    const bool says_so = kind_of(c->text) != DATA;
+    die(EXIT_USAGE,
+        "row %" PRIu64 " (line %" PRIu64 ") of %s%s%s%s looks like the %s of the rows %s; delete it and any other "
+        "summary rows, or if it is data, %s",
+        c->row_number, c->line, s->t->name, says_so ? ", labelled '" : "", says_so ? c->text : "", says_so ? "'," : "",
+        kinds[kind].name, row ? "above" : "below", says_so ? "rename it" : "move it up");
+}
+
+static bool has_no_values(const table *t, uint64_t row)
+{
+    for (size_t c = 0; c < t->columns; c++)
+        if (!isnan(t->values[c][row]))
+            return false;
+    return true;
+}
+
+static uint64_t first_suspect(const table *t)
+{
+    return t->rows - min_u64(t->rows - 2, MOST_FOOTER_ROWS);
+}
+
+/* The footer is the run of summaries and remarks at the end. */
+static uint64_t start_of_footer(const search *s)
+{
+    uint64_t footer = s->t->rows;
+    while (footer > first_suspect(s->t) && (kind_at(s, footer - 1) != DATA || has_no_values(s->t, footer - 1)))
+        footer--;
+    return footer;
+}
+
+/* Totals are also looked for a little above it. */
+static void check_footer(const search *s, uint64_t footer)
+{
+    const uint64_t rows = s->t->rows;
+    for (uint64_t row = first_suspect(s->t); row < rows; row++) {
+        const summary_kind kind = kind_at(s, row), least = footer + 1 < rows ? MINIMUM : COUNT; /* Max is a name */
+        if (kind < least || (row < footer && kind != TOTAL) || has_no_values(s->t, row))
+            continue;
+        const bool is_bare_total =
+            row >= footer && says_only_total(caption_of(s, row)->text) && has_own_caption(s, row);
+        if (is_bare_total || is_summary(s, row, kind))
+            refuse(s, row, kind);
+        if (row >= footer && kind == TOTAL && is_summary(s, row, MEAN)) /* as "Overall" may be */
+            refuse(s, row, MEAN);
+    }
+}
+
+/* A last row that no word gives away: it alone has no label, or it is the sum of too many positive values for chance.
+ */
+static void check_last_row(const search *s)
+{
+    const uint64_t last = s->t->rows - 1;
+    const bool alone_unlabelled = !*caption_of(s, last)->text && has_own_caption(s, last);
+    bool all_positive = last >= LEAST_ROWS_OF_A_BARE_TOTAL && kind_at(s, last) == DATA;
+    for (uint64_t row = 0; row < last && all_positive; row++)
+        all_positive = s->t->values[0][row] > 0 && s->t->values[0][row] < s->t->values[0][last];
+    if ((alone_unlabelled || all_positive) && sums_up(s, last, TOTAL, 0, last))
+        refuse(s, last, TOTAL);
+    if (alone_unlabelled && sums_up(s, last, MEAN, 0, last))
+        refuse(s, last, MEAN);
 }
 
 void refuse_summary_rows(const captions *c, const table *t)
 {
-    if (t->rows < 3 || c->field_count == 0)
+    if (t->rows < 3)
         return;
     search s = {t, c, t->rows > RECENT_ROWS ? t->rows - RECENT_ROWS : 0, {DATA}};
     for (uint64_t row = s.first_recent; row < t->rows; row++)
         s.recent_kinds[row % RECENT_ROWS] = kind_of(caption_of(&s, row)->text);
-    const uint64_t last = t->rows - 1;
-    for (uint64_t row = last - min_u64(last - 1, MOST_SUMMARY_ROWS); row <= last; row++) {
-        bool is_in_footer = true;
-        for (uint64_t below = row; below <= last; below++)
-            is_in_footer &= kind_at(&s, below) != DATA;
-        const summary_kind kind = kind_at(&s, row);
-        if (kind <= OTHER_SUMMARY || !(is_in_footer || kind == TOTAL))
-            continue;
-        if ((is_in_footer && says_only_total(caption_of(&s, row)->text)) || sums_up_above(&s, row, kind))
-            refuse(&s, row, kind);
-        else if (is_in_footer && kind == TOTAL && sums_up_above(&s, row, MEAN)) /* as "Overall" may */
-            refuse(&s, row, MEAN);
-    }
-    for (summary_kind kind = TOTAL; kind <= MEAN && !*caption_of(&s, last)->text; kind++)
-        if (sums_up(&s, last, kind, 0, last))
-            refuse(&s, last, kind);
-    if (kind_of(c->first.text) == TOTAL && sums_up(&s, 0, TOTAL, 1, t->rows))
+    const uint64_t footer = start_of_footer(&s);
+    check_footer(&s, footer);
+    /* Once more, in case labels above it, such as N for north, only sound like summaries. */
+    for (uint64_t row = s.first_recent; row < footer; row++)
+        s.recent_kinds[row % RECENT_ROWS] = DATA;
+    check_footer(&s, footer);
+    check_last_row(&s);
+    if (kind_of(c->first.text) == TOTAL && has_own_caption(&s, 0) && sums_up(&s, 0, TOTAL, 1, t->rows))
         refuse(&s, 0, TOTAL);
 }

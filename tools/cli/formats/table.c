@@ -91,6 +91,10 @@ static void take_numeric_columns(table *t, const column_content *contents)
         free_texts(&left_out);
         left_out = take_columns(t, contents, HOLDS_BOOLEANS);
     }
+    if (t->columns == 0 && left_out.count == 1) { /* its first cell will show what is wrong */
+        free_texts(&left_out);
+        left_out = take_columns(t, contents, HOLDS_TEXT);
+    }
     if (t->columns == 0)
         die(EXIT_USAGE, "%s has no numeric column, from row 1 on; its columns are %s", t->name, listed(&t->header));
     if (t->columns > 1 && !t->options->each)

@@ -16,6 +16,7 @@ typedef struct {
     char marked[2][2][PLACE_BYTES]; /* the first cell with each mark: where it is sure, and where it may group */
     char hashed_row[PLACE_BYTES];   /* the first row that starts with '#' */
     bool has_unhashed_row;
+    double largest_whole; /* of the values that have no mark */
     uint64_t comments, empty_rows, empty_since_row;
     captions captions;
     plain_reader plain;
@@ -86,6 +87,8 @@ static double number_in(reader *r, size_t column, const char *text)
     const cell c = t->missing_words.count ? read_value(t, text) : read_cell(text);
     if (c.kind > CELL_MISSING || (c.kind == CELL_MISSING && t->policy == REFUSE_MISSING))
         refuse_cell(t, t->names[column], text, c.kind);
+    if (!c.mark)
+        r->largest_whole = fmax(r->largest_whole, fabs(c.value));
     if (!c.mark || c.mark == r->layout.decimal_mark)
         return c.value;
     if (r->layout.decimal_mark && c.might_group_thousands)
@@ -140,10 +143,13 @@ static void take_record(reader *r, const record *line)
 
 /* Each cell is read with its own mark as the decimal one. For a cell such as 1,234 that needs evidence: a cell of these
  * columns that is sure of the mark; or else no cell with the other mark, and either a sure cell elsewhere or the custom
- * that a file without semicolons has points. */
+ * of points. That custom does not hold with semicolons, nor where tabs separate values such as 1.234 and 999. */
 static bool is_settled(const reader *r, int mark)
 {
-    const bool is_usual = r->layout.has_sure_mark[mark] || (mark == POINT && r->layout.separator != ';');
+    const bool stops_at_999 = r->largest_whole >= 100 && r->largest_whole < 1000;
+    const bool is_custom =
+        mark == POINT && r->layout.separator != ';' && !(r->layout.separator == '\t' && stops_at_999);
+    const bool is_usual = r->layout.has_sure_mark[mark] || is_custom;
     const bool is_opposed = r->layout.has_sure_mark[!mark] || *r->marked[!mark][false];
     return *r->marked[mark][false] || (*r->marked[mark][true] && is_usual && !is_opposed);
 }
