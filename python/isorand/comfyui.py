@@ -64,7 +64,6 @@ class _Stream:
 
     def block(self, seed: int, batch_size: int, indices: list[int] | None, first_call: int = 0) -> noise:
         """A block in which each item follows its own index, in the profiles that keep items apart."""
-        block: noise
         if self.profile == "a1111":
             block = noise([(seed + index) % _SEEDS for index in indices or range(batch_size)], profile="a1111")
             for source in block._mode.sources:

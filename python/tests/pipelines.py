@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore")
 
 SEEDS = [11, 12, 13]
 # Every scheduler with the methods that Stable Diffusion calls. test_torch_schedulers.py has the others too.
-NOT_FOR_STABLE_DIFFUSION = ("CogVideoXDPM", "DDPMWuerstchen", "KarrasVe", "RePaint", "UnCLIP")
+NOT_FOR_STABLE_DIFFUSION = ("CogVideoXDPM", "DDPMWuerstchen", "KarrasVe", "RePaint", "ScoreSdeVe", "UnCLIP")
 SCHEDULERS = [
     name.removesuffix("Scheduler")
     for name in dir(diffusers)

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from . import _rng_state, _torchsde
-from ._functions import FunctionMode
+from ._functions import FunctionMode, never_compiled
 from ._mode import DrawMode, open_modes, run_watched
 from ._tensors import each
 
@@ -48,7 +48,7 @@ class noise:
     pipeline should ask for its noise, and changes no value.
     """
 
-    @torch._disable_dynamo  # type: ignore[untyped-decorator]
+    @never_compiled
     def __init__(
         self,
         seed: Any,
@@ -65,7 +65,7 @@ class noise:
         self._mode = DrawMode(seeds or [seed], substream, device, profile, card)
         self._entries: list[contextlib.ExitStack] = []
 
-    @torch._disable_dynamo  # type: ignore[untyped-decorator]
+    @never_compiled
     def __enter__(self) -> Any:
         from torch._inductor import config  # takes seconds, so `randn` alone does without it
 
@@ -83,6 +83,6 @@ class noise:
             self._entries.append(entry.pop_all())
         return list(self._mode.sources) if self._is_batch else self._mode.sources[0]
 
-    @torch._disable_dynamo  # type: ignore[untyped-decorator]
+    @never_compiled
     def __exit__(self, *exception: Any) -> None:
         self._entries.pop().close()

@@ -1,6 +1,7 @@
 """Sees each call of PyTorch's Python interface in a block, before it is broken into operators."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
 
 import torch
 from torch._C import _pop_torch_dispatch_stack, _push_on_torch_dispatch_stack
@@ -8,6 +9,8 @@ from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
 from ._mode import DrawMode
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # What models spend their calls on. None of them draws, so they can skip DrawMode, which costs more than a small kernel.
 _QUIET_NAMES = """
@@ -31,7 +34,12 @@ _FUSED_ON_A_CARD = frozenset(
 _BERNOULLI = (torch.bernoulli, torch.Tensor.bernoulli, torch.ops.aten.bernoulli, torch.ops.aten.bernoulli.default)
 
 
-@torch._disable_dynamo  # type: ignore[untyped-decorator]
+def never_compiled(function: _Function) -> _Function:
+    """Like `torch.compiler.disable`, but it imports the compiler only when the function is first called."""
+    return cast(_Function, torch._disable_dynamo(function))
+
+
+@never_compiled
 def _leave_out_of_the_graph(func: Any, args: Any, kwargs: dict[str, Any]) -> Any:
     return func(*args, **kwargs)
 
