@@ -12,7 +12,7 @@
 typedef struct {
     isorand_device_info info;
     uint32_t compute_units;
-    uint64_t max_alloc_bytes;
+    uint64_t max_alloc_bytes, local_bytes; /* of one buffer; of one work-group */
 } isorand_gpu_facts;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     unsigned index;         /* below ISORAND_GPU_KERNELS, for a driver's own cache */
 } isorand_gpu_kernel;
 
-enum { ISORAND_GPU_KERNELS = 192, ISORAND_MAX_BUFFERS = 4 };
+enum { ISORAND_FIRST_STUDY_KERNEL = 192, ISORAND_GPU_KERNELS = 256, ISORAND_MAX_BUFFERS = 4 };
 
 typedef struct {
     const isorand_gpu_kernel *kernel;
@@ -30,6 +30,7 @@ typedef struct {
     size_t parameter_bytes;
     void *buffers[ISORAND_MAX_BUFFERS]; /* the others: device pointers or cl_mems */
     unsigned buffer_count;
+    uint32_t local_bytes; /* for a kernel that has LAUNCH_MEMORY; otherwise 0 */
 } isorand_launch;
 
 typedef struct isorand_context isorand_context;

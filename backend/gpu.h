@@ -6,12 +6,14 @@
 
 #include "driver.h"
 #include "float_mode.h"
+#include "gpu_tuning.h"
 #include "plan.h"
 
 typedef struct {
     const isorand_driver *driver;
     isorand_context *context;
     isorand_gpu_facts facts;
+    isorand_gpu_tuning tuning;
     void *tables; /* an isorand_gpu_tables on the device */
     void *_Atomic stream;
     int pid;

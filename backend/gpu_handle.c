@@ -1,5 +1,6 @@
 /* The life of a GPU's handle: opening, the lock, forks, loss and closing. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "gpu.h"
@@ -27,6 +28,7 @@ static isorand_status upload_tables(isorand_gpu *gpu)
 isorand_status isorand_gpu_open(isorand_gpu *gpu, const isorand_driver *driver, unsigned index, void *queue)
 {
     *gpu = (isorand_gpu){.driver = driver, .pid = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    TRY(isorand_read_gpu_tuning(getenv("ISORAND_GPU_TUNING"), &gpu->tuning));
     TRY(driver->open(index, queue, &gpu->context, &gpu->facts));
     isorand_status status = isorand_gpu_enter(gpu, NULL, true);
     if (status == ISORAND_OK)

@@ -1,136 +1,173 @@
+/* Puts a design on a GPU, and launches the steps of its route (gpu_route.h). */
 #include "gpu_resample.h"
 
-enum { LISTS, LIMBS, WEIGHTS, RECORDS };
-enum { CLEAR, WEIGH, ADD, SELECT, STEPS };
-enum {
-    PLACES_PER_ITEM = 128,
-    MAX_PLACES_PER_ITEM = 1024, /* in the largest of unequal bins */
-    ELEMENT_WORK = 16,          /* work is counted in lanes added; making an element takes about this many */
-    STEP_WORK = 4,              /* and a step of a walk this many */
-    BATCH_UNITS = 1 << 23,      /* the weights of a batch stay in a large card's cache */
-    BATCH_RECORD_WORDS = 1 << 22,
-    MAX_BATCH = 65535
-};
+enum { LISTS, TABLE, WEIGHTS, RECORDS };
+enum { ALIGNMENT = 16, MOST_UNDECIDED = 1 << 20 };
 
-#define STEP(name, index)                                                                                              \
-    {                                                                                                                  \
-        "run_" #name, "RESAMPLE_KERNEL(" #name ")", ISORAND_GPU_KERNELS - STEPS + (index)                              \
-    }
-static const isorand_gpu_kernel kernels[STEPS] = {STEP(resample_clear, CLEAR), STEP(resample_weigh, WEIGH),
-                                                  STEP(resample_add, ADD), STEP(resample_select, SELECT)};
-
-static isorand_status upload(const isorand_gpu *gpu, void *buffer, size_t offset_bytes, const void *from,
-                             size_t size_bytes)
+static size_t aligned(size_t size_bytes)
 {
-    const isorand_mem view = {gpu->driver->space, buffer, offset_bytes, size_bytes};
-    return size_bytes > 0 ? gpu->driver->write(gpu->context, from, view) : ISORAND_OK;
+    return isorand_div_up(isorand_max(size_bytes, 1), ALIGNMENT) * ALIGNMENT;
 }
 
-static isorand_status upload_tile(isorand_gpu_design *loaded, uint32_t first_unit)
+static isorand_mem view_of(const isorand_gpu_design *loaded, int buffer, size_t offset_bytes, size_t size_bytes)
 {
-    isorand_resample_job *job = &loaded->job;
+    return (isorand_mem){loaded->gpu->driver->space, loaded->buffers[buffer], offset_bytes, size_bytes};
+}
+
+static isorand_status upload(const isorand_gpu_design *loaded, const void *from, isorand_mem to)
+{
+    return to.size_bytes > 0 ? loaded->gpu->driver->write(loaded->gpu->context, from, to) : ISORAND_OK;
+}
+
+static isorand_status download(const isorand_gpu_design *loaded, size_t offset_bytes, size_t size_bytes, void *to)
+{
+    return size_bytes > 0
+               ? loaded->gpu->driver->read(loaded->gpu->context, view_of(loaded, RECORDS, offset_bytes, size_bytes), to)
+               : ISORAND_OK;
+}
+
+static isorand_status upload_tile(isorand_gpu_design *loaded, int buffer, uint32_t first_unit)
+{
+    isorand_study_job *job = &loaded->route.job;
+    const size_t lanes = job->design.lanes;
     job->first_unit = first_unit;
-    job->held_units = (uint32_t)isorand_min(job->units - first_unit, loaded->tile_units);
-    return upload(loaded->gpu, loaded->buffers[LIMBS], 0, loaded->design->limbs + (size_t)first_unit * job->lanes,
-                  sizeof(uint32_t) * job->held_units * job->lanes);
+    job->held_units = (uint32_t)isorand_min(job->design.units - first_unit, loaded->route.tile_units);
+    return upload(loaded, loaded->study.design->limbs + first_unit * lanes,
+                  view_of(loaded, buffer, 0, sizeof(uint32_t) * job->held_units * lanes));
 }
 
-static uint64_t add_items(const isorand_resample_job *job)
+/* Launches a step's groups in as many parts as their work needs. Its kernel reads `table`, and is given `weights`. */
+static isorand_status run_groups(isorand_gpu_design *loaded, const isorand_gpu_step *step, uint64_t tiles, int table,
+                                 int weights)
 {
-    return (uint64_t)job->bins * job->slices * (job->lanes / 4);
+    void *const *buffers = loaded->buffers;
+    isorand_study_job *job = &loaded->route.job;
+    const uint64_t groups = tiles * step->shape.slices * step->shape.bins * step->passes;
+    const uint64_t most = isorand_max(ISORAND_ELEMENT_WORK * loaded->study.chunk / step->group_work, 1);
+    isorand_launch launch = {step->kernel,
+                             0,
+                             1,
+                             step->group_size,
+                             job,
+                             sizeof *job,
+                             {buffers[LISTS], buffers[table], buffers[weights], buffers[RECORDS]},
+                             ISORAND_MAX_BUFFERS,
+                             step->local_bytes};
+    if (groups > UINT32_MAX)
+        return fail(ISORAND_EUNSUPPORTED, "this study is too large for a GPU; the cpu device can run it");
+    job->shape = step->shape;
+    job->shape.tiles = (uint32_t)tiles;
+    for (uint64_t first = 0; first < groups; first += most) {
+        job->first_group = (uint32_t)first;
+        launch.groups_x = (uint32_t)isorand_min(groups - first, most);
+        TRY(loaded->gpu->driver->launch(loaded->gpu->context, &launch));
+    }
+    return ISORAND_OK;
 }
 
-/* The places that the step ADD visits for one tile. */
-static uint64_t add_places(const isorand_gpu_design *loaded)
+static isorand_status run_step(isorand_gpu_design *loaded, const isorand_gpu_step *step)
 {
-    return loaded->job.draw < DRAW_GROUPS ? loaded->tile_units : loaded->job.units;
+    return step->kernel ? run_groups(loaded, step, isorand_div_up(loaded->route.job.replicates, step->tile_replicates),
+                                     TABLE, WEIGHTS)
+                        : ISORAND_OK;
 }
 
-/* For each lane of a place. */
-static uint64_t lane_work(const isorand_design *design)
+static isorand_status clear(isorand_gpu_design *loaded, int buffer, size_t size_bytes)
 {
-    uint64_t work = 1;
-    for (size_t lane = 0; design->digits && lane < design->job.lanes; lane++)
-        work = isorand_max(work, 2 * (uint64_t)design->digits[lane].limbs);
-    return work;
+    const isorand_gpu_step *step = &loaded->route.clear;
+    loaded->route.job.cleared = aligned(size_bytes) / ALIGNMENT;
+    return run_groups(loaded, step,
+                      isorand_div_up(loaded->route.job.cleared, (uint64_t)step->group_size * ISORAND_CLEARED_PER_ITEM),
+                      TABLE, buffer);
 }
 
-static void shape_steps(isorand_gpu_design *loaded)
+/* The byte product reads the weights of whole tiles. */
+static size_t weight_bytes(const isorand_gpu_route *route, uint32_t replicates)
 {
-    const isorand_design *design = loaded->design;
-    isorand_resample_job *job = &loaded->job;
-    uint64_t largest_bin = design->bin_ends[0], longest_list = 0;
-    for (size_t bin = 1; bin < job->bins; bin++)
-        largest_bin = isorand_max(largest_bin, design->bin_ends[bin] - design->bin_ends[bin - 1]);
-    for (size_t j = 0; j < job->orders; j++)
-        longest_list = isorand_max(longest_list, design->orders[j].length);
-    largest_bin = isorand_min(largest_bin, add_places(loaded));
-    job->slices = (uint32_t)isorand_max(isorand_div_up(add_places(loaded), (uint64_t)job->bins * PLACES_PER_ITEM),
-                                        largest_bin / MAX_PLACES_PER_ITEM + 1);
-    loaded->add_work = isorand_div_up(largest_bin, job->slices) * 4 * lane_work(design) + ELEMENT_WORK;
-    loaded->walk_work = isorand_min(longest_list, ISORAND_GPU_WALK) * STEP_WORK + ELEMENT_WORK;
+    const size_t tile = route->sum.tile_replicates;
+    return route->weigh.kernel ? isorand_div_up(replicates, tile) * tile * route->job.padded_units : 0;
 }
 
-/* Chooses the tile and the batch for the budget. A table stays whole on the device if it is within `table_bytes`;
- * pairings read two rows at once, so theirs must. */
-static void divide(isorand_gpu_design *loaded, uint64_t replicates, uint64_t table_bytes)
+static size_t record_bytes(const isorand_gpu_design *loaded, uint32_t replicates)
 {
-    isorand_resample_job *job = &loaded->job;
-    const uint64_t units = job->units, words = isorand_record_words(job), row_bytes = sizeof(uint32_t) * job->lanes;
-    const uint64_t budget_bytes = loaded->gpu->budget_bytes, launch_work = ELEMENT_WORK * loaded->chunk;
-    const bool whole = units * row_bytes <= table_bytes || job->draw == DRAW_PAIRINGS;
-    loaded->tile_units = (uint32_t)(whole ? units : isorand_max(budget_bytes / row_bytes, 1));
-    shape_steps(loaded);
-    const uint64_t limits[] = {isorand_min(loaded->chunk, BATCH_UNITS) / units, BATCH_RECORD_WORDS / words,
-                               budget_bytes / (8 * isorand_max(units, words)),
-                               launch_work / (add_places(loaded) * job->lanes * lane_work(loaded->design)),
-                               launch_work / isorand_max(loaded->add_work, loaded->walk_work)};
-    uint64_t batch = isorand_min(replicates, MAX_BATCH);
-    for (size_t j = 0; j < sizeof limits / sizeof *limits; j++)
-        batch = isorand_min(batch, limits[j]);
-    loaded->batch = (uint32_t)isorand_max(batch, 1);
-    job->indices_at = job->draw == DRAW_SPLIT ? loaded->batch * job->units : 0;
+    return loaded->study.tallies ? sizeof(uint32_t) * isorand_undecided_at(loaded->job.lanes)
+                                 : sizeof(uint64_t) * isorand_record_words(&loaded->job) * replicates;
 }
 
-static isorand_status load(isorand_gpu_design *loaded)
+static isorand_status load_lists(isorand_gpu_design *loaded)
 {
-    const isorand_gpu *gpu = loaded->gpu;
-    const isorand_design *design = loaded->design;
-    const isorand_resample_job *job = &loaded->job;
-    const uint64_t units = job->units, words = isorand_record_words(job);
-    if (add_items(job) > INT32_MAX || words > INT32_MAX / 2)
-        return fail(ISORAND_EUNSUPPORTED,
-                    "a replicate of %" PRIu64 " sums is too large for a GPU; the cpu device can run it", words);
+    const isorand_design *design = loaded->study.design;
+    isorand_study_job *job = &loaded->route.job;
+    uint32_t segment_ends_at;
     const struct {
         const void *from;
         size_t size_bytes;
-    } lists[] = {{design->segment_ends, job->segments * sizeof(uint32_t)},
-                 {design->bin_ends, job->bins * sizeof(uint32_t)},
-                 {design->orders, job->orders * sizeof(isorand_order)},
-                 {design->digits, design->digits ? job->lanes * sizeof(isorand_product_digit) : 0},
-                 {design->order_units, design->order_unit_count * sizeof(uint32_t)}};
-    size_t sizes[ISORAND_MAX_BUFFERS] = {0, 4 * (size_t)loaded->tile_units * job->lanes,
-                                         4 * (job->indices_at + loaded->batch * units), 8 * words * loaded->batch};
+        uint32_t *at;
+    } lists[] = {
+        {design->segment_ends, design->job.segments * sizeof(uint32_t), &segment_ends_at},
+        {design->bin_ends, design->job.bins * sizeof(uint32_t), &job->bin_ends_at},
+        {design->orders, design->job.orders * sizeof(isorand_order), &job->orders_at},
+        {design->digits, design->digits ? design->job.lanes * sizeof(isorand_product_digit) : 0, &job->digits_at},
+        {loaded->bounds, loaded->bounds ? design->job.lanes * sizeof(isorand_bounds) : 0, &job->bounds_at},
+        {design->order_units, design->order_unit_count * sizeof(uint32_t), &job->order_units_at}};
+    size_t size_bytes = 0;
+    for (size_t j = 0; j < sizeof lists / sizeof *lists; size_bytes += aligned(lists[j++].size_bytes)) {
+        if (size_bytes / sizeof(uint32_t) > UINT32_MAX)
+            return fail(ISORAND_EUNSUPPORTED, "this study is too large for a GPU; the cpu device can run it");
+        *lists[j].at = (uint32_t)(size_bytes / sizeof(uint32_t));
+    }
+    TRY(loaded->gpu->driver->alloc(loaded->gpu->context, size_bytes, true, &loaded->buffers[LISTS]));
     for (size_t j = 0; j < sizeof lists / sizeof *lists; j++)
-        sizes[LISTS] += lists[j].size_bytes;
-    for (int j = 0; j < ISORAND_MAX_BUFFERS; j++)
-        TRY(gpu->driver->alloc(gpu->context, sizes[j], true, &loaded->buffers[j]));
-    for (size_t j = 0, at = 0; j < sizeof lists / sizeof *lists; at += lists[j++].size_bytes)
-        TRY(upload(gpu, loaded->buffers[LISTS], at, lists[j].from, lists[j].size_bytes));
-    return upload_tile(loaded, 0);
+        TRY(upload(loaded, lists[j].from,
+                   view_of(loaded, LISTS, sizeof(uint32_t) * *lists[j].at, lists[j].size_bytes)));
+    return ISORAND_OK;
 }
 
-isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
-                                       uint64_t replicates, uint64_t chunk)
+/* A table that is to be packed passes through the weights' buffer. */
+static isorand_status load(isorand_gpu_design *loaded)
 {
-    *loaded = (isorand_gpu_design){gpu, gpu->stream, design, design->job, .chunk = isorand_gpu_chunk(gpu, chunk)};
+    const isorand_gpu *gpu = loaded->gpu;
+    isorand_gpu_route *route = &loaded->route;
+    TRY(isorand_gpu_plan_route(loaded->gpu, &loaded->study, route));
+    const size_t lanes = loaded->job.lanes, batch = loaded->batch = route->batch;
+    const size_t table_bytes =
+        sizeof(uint32_t) * lanes * (route->pack.kernel ? route->job.padded_units : route->tile_units);
+    if (loaded->study.tallies)
+        route->job.undecided_room = loaded->undecided_room =
+            (uint32_t)isorand_max(isorand_min(isorand_min(lanes * batch, MOST_UNDECIDED),
+                                              gpu->budget_bytes / (2 * sizeof(isorand_undecided))),
+                                  lanes);
+    route->job.indices_at = weight_bytes(route, loaded->batch) / sizeof(uint32_t);
+    const size_t sizes[ISORAND_MAX_BUFFERS] = {
+        [TABLE] = table_bytes,
+        [WEIGHTS] =
+            isorand_max(sizeof(uint32_t) * (route->job.indices_at + (route->sorts ? batch * loaded->job.units : 0)),
+                        route->pack.kernel ? table_bytes : 0),
+        [RECORDS] = record_bytes(loaded, loaded->batch) + sizeof(isorand_undecided) * loaded->undecided_room};
+    TRY(load_lists(loaded));
+    for (int j = TABLE; j < ISORAND_MAX_BUFFERS; j++)
+        TRY(gpu->driver->alloc(gpu->context, aligned(sizes[j]), true, &loaded->buffers[j]));
+    TRY(upload_tile(loaded, route->pack.kernel ? WEIGHTS : TABLE, 0));
+    if (route->pack.kernel)
+        TRY(run_groups(loaded, &route->pack, route->job.padded_units / 4, WEIGHTS, TABLE));
+    const bool has_unused_lanes = route->job.used_quads < lanes / ISORAND_QUAD;
+    return has_unused_lanes && !route->job.joins ? clear(loaded, RECORDS, record_bytes(loaded, loaded->batch))
+                                                 : ISORAND_OK;
+}
+
+isorand_status isorand_gpu_load_tallied(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
+                                        const isorand_bounds *bounds, uint64_t replicates, uint64_t chunk)
+{
+    *loaded = (isorand_gpu_design){gpu,
+                                   gpu->stream,
+                                   {design, replicates, isorand_gpu_chunk(gpu, chunk), bounds != NULL},
+                                   bounds,
+                                   .job = design->job};
     TRY(isorand_gpu_enter(gpu, loaded->stream, true));
     isorand_status status;
     do {
         for (int j = 0; j < ISORAND_MAX_BUFFERS && loaded->buffers[j]; loaded->buffers[j++] = NULL)
             gpu->driver->release(gpu->context, loaded->buffers[j], true);
-        divide(loaded, replicates,
-               isorand_max(isorand_min(4 * gpu->budget_bytes, gpu->facts.max_alloc_bytes), gpu->budget_bytes));
         status = load(loaded);
     } while (isorand_gpu_cut_budget(gpu, status));
     if (status == ISORAND_ENOMEM)
@@ -140,67 +177,83 @@ isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *
     return isorand_gpu_leave(gpu, status);
 }
 
+isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
+                                       uint64_t replicates, uint64_t chunk)
+{
+    return isorand_gpu_load_tallied(loaded, gpu, design, NULL, replicates, chunk);
+}
+
 void isorand_gpu_release_design(isorand_gpu_design *loaded)
 {
     isorand_gpu_free(loaded->gpu, loaded->stream, loaded->buffers, ISORAND_MAX_BUFFERS, true);
 }
 
-/* Launches a step's work-items, none of which does more than `item_work`, in as many parts as their work needs. */
-static isorand_status run_step(isorand_gpu_design *loaded, int step, uint64_t items, uint64_t item_work,
-                               uint32_t replicates)
+static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)
 {
-    void *const *b = loaded->buffers;
-    isorand_resample_job *job = &loaded->job;
-    isorand_launch launch = {.kernel = &kernels[step],
-                             .groups_y = replicates,
-                             .parameters = job,
-                             .parameter_bytes = sizeof *job,
-                             .buffers = {b[0], b[1], b[2], b[3]},
-                             .buffer_count = 4};
-    TRY(isorand_gpu_prepare(loaded->gpu, &launch));
-    /* A small replicate would leave most of a full group idle. Few sizes, since PoCL compiles for each. */
-    launch.group_size = (uint32_t)isorand_min(launch.group_size, items <= 128 ? 32 : UINT32_MAX);
-    const uint64_t most = isorand_div_up(ELEMENT_WORK * loaded->chunk, item_work * replicates);
-    for (job->first_item = 0; job->first_item < items; job->first_item = job->end_item) {
-        job->end_item = (uint32_t)isorand_min(job->first_item + most, items);
-        launch.groups_x = (uint32_t)isorand_div_up(job->end_item - job->first_item, launch.group_size);
-        TRY(loaded->gpu->driver->launch(loaded->gpu->context, &launch));
+    isorand_gpu_route *route = &loaded->route;
+    const isorand_plan plan = isorand_permutation_plan(&loaded->job, first, count);
+    route->job.first_replicate = first;
+    route->job.first_key = plan.job.first;
+    route->job.replicates = count;
+    if (route->sorts)
+        TRY(isorand_gpu_sort(
+            loaded->gpu, &plan, loaded->study.chunk,
+            view_of(loaded, WEIGHTS, sizeof(uint32_t) * route->job.indices_at, sizeof(uint32_t) * plan.job.count)));
+    if (route->weigh.kernel)
+        TRY(clear(loaded, WEIGHTS, weight_bytes(route, count)));
+    TRY(run_step(loaded, &route->weigh));
+    if (route->job.joins || loaded->study.tallies)
+        TRY(clear(loaded, RECORDS, record_bytes(loaded, count)));
+    for (uint32_t unit = 0; unit < loaded->job.units; unit += route->tile_units) {
+        if (route->tile_units < loaded->job.units)
+            TRY(upload_tile(loaded, TABLE, unit));
+        TRY(run_step(loaded, &route->sum));
     }
-    return ISORAND_OK;
+    return run_step(loaded, &route->select);
 }
 
-static isorand_status resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records)
-{
-    isorand_gpu *gpu = loaded->gpu;
-    isorand_resample_job *job = &loaded->job;
-    const uint64_t words = isorand_record_words(job);
-    job->first_replicate = first;
-    if (job->draw >= DRAW_SPLIT) {
-        const isorand_plan plan = isorand_permutation_plan(job, first, count);
-        const isorand_mem indices = {gpu->driver->space, loaded->buffers[WEIGHTS], 4 * (size_t)job->indices_at,
-                                     4 * plan.job.count};
-        TRY(isorand_gpu_sort(gpu, &plan, loaded->chunk, indices));
-    }
-    TRY(run_step(loaded, CLEAR, isorand_max(job->units, 2 * words), 1, count));
-    if (job->draw < DRAW_GROUPS)
-        TRY(run_step(loaded, WEIGH, job->units, ELEMENT_WORK + isorand_top_bit(job->segments), count));
-    for (uint32_t unit = 0; unit < job->units; unit += loaded->tile_units) {
-        if (loaded->tile_units < job->units)
-            TRY(upload_tile(loaded, unit));
-        TRY(run_step(loaded, ADD, add_items(job), loaded->add_work, count));
-    }
-    if (job->orders > 0)
-        TRY(run_step(loaded, SELECT, job->orders, loaded->walk_work, count));
-    return gpu->driver->read(gpu->context,
-                             isorand_mem_in(gpu->driver->space, loaded->buffers[RECORDS], 8 * words * count), records);
-}
-
-isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records)
+isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)
 {
     isorand_status status;
     TRY(isorand_gpu_enter(loaded->gpu, loaded->stream, true));
     do
-        status = resample(loaded, first, count, records);
+        status = start(loaded, first, count);
     while (isorand_gpu_cut_budget(loaded->gpu, status));
     return isorand_gpu_leave(loaded->gpu, status);
+}
+
+isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records)
+{
+    TRY(isorand_gpu_enter(loaded->gpu, loaded->stream, true));
+    return isorand_gpu_leave(loaded->gpu,
+                             download(loaded, 0, record_bytes(loaded, loaded->route.job.replicates), records));
+}
+
+isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records)
+{
+    TRY(isorand_gpu_start(loaded, first, count));
+    return isorand_gpu_collect(loaded, records);
+}
+
+static isorand_status collect_tallies(const isorand_gpu_design *loaded, isorand_lane_tally *tallies,
+                                      isorand_undecided *undecided, uint32_t *count)
+{
+    TRY(download(loaded, 0, sizeof *count, count));
+    if (*count > loaded->undecided_room)
+        return ISORAND_OK;
+    TRY(download(loaded, sizeof(uint32_t) * ISORAND_TALLIES_AT, loaded->job.lanes * sizeof *tallies, tallies));
+    TRY(download(loaded, record_bytes(loaded, 0), *count * sizeof *undecided, undecided));
+    for (size_t j = 0; j < *count; j++)
+        if (undecided[j].lane >= loaded->study.design->used_lanes ||
+            undecided[j].replicate >= loaded->route.job.replicates)
+            return fail(ISORAND_EDEVICE, "%s left a sum undecided that was not in its batch",
+                        loaded->gpu->facts.info.name);
+    return ISORAND_OK;
+}
+
+isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_lane_tally *tallies,
+                                           isorand_undecided *undecided, uint32_t *undecided_count)
+{
+    TRY(isorand_gpu_enter(loaded->gpu, loaded->stream, true));
+    return isorand_gpu_leave(loaded->gpu, collect_tallies(loaded, tallies, undecided, undecided_count));
 }

@@ -1,19 +1,19 @@
-/* A design on a GPU: its tables, and room for a batch of replicates. Each call enters the GPU by itself. */
+/* A design on a GPU: its tables, and room for a batch of replicates. Each call enters the GPU by itself, and the device
+ * works from the start of a batch until it is collected, so the host can judge the batch before meanwhile. */
 #ifndef ISORAND_BACKEND_GPU_RESAMPLE_H
 #define ISORAND_BACKEND_GPU_RESAMPLE_H
 
-#include "design.h"
-#include "gpu.h"
+#include "gpu_route.h"
 
 typedef struct {
     isorand_gpu *gpu;
     void *stream; /* a study stays on the one that it began with, where its memory was allocated */
-    const isorand_design *design;
+    isorand_gpu_study study;
+    const isorand_bounds *bounds;
     isorand_resample_job job;
-    uint64_t chunk;
-    uint32_t batch;               /* the most replicates in one run */
-    uint32_t tile_units;          /* the most of the table that the device holds at once */
-    uint64_t add_work, walk_work; /* the most that a work-item of those steps does */
+    isorand_gpu_route route;
+    uint32_t batch;          /* the most replicates in one */
+    uint32_t undecided_room; /* the most undecided sums that a batch of tallies can list; at least the lanes */
     void *buffers[ISORAND_MAX_BUFFERS];
 } isorand_gpu_design;
 
@@ -21,7 +21,30 @@ typedef struct {
 isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
                                        uint64_t replicates, uint64_t chunk);
 void isorand_gpu_release_design(isorand_gpu_design *loaded);
-/* A record's word for an order may be ISORAND_UNSELECTED. */
+
+/* Queues a batch. The one before must have been collected. */
+isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count);
+/* Waits for the batch. A record's word for an order may be ISORAND_UNSELECTED. */
+isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records);
+/* Both. */
 isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records);
+
+/* Many columns: where isorand_gpu_can_tally, the device compares each lane's sum with that lane's bounds, and no record
+ * comes back. Batches start as above. */
+isorand_status isorand_gpu_load_tallied(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
+                                        const isorand_bounds *bounds, uint64_t replicates, uint64_t chunk);
+
+typedef struct {
+    uint32_t less, greater;
+} isorand_lane_tally;
+
+typedef struct {
+    uint32_t lane, replicate; /* from the batch's first */
+} isorand_undecided;
+
+/* Gives a tally for each lane, and the undecided sums in any order. If their count passes `undecided_room`, nothing
+ * else is given, and the replicates must be run again in smaller batches. */
+isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_lane_tally *tallies,
+                                           isorand_undecided *undecided, uint32_t *undecided_count);
 
 #endif

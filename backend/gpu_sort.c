@@ -13,8 +13,7 @@ enum {
 #include "sorts.def"
     ALL_KERNELS
 };
-_Static_assert((int)ALL_KERNELS + 4 <= (int)ISORAND_GPU_KERNELS,
-               "gpu_resample.c takes the last four places in a cache");
+_Static_assert((int)ALL_KERNELS <= (int)ISORAND_FIRST_STUDY_KERNEL, "a driver's cache has a place for each kernel");
 
 static const struct {
     int step, layout;
@@ -26,9 +25,8 @@ static const struct {
 };
 
 enum {
-    MAX_DIRECT_BUCKETS = 16, /* past this, making every key once per bucket costs more than scattering */
-    SORT_WEIGHT = 4,         /* sorting an element takes about as long as filling this many */
-    MAX_PASSES = 256,        /* each makes every key again */
+    SORT_WEIGHT = 4,  /* sorting an element takes about as long as filling this many */
+    MAX_PASSES = 256, /* each makes every key again */
     BUCKET_BYTES = ISORAND_GPU_BUCKET * sizeof(uint64_t),
     MAX_BATCH = 65535 /* replicates: the limit of a grid's second dimension */
 };
@@ -127,7 +125,7 @@ static isorand_status set_up(sorter *s, isorand_gpu *gpu, const isorand_plan *pl
     else
         s->sort.buckets = (uint32_t)isorand_div_up(n, ISORAND_GPU_BUCKET_LOAD);
     const uint64_t buckets = s->sort.buckets;
-    if (buckets <= MAX_DIRECT_BUCKETS)
+    if (buckets <= gpu->tuning.direct_buckets)
         return ISORAND_OK;
     const uint64_t room = isorand_max(isorand_min(gpu->budget_bytes, 16 * isorand_max(chunk, 16384)) / BUCKET_BYTES,
                                       isorand_div_up(buckets, MAX_PASSES));

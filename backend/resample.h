@@ -18,10 +18,19 @@ enum {
     DRAW_PAIRINGS /* each sum is a digit of the products of unit i's lanes and its partner's */
 };
 
+/* A replicate's weights, a byte for each unit. Counts average 1, and the chance of 256 is below 2^-1400. */
 #if defined(ISORAND_OPENCL_C) || defined(__CUDACC__)
-typedef uint32_t isorand_weight;
+#include "kernels/grid.h"
+typedef struct { /* OpenCL 1.2 has no pointer that reaches both kinds of memory */
+    bool is_local;
+    ISORAND_LOCAL uint8_t *in_local;
+    ISORAND_GLOBAL uint8_t *in_global;
+} isorand_weight_place;
+typedef const isorand_weight_place *isorand_weights;
+#define isorand_weight_of(weights, unit) ((weights)->is_local ? (weights)->in_local[unit] : (weights)->in_global[unit])
 #else
-typedef uint8_t isorand_weight; /* counts average 1; the chance of 256 is below 2^-1400 */
+typedef const uint8_t *isorand_weights;
+#define isorand_weight_of(weights, unit) ((weights)[unit])
 #endif
 
 /* A sorted list of rows, from which the two order statistics around a quantile are wanted. Lane `lane` is 1 for rows
@@ -42,14 +51,9 @@ typedef struct {
 /* Passed to kernels by value, so it has no padding. */
 typedef struct {
     isorand_v1 stream;
-    uint64_t first_replicate;
     uint32_t draw, refuses_words;
     uint32_t units, chosen, segments, bins, orders;
-    uint32_t lanes;  /* of a unit, and of a bin's sums; a multiple of 4 */
-    uint32_t slices; /* a GPU's work-items for each bin and four lanes */
-    uint32_t indices_at;
-    uint32_t first_unit, held_units; /* the part of the table that a GPU holds */
-    uint32_t first_item, end_item;   /* a launch's part of a step */
+    uint32_t lanes; /* of a unit, and of a bin's sums; a multiple of 4 */
 } isorand_resample_job;
 
 ISORAND_INLINE uint64_t isorand_record_words(const isorand_resample_job *job)
@@ -81,9 +85,8 @@ enum { ISORAND_GPU_WALK = 8192 };
 #define ISORAND_UNSELECTED (~(uint64_t)0)
 
 /* Where in its list the order statistic floor((total - 1) * level) lies, in the low half; and the next, in the high. */
-ISORAND_INLINE uint64_t isorand_select(isorand_order order, ISORAND_TABLE uint32_t *units,
-                                       ISORAND_TABLE isorand_weight *weights, uint64_t lane_0, uint64_t before_pivot,
-                                       bool may_give_up)
+ISORAND_INLINE uint64_t isorand_select(isorand_order order, ISORAND_TABLE uint32_t *units, isorand_weights weights,
+                                       uint64_t lane_0, uint64_t before_pivot, bool may_give_up)
 {
     const uint64_t total = order.weight ? order.weight : lane_0;
     const uint64_t rank = isorand_mul_high(total - 1, isorand_join(order.level_high, order.level_low));
@@ -93,13 +96,16 @@ ISORAND_INLINE uint64_t isorand_select(isorand_order order, ISORAND_TABLE uint32
     while (before > rank) {
         if (may_give_up && ++steps > ISORAND_GPU_WALK)
             return ISORAND_UNSELECTED;
-        before -= weights[units[--place]] ^ order.complement;
+        place--;
+        before -= isorand_weight_of(weights, units[place]) ^ order.complement;
     }
     for (uint32_t j = 0; j < 2; j++) {
-        while (before + (weights[units[place]] ^ order.complement) <= (rank + j < total ? rank + j : rank)) {
+        while (before + (isorand_weight_of(weights, units[place]) ^ order.complement) <=
+               (rank + j < total ? rank + j : rank)) {
             if (may_give_up && ++steps > ISORAND_GPU_WALK)
                 return ISORAND_UNSELECTED;
-            before += weights[units[place++]] ^ order.complement;
+            before += isorand_weight_of(weights, units[place]) ^ order.complement;
+            place++;
         }
         places |= (uint64_t)place << 32 * j;
     }

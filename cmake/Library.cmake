@@ -56,8 +56,8 @@ function(isorand_driver name file symbol include_dir)
   set(objects ${objects} PARENT_SCOPE)
 endfunction()
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/*.def)
-list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/sort.h backend/transform.h)
+file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/*.def)
+list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/sort.h backend/study_job.h backend/transform.h)
 
 if(ISORAND_CUDA)
   find_program(ISORAND_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)

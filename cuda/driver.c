@@ -16,7 +16,7 @@ extern const unsigned char isorand_cuda_fatbin[];
     X(cuMemAlloc) X(cuMemFree) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolSetAttribute) \
     X(cuMemAllocFromPoolAsync) X(cuMemFreeAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuPointerGetAttributes) \
     X(cuLaunchKernel) X(cuStreamSynchronize) X(cuCtxSynchronize) X(cuStreamIsCapturing) \
-    X(cuThreadExchangeStreamCaptureMode)
+    X(cuThreadExchangeStreamCaptureMode) X(cuFuncSetAttribute)
 // clang-format on
 #define STRING(name) #name
 #define SYMBOL(name) STRING(name),
@@ -29,6 +29,8 @@ static isorand_library library = {.file = "libcuda.so.1",
                                   .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL},
                                   .entries = &cu,
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
+
+enum { UNASKED_SHARED_BYTES = 48 << 10 }; /* what every card gives a kernel that has not asked for more */
 
 struct isorand_context {
     CUdevice device;
@@ -87,7 +89,7 @@ static isorand_status start(void)
 
 static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
 {
-    int count = 0, units = 0, major = 0, minor = 0, version = 0;
+    int count = 0, units = 0, major = 0, minor = 0, version = 0, shared_bytes = 0;
     size_t memory = 0;
     CUdevice device;
     TRY(start());
@@ -101,12 +103,15 @@ static isorand_status describe(unsigned index, isorand_gpu_facts *facts)
     TRY(check(cu.cuDeviceGetAttribute(&units, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device), what));
     TRY(check(cu.cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device), what));
     TRY(check(cu.cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device), what));
+    TRY(check(cu.cuDeviceGetAttribute(&shared_bytes, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, device),
+              what));
     TRY(check(cu.cuDeviceTotalMem(&memory, device), what));
     TRY(check(cu.cuDriverGetVersion(&version), what));
     snprintf(facts->info.name, sizeof facts->info.name, "cuda:%u", index);
     snprintf(facts->info.driver, sizeof facts->info.driver, "CUDA %d.%d, sm_%d%d", version / 1000, version % 1000 / 10,
              major, minor);
     facts->compute_units = (uint32_t)units;
+    facts->local_bytes = isorand_max((uint64_t)shared_bytes, UNASKED_SHARED_BYTES);
     facts->info.memory_bytes = facts->max_alloc_bytes = memory;
     return ISORAND_OK;
 }
@@ -317,7 +322,11 @@ static isorand_status launch(isorand_context *c, const isorand_launch *l)
     void *arguments[1 + ISORAND_MAX_BUFFERS] = {(void *)l->parameters};
     for (unsigned j = 0; j < l->buffer_count; j++)
         arguments[1 + j] = (void *)&l->buffers[j];
-    return check(cu.cuLaunchKernel(c->functions[l->kernel->index], l->groups_x, l->groups_y, 1, l->group_size, 1, 1, 0,
+    CUfunction function = c->functions[l->kernel->index];
+    if (l->local_bytes > UNASKED_SHARED_BYTES)
+        TRY(check(cu.cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)l->local_bytes),
+                  "give a kernel more shared memory"));
+    return check(cu.cuLaunchKernel(function, l->groups_x, l->groups_y, 1, l->group_size, 1, 1, l->local_bytes,
                                    c->stream, arguments, NULL),
                  "launch a kernel");
 }

@@ -1,7 +1,7 @@
 /* Every kernel, for the fatbin. */
 #include "backend/kernels/argsort.h"
 #include "backend/kernels/fill.h"
-#include "backend/kernels/resample.h"
+#include "backend/kernels/study.h"
 
 #define KERNEL(name, layout, draw_bytes, stage, finish, type)                                                          \
     FILL_KERNEL(fill_##name, layout, draw_bytes, stage, finish, type)
@@ -11,7 +11,5 @@
 #define SORT(name, step, layout) SORT_##step(name, layout)
 #include "backend/sorts.def"
 
-RESAMPLE_KERNEL(resample_clear)
-RESAMPLE_KERNEL(resample_weigh)
-RESAMPLE_KERNEL(resample_add)
-RESAMPLE_KERNEL(resample_select)
+#define STUDY(name, ...) STUDY_KERNEL(study_##name, __VA_ARGS__)
+#include "backend/studies.def"

@@ -301,6 +301,8 @@ static isorand_status launch(isorand_context *c, const isorand_launch *l)
     TRY(check(cl.clSetKernelArg(kernel, 0, l->parameter_bytes, l->parameters), "set an argument"));
     for (unsigned j = 0; j < l->buffer_count; j++)
         TRY(check(cl.clSetKernelArg(kernel, 1 + j, sizeof(cl_mem), &l->buffers[j]), "set an argument"));
+    if (l->local_bytes > 0)
+        TRY(check(cl.clSetKernelArg(kernel, 1 + l->buffer_count, l->local_bytes, NULL), "set an argument"));
     TRY(isorand_cl_make_room(&c->pending));
     TRY(keep_order(c));
     cl_event *event = &c->pending.events[c->pending.count];

@@ -3,4 +3,4 @@
 
 #include "backend/kernels/argsort.h"
 #include "backend/kernels/fill.h"
-#include "backend/kernels/resample.h"
+#include "backend/kernels/study.h"

@@ -13,6 +13,7 @@ static isorand_library library = {.file = "libOpenCL.so.1",
                                   .lock = PTHREAD_MUTEX_INITIALIZER};
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024, NO_PLATFORM = -1001 /* the ICD loader's code */ };
+enum { RESERVED_LOCAL_BYTES = 256 }; /* a driver may keep a few bytes of a kernel's local memory for itself */
 static cl_device_id devices[MAX_DEVICES];
 static unsigned device_count;
 
@@ -115,6 +116,8 @@ isorand_status isorand_cl_describe(cl_device_id device, isorand_gpu_facts *facts
     TRY(ASK(CL_DEVICE_MAX_COMPUTE_UNITS, facts->compute_units));
     TRY(ASK(CL_DEVICE_GLOBAL_MEM_SIZE, facts->info.memory_bytes));
     TRY(ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_alloc_bytes));
+    TRY(ASK(CL_DEVICE_LOCAL_MEM_SIZE, facts->local_bytes));
+    facts->local_bytes -= facts->local_bytes > RESERVED_LOCAL_BYTES ? RESERVED_LOCAL_BYTES : 0;
     /* Some drivers answer this one with an error where they have no f64. */
     const cl_int error = isorand_cl.clGetDeviceInfo(device, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof f64, &f64, NULL);
     if (error == CL_OUT_OF_HOST_MEMORY || error == CL_OUT_OF_RESOURCES)

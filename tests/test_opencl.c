@@ -1,7 +1,6 @@
 /* OpenCL: the caller's queue and buffers on PoCL, and the runs that suit Oclgrind and rusticl. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
-#include <isorand/statistics.h>
 
 #include "support.h"
 
@@ -72,35 +71,6 @@ Test(oclgrind, every_kind_of_kernel)
     for (size_t j = 0; j < LENGTH(cases); j++)
         expect_oracle(dev, &cases[j].array, cases[j].first, cases[j].count);
     isorand_close(dev);
-}
-
-Test(oclgrind, every_kind_of_study)
-{
-    enum { ROWS = 150, COUNT = 3 };
-    static const isorand_study studies[] = {{ISORAND_RESAMPLE, ISORAND_MEDIAN, .column_count = 1},
-                                            {ISORAND_INDEPENDENT, ISORAND_MEDIAN_DIFF, .column_count = 1},
-                                            {ISORAND_INDEPENDENT, ISORAND_F_ONEWAY, .column_count = 1},
-                                            {ISORAND_SAMPLES, ISORAND_WELCH_T, .column_count = 2},
-                                            {ISORAND_PAIRINGS, ISORAND_PEARSON, .column_count = 2}};
-    isorand_device *devices[] = {device_under_test(), open_device("oracle")};
-    double *x = filled(devices[1], &(isorand_array){.op = ISORAND_DENSE, .dtype = ISORAND_F64}, 0, ROWS + 1),
-           values[2][COUNT];
-    uint32_t group[ROWS];
-    for (size_t j = 0; j < LENGTH(studies); j++) {
-        isorand_study s = studies[j];
-        isorand_tally tally = {0, 0, 0, 0};
-        for (uint32_t row = 0; row < ROWS; row++)
-            group[row] = row % (s.statistic == ISORAND_F_ONEWAY ? 3 : 2);
-        s.rows = ROWS;
-        s.columns = (const double *[]){x, x + 1};
-        s.group = s.scheme == ISORAND_INDEPENDENT ? group : NULL;
-        for (int d = 0; d < 2; d++)
-            OK((j == 0 ? isorand_bootstrap : isorand_permutation_test)(devices[d], &s, 1, COUNT, values[d], &tally));
-        cr_assert_arr_eq(values[0], values[1], sizeof values[0]);
-    }
-    free(x);
-    isorand_close(devices[0]);
-    isorand_close(devices[1]);
 }
 
 Test(rusticl, refuses_what_it_could_not_reproduce)

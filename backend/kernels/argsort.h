@@ -32,11 +32,6 @@ typedef struct {
     ISORAND_GLOBAL uint32_t *tallies;
 } sort_buffers;
 
-ISORAND_INLINE uint32_t smaller(uint32_t a, uint32_t b)
-{
-    return a < b ? a : b;
-}
-
 /* The sum of `value` over the group's earlier work-items. */
 ISORAND_INLINE uint32_t sum_before(ISORAND_LOCAL scan_space *scan, uint32_t value)
 {

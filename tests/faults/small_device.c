@@ -25,7 +25,7 @@ static const scenario large[] = {
 
 static const scenario indivisible[] = {
     {"pairings", STUDY, 1, .study = {ISORAND_PAIRINGS, ISORAND_PEARSON, .column_count = 2, .rows = 12001}, WIDE},
-    {"one replicate's weights", STUDY, 1, .study = {.column_count = 1, .rows = 600000}},
+    {"one replicate's weights", STUDY, 1, .study = {.column_count = 1, .rows = 2200000}},
 };
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@ assemble() {
 }
 
 for card in gfx1030 gfx90a; do
-    { cat "$build/generated/kernels.cl" && sed -n '/^#define KERNEL/,$p' cuda/kernels.cu | cc -E -P -I. -; } | assemble $card
+    { cat "$build/generated/kernels.cl" && kernel_definitions; } | assemble $card
     [ "$(grep -c '\.amdhsa_kernel' "$scratch/out.s")" -ge 94 ]
     forbid "$unsafe" "$scratch/out.s"
     forbid 'private_segment_fixed_size: +[1-9]' "$scratch/out.s"

@@ -24,3 +24,8 @@ build_library() {
 cmake_example() {
     awk -v wanted="$1" '/^```$/ { inside = 0 } inside { print } /^```cmake$/ { inside = ++seen == wanted }' docs/c-api.md
 }
+
+# Prints the lines that, after the OpenCL source, define every kernel.
+kernel_definitions() {
+    sed -n '/^#define KERNEL/,$p' cuda/kernels.cu | cc -E -P -I. -
+}

@@ -5,6 +5,8 @@ export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so TEST_DEVICE=openc
 export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_WGSIZE=48 OCLGRIND_LOG=$scratch/log
 "$build/bin/test_opencl" --jobs 1 --filter 'oclgrind/*'
 forbid . "$scratch/log" # Oclgrind exits with 0 whatever it finds
+OCLGRIND_LOCAL_MEM_SIZE=32768 "$build/bin/study_kernels" opencl small
+forbid . "$scratch/log"
 
 # The log does fill when a kernel is wrong: this one writes past the end of the example's buffer.
 sed 's/ && 4 \* b + j < count//' examples/noise_kernel.cl >"$scratch/noise_kernel.cl"

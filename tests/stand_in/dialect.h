@@ -13,6 +13,7 @@ struct alignas(16) uint4 {
     uint32_t x, y, z, w;
 };
 extern dim threadIdx, blockIdx, blockDim, gridDim;
+extern uint4 *launch_memory;
 void yield_at_barrier();
 
 template <class To, class From> inline To cast_bits(From value)
@@ -28,11 +29,23 @@ inline uint32_t atomicAdd(uint32_t *counter, uint32_t value)
     return *counter - value;
 }
 
+inline uint32_t umin(uint32_t a, uint32_t b)
+{
+    return a < b ? a : b;
+}
+
+inline __attribute__((always_inline)) uint32_t __dp4a(uint32_t a, uint32_t b, uint32_t sum)
+{
+    return sum + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) + (a >> 16 & 255) * (b >> 16 & 255) +
+           (a >> 24) * (b >> 24);
+}
+
+#define LAUNCH_MEMORY(name) uint4 *name = launch_memory
 #define __CUDACC__ 1
 #define __device__
 #define __global__
 #define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(threads)
+#define __launch_bounds__(...)
 #define __shared__ static
 #define __syncthreads yield_at_barrier
 #define make_uint4(x, y, z, w) (uint4{x, y, z, w})

@@ -4,6 +4,7 @@
 #include <cuda.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <map>
@@ -23,6 +24,8 @@ enum : unsigned {
     RELEASES = 2,
     UNSAFE_IN_CAPTURE = 4,
 };
+
+constexpr int unasked_shared_bytes = 48 << 10, most_shared_bytes = 227 << 10;
 
 std::mutex one_at_a_time;
 std::map<CUdeviceptr, size_t> allocations;
@@ -104,7 +107,7 @@ CUresult allocate(CUdeviceptr *address, size_t size_bytes)
     if (size_bytes > test_driver.free_bytes - test_driver.held_bytes || posix_memalign(&bytes, 256, size_bytes) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!test_driver.first_group_only)
-        std::memset(bytes, 0xcd, size_bytes);
+        std::memset(bytes, test_driver.runs_no_kernel ? 0 : 0xcd, size_bytes);
     *address = reinterpret_cast<CUdeviceptr>(bytes);
     allocations[*address] = size_bytes;
     test_driver.held_bytes += size_bytes;
@@ -132,6 +135,15 @@ CUresult copy(void *to, const void *from, CUdeviceptr device_side, size_t size_b
         return CUDA_ERROR_INVALID_VALUE;
     std::memcpy(to, from, size_bytes);
     return answer(&test_driver.last_stream, stream);
+}
+
+int attribute_of_device(CUdevice_attribute attribute)
+{
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return std::max(test_driver.multiprocessors, 1);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN: return most_shared_bytes;
+    default: return attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED;
+    }
 }
 } // namespace
 
@@ -169,8 +181,7 @@ CUresult cuDeviceGetName(char *name, int length, CUdevice)
 }
 CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice)
 {
-    SERVE(0, answer(value, attribute == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ||
-                               attribute == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED));
+    SERVE(0, answer(value, attribute_of_device(attribute)));
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice)
 {
@@ -217,8 +228,9 @@ CUresult cuCtxSynchronize()
 }
 CUresult cuStreamSynchronize(CUstream stream)
 {
-    SERVE(IN_CONTEXT,
-          stream && stream == test_driver.capturing ? ruin_capture() : answer(&test_driver.last_stream, stream));
+    SERVE(IN_CONTEXT, stream && stream == test_driver.capturing
+                          ? ruin_capture()
+                          : (test_driver.waits++, answer(&test_driver.last_stream, stream)));
 }
 CUresult cuModuleLoadData(CUmodule *module, const void *image)
 {
@@ -235,10 +247,16 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule, const char *name)
     *function = reinterpret_cast<CUfunction>(1);
     return serve(__func__, IN_CONTEXT, [&] {
         static void *self = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-        kernels[name] = {name, dlsym(self, name)};
+        kernels[name] = {name, dlsym(self, name), unasked_shared_bytes};
         return kernels[name].entry ? answer(function, reinterpret_cast<CUfunction>(&kernels[name]))
                                    : CUDA_ERROR_NOT_FOUND;
     });
+}
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value)
+{
+    if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value > most_shared_bytes)
+        return CUDA_ERROR_INVALID_VALUE;
+    SERVE(IN_CONTEXT, answer(&reinterpret_cast<kernel *>(function)->most_shared_bytes, value));
 }
 CUresult cuMemAlloc(CUdeviceptr *address, size_t size_bytes)
 {
@@ -270,7 +288,8 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream)
 }
 CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t size_bytes, CUstream stream)
 {
-    SERVE(IN_CONTEXT, copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream));
+    SERVE(IN_CONTEXT,
+          (test_driver.bytes_back += size_bytes, copy(to, reinterpret_cast<void *>(from), from, size_bytes, stream)));
 }
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t size_bytes, CUstream stream)
 {
@@ -294,12 +313,18 @@ CUresult cuPointerGetAttributes(unsigned wanted, CUpointer_attribute *attributes
     });
 }
 CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_y, unsigned groups_z, unsigned size_x,
-                        unsigned size_y, unsigned size_z, unsigned, CUstream stream, void **parameters, void **)
+                        unsigned size_y, unsigned size_z, unsigned shared_bytes, CUstream stream, void **parameters,
+                        void **)
 {
     if (groups_x - 1 >= 1u << 31 || groups_y - 1 >= 65535 || size_x - 1 >= max_group || groups_z * size_y * size_z != 1)
         return CUDA_ERROR_INVALID_VALUE;
     return serve(__func__, IN_CONTEXT, [&] {
-        run_launch(*reinterpret_cast<kernel *>(function), {groups_x, groups_y}, size_x, parameters);
+        const kernel &launched = *reinterpret_cast<kernel *>(function);
+        if (shared_bytes > launched.most_shared_bytes)
+            return CUDA_ERROR_INVALID_VALUE;
+        test_driver.launches++;
+        if (!test_driver.runs_no_kernel)
+            run_launch(launched, {groups_x, groups_y}, size_x, shared_bytes, parameters);
         return answer(&test_driver.last_stream, stream);
     });
 }

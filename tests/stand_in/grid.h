@@ -9,10 +9,11 @@
 struct kernel {
     std::string name;
     void *entry;
+    unsigned most_shared_bytes;
 };
 
 constexpr size_t max_group = 256;
 
-void run_launch(const kernel &launched, dim groups, uint32_t group_size, void **parameters);
+void run_launch(const kernel &launched, dim groups, uint32_t group_size, size_t shared_bytes, void **parameters);
 
 #endif

@@ -4,6 +4,21 @@
 
 #include "lanes.h"
 
+/* What the key's halves gain from one round to the next. */
+#define ISORAND_PHILOX_STEP_0 0x9E3779B9u
+#define ISORAND_PHILOX_STEP_1 0xBB67AE85u
+
+ISORAND_INLINE void isorand_philox4x32_round(isorand_words *c, uint32_t k0, uint32_t k1)
+{
+    isorand_words p_high, p_low, q_high, q_low;
+    isorand_mul_wide(c[0], 0xD2511F53u, &p_high, &p_low);
+    isorand_mul_wide(c[2], 0xCD9E8D57u, &q_high, &q_low);
+    c[0] = q_high ^ c[1] ^ k0;
+    c[1] = q_low;
+    c[2] = p_high ^ c[3] ^ k1;
+    c[3] = p_low;
+}
+
 /* Replaces each of `count` counters by its block; k0 is the key's low half.
  * Several at once keep a CPU's multipliers busy. */
 ISORAND_INLINE void isorand_philox4x32(isorand_block *blocks, int count, uint64_t key)
@@ -12,17 +27,10 @@ ISORAND_INLINE void isorand_philox4x32(isorand_block *blocks, int count, uint64_
     ISORAND_UNROLL
     for (int round = 0; round < 10; round++) {
         ISORAND_UNROLL
-        for (int b = 0; b < count; b++) {
-            isorand_words *c = blocks[b].word, p_high, p_low, q_high, q_low;
-            isorand_mul_wide(c[0], 0xD2511F53u, &p_high, &p_low);
-            isorand_mul_wide(c[2], 0xCD9E8D57u, &q_high, &q_low);
-            c[0] = q_high ^ c[1] ^ k0;
-            c[1] = q_low;
-            c[2] = p_high ^ c[3] ^ k1;
-            c[3] = p_low;
-        }
-        k0 += 0x9E3779B9u;
-        k1 += 0xBB67AE85u;
+        for (int b = 0; b < count; b++)
+            isorand_philox4x32_round(blocks[b].word, k0, k1);
+        k0 += ISORAND_PHILOX_STEP_0;
+        k1 += ISORAND_PHILOX_STEP_1;
     }
 }
 

@@ -1,0 +1,447 @@
+#include "gpu_route.h"
+
+#include <math.h>
+
+#include "sort.h"
+
+enum {
+#define STUDY(name, ...) INDEX_##name,
+#include "studies.def"
+    STUDY_KERNELS
+};
+_Static_assert(ISORAND_FIRST_STUDY_KERNEL + STUDY_KERNELS <= ISORAND_GPU_KERNELS, "a driver's cache has room for each");
+
+_Static_assert(offsetof(isorand_study_job, unused) + 4 == sizeof(isorand_study_job), "Mesa refuses a padded argument");
+
+static const struct {
+    int step, rule, sink;
+    uint32_t quads;
+    isorand_gpu_kernel kernel;
+} kernels[] = {
+#define STUDY(name, step, rule, sink, quads)                                                                           \
+    {STUDY_##step,                                                                                                     \
+     RULE_##rule,                                                                                                      \
+     SINK_##sink,                                                                                                      \
+     quads,                                                                                                            \
+     {"study_" #name, "STUDY_KERNEL(study_" #name "," #step "," #rule "," #sink "," #quads ")",                        \
+      ISORAND_FIRST_STUDY_KERNEL + INDEX_##name}},
+#include "studies.def"
+};
+
+/* Work, from counts of NVIDIA's instructions at some 1.3 to a lane. */
+enum {
+    DRAW_WORK = 12,
+    PAIR_WORK = 4,
+    KEY_WORK = 24,
+    INDEX_WORK = 4,
+    SORTED_KEY_WORK = 160,
+    SEGMENT_WORK = 64,       /* for starting one */
+    WALK_WORK = 4,           /* for each step */
+    ITEM_WORK = 128,         /* for a work-item's start and end */
+    MOST_ITEM_WORK = 1 << 16 /* Mesa ends a work-item's loops after 65,535 turns */
+};
+
+enum {
+    SMALL_GROUP = 64,
+    SMALL_GROUP_UNITS =
+        8192, /* a group with one replicate of fewer is small. Few sizes, since PoCL compiles for each. */
+    LEAST_ITEM_PLACES = 128,  /* fewer would not repay a work-item's start */
+    LEAST_WHOLE_UNITS = 1024, /* fewer would not repay a group for each replicate */
+    MOST_WHOLE_FOLDS = 64,
+    MOST_NARROW_QUADS = 16, /* a wider row is worth keeping the weights for */
+    MOST_BAND_KEYS = 2048,
+    MOST_ITEM_KEYS = 8192,
+    MOST_TALLIED_UNITS = 1 << 16,
+    TALLY_LAUNCHES = 8,           /* for each time that the tallies are read */
+    BATCH_RECORD_BYTES = 1 << 25, /* the host holds them too */
+    BATCH_WEIGHT_BYTES = 1 << 25, /* they stay in a large card's cache */
+    BATCH_INDEX_BYTES = 1 << 28
+};
+
+typedef struct {
+    isorand_gpu *gpu;
+    const isorand_gpu_study *study;
+    const isorand_resample_job *design;
+    isorand_gpu_route *route;
+    int rule;
+    uint64_t launch_work, local_bytes;
+    uint64_t replicates; /* the most in a batch, before its shape is known */
+    isorand_status status;
+} planner;
+
+static uint32_t power_below(uint64_t x)
+{
+    return 1u << isorand_top_bit(isorand_min(isorand_max(x, 1), UINT32_MAX));
+}
+
+static uint32_t power_above(uint64_t x)
+{
+    return power_below(2 * isorand_max(x, 1) - 1);
+}
+
+static uint32_t used_quads(const isorand_design *design)
+{
+    return (uint32_t)isorand_div_up(isorand_max(design->used_lanes, 1), ISORAND_QUAD);
+}
+
+static int rule_of(const isorand_resample_job *design)
+{
+    static const int rules[] = {[DRAW_COUNTS] = RULE_BOOTSTRAP,
+                                [DRAW_SWAPS] = RULE_SWAPS,
+                                [DRAW_SPLIT] = RULE_SPLIT,
+                                [DRAW_GROUPS] = RULE_PERMUTATION,
+                                [DRAW_PAIRINGS] = RULE_PAIRINGS};
+    return rules[design->draw];
+}
+
+static uint32_t places_of(const isorand_resample_job *design, int rule)
+{
+    if (rule == RULE_SWAPS)
+        return design->units / 2;
+    return rule == RULE_PERMUTATION && design->draw == DRAW_SPLIT ? design->chosen : design->units;
+}
+
+/* For each place, without the adding of rows. */
+static uint64_t rule_work(const isorand_design *design, int rule)
+{
+    uint64_t limbs = 1;
+    switch (rule) {
+    case RULE_BOOTSTRAP: return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->job.segments / design->job.units;
+    case RULE_SWAPS: return PAIR_WORK;
+    case RULE_SPLIT: return KEY_WORK;
+    case RULE_PERMUTATION: return INDEX_WORK;
+    default:
+        for (size_t lane = 0; lane < design->job.lanes; lane++)
+            limbs = isorand_max(limbs, design->digits[lane].limbs);
+        return INDEX_WORK + 4 * limbs * ISORAND_QUAD;
+    }
+}
+
+static uint64_t largest_bin(const isorand_design *design)
+{
+    uint64_t largest = design->bin_ends[0];
+    for (size_t bin = 1; bin < design->job.bins; bin++)
+        largest = isorand_max(largest, design->bin_ends[bin] - design->bin_ends[bin - 1]);
+    return largest;
+}
+
+static uint64_t walk_work(const isorand_design *design)
+{
+    uint64_t longest = 0;
+    for (size_t j = 0; j < design->job.orders; j++)
+        longest = isorand_max(longest, design->orders[j].length);
+    return isorand_min(longest, ISORAND_GPU_WALK) * WALK_WORK;
+}
+
+/* Starts a step with the kernel that is described, if there is one, and the largest group up to `wanted` that it takes.
+ */
+static bool begin_step(planner *p, isorand_gpu_step *step, int kind, int sink, uint32_t quads, uint32_t wanted)
+{
+    const int rule = kind == STUDY_GATHER || kind == STUDY_WHOLE || kind == STUDY_WEIGH ? p->rule : RULE_NONE;
+    for (size_t k = 0; k < STUDY_KERNELS && p->status == ISORAND_OK; k++) {
+        if (kernels[k].step != kind || kernels[k].rule != rule || kernels[k].sink != sink || kernels[k].quads != quads)
+            continue;
+        isorand_launch launch = {.kernel = &kernels[k].kernel};
+        p->status = isorand_gpu_prepare(p->gpu, &launch);
+        wanted = p->gpu->tuning.group_size ? p->gpu->tuning.group_size : wanted;
+        const uint32_t group =
+            power_below(isorand_min(isorand_min(wanted, launch.group_size), p->local_bytes / ISORAND_FOLD_BYTES));
+        *step = (isorand_gpu_step){launch.kernel, {1, 1, 1, 1}, group, group * ISORAND_FOLD_BYTES, 1, 1, 0};
+        return p->status == ISORAND_OK;
+    }
+    return false;
+}
+
+static uint32_t group_for_one_replicate(const planner *p)
+{
+    return p->design->units < SMALL_GROUP_UNITS ? SMALL_GROUP : ISORAND_GPU_GROUP;
+}
+
+/* How many work-items share the places of one sum: enough to bound the work of each and of their group, and more while
+ * the device is not full. Each replicate has `sums` such sums. */
+static uint64_t items_for(const planner *p, const isorand_gpu_step *step, uint64_t places, uint64_t place_work,
+                          uint64_t sums)
+{
+    const uint64_t item_work = isorand_min(p->launch_work / step->group_size, MOST_ITEM_WORK);
+    const uint64_t batch =
+        isorand_min(p->replicates, isorand_div_up(p->launch_work, isorand_max(places * place_work * sums, 1)));
+    const uint64_t full = (uint64_t)p->gpu->facts.compute_units * p->gpu->tuning.items;
+    return isorand_max(isorand_div_up(places, isorand_max(item_work / place_work, 1)),
+                       power_below(isorand_min(full / (batch * sums), places / LEAST_ITEM_PLACES)));
+}
+
+/* Shapes GATHER or WEIGH for a rule whose places any work-items can divide. */
+static void divide_places(const planner *p, isorand_gpu_step *step, uint64_t places, uint64_t place_work)
+{
+    const uint64_t items = items_for(p, step, places, place_work, (uint64_t)step->shape.bins * step->passes);
+    const uint32_t team = (uint32_t)isorand_min(power_above(items), step->group_size);
+    step->shape.slices = (uint32_t)isorand_div_up(items, team);
+    step->shape.abreast = step->tile_replicates = step->group_size / team;
+    step->group_work =
+        isorand_min(step->tile_replicates, p->replicates) * isorand_div_up(places, step->shape.slices) * place_work +
+        (uint64_t)step->group_size * ITEM_WORK;
+}
+
+/* Sets a split's band, in the local memory that `others` bytes leave, and adds its work and memory to the step. A band
+ * that holds less than a standard deviation on each side would take too many passes. */
+static bool fit_split(const planner *p, isorand_gpu_step *step, uint64_t others, uint64_t key_work)
+{
+    isorand_study_job *job = &p->route->job;
+    const double units = p->design->units, chosen = p->design->chosen;
+    const double deviation = sqrt(chosen * (1 - chosen / units)), wanted = 1 + deviation * p->gpu->tuning.band / 10;
+    const uint64_t left = p->local_bytes - isorand_min(others + ISORAND_BAND_HEAD_BYTES + 16, p->local_bytes);
+    const double most_keys = (double)isorand_min(left / ISORAND_BAND_KEY_BYTES, MOST_BAND_KEYS);
+    const double room = fmin(2 * wanted + 5 * sqrt(2 * wanted) + 32, most_keys);
+    const double half = fmin(wanted, (room - 4 * sqrt(room)) / 2);
+    job->band_room = (uint32_t)room;
+    job->band_first = (uint32_t)fmax((chosen - half) / units * 0x1p32, 0);
+    job->band_width = (uint32_t)fmin(fmax(2 * half, 0) / units * 0x1p32, UINT32_MAX);
+    step->local_bytes = (uint32_t)isorand_max(
+        step->local_bytes, isorand_div_up(ISORAND_BAND_HEAD_BYTES + ISORAND_BAND_KEY_BYTES * job->band_room, 16) * 16);
+    step->group_work += p->design->units * key_work + 4 * (uint64_t)step->group_size * ITEM_WORK;
+    return room >= 32 && half >= fmin(wanted, deviation) && p->design->units / step->group_size <= MOST_ITEM_KEYS &&
+           p->design->units * key_work <= p->launch_work;
+}
+
+static bool table_is_whole(const planner *p)
+{
+    return p->route->tile_units == p->design->units;
+}
+
+static bool plan_gather(planner *p, int sink)
+{
+    const isorand_design *design = p->study->design;
+    isorand_gpu_step *step = &p->route->sum;
+    const uint32_t all_quads = used_quads(design);
+    const uint32_t quads =
+        all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 && p->rule != RULE_PAIRINGS ? 2 : 1;
+    const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
+    const uint64_t place_work = rule_work(design, p->rule) + ISORAND_QUAD * quads;
+    if (p->design->orders > 0 || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
+        !begin_step(p, step, STUDY_GATHER, sink, quads,
+                    p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
+        return false;
+    step->shape.bins = p->design->bins;
+    step->passes = (uint32_t)isorand_div_up(all_quads, quads);
+    step->local_bytes = (uint32_t)isorand_max(step->local_bytes, row_bytes);
+    if (p->rule == RULE_SPLIT)
+        return fit_split(p, step, 0, place_work);
+    divide_places(p, step, isorand_min(largest_bin(design), p->route->job.places), place_work);
+    step->group_work += row_bytes / 4;
+    return true;
+}
+
+static bool plan_whole(planner *p)
+{
+    const isorand_design *design = p->study->design;
+    isorand_study_job *job = &p->route->job;
+    isorand_gpu_step *step = &p->route->sum;
+    if (job->padded_units > p->local_bytes || !table_is_whole(p) ||
+        !begin_step(p, step, STUDY_WHOLE, SINK_LOCAL_WEIGHTS, 0, group_for_one_replicate(p)))
+        return false;
+    step->shape.abreast = (uint32_t)isorand_min(power_above(job->used_quads), step->group_size);
+    const uint64_t passes = isorand_div_up(job->used_quads, step->shape.abreast), folds = p->design->bins * passes;
+    step->group_work =
+        passes * step->shape.abreast * ISORAND_QUAD * p->design->units + folds * step->group_size * ITEM_WORK;
+    if (p->rule != RULE_SPLIT)
+        step->group_work += job->places * rule_work(design, p->rule);
+    else if (!fit_split(p, step, job->padded_units, KEY_WORK))
+        return false;
+    const bool items_are_bounded = step->group_work / step->group_size <= MOST_ITEM_WORK && folds <= MOST_WHOLE_FOLDS &&
+                                   p->design->orders <= step->group_size;
+    step->group_work += p->design->orders * walk_work(design);
+    job->local_weights_at = step->local_bytes;
+    step->local_bytes += job->padded_units;
+    return items_are_bounded && step->local_bytes <= p->local_bytes && step->group_work <= p->launch_work;
+}
+
+static bool plan_weigh(planner *p)
+{
+    isorand_gpu_step *step = &p->route->weigh;
+    if (!begin_step(p, step, STUDY_WEIGH, SINK_WEIGHTS, 0,
+                    p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
+        return false;
+    if (p->rule == RULE_SPLIT)
+        return fit_split(p, step, 0, KEY_WORK);
+    divide_places(p, step, p->route->job.places, rule_work(p->study->design, p->rule) + ISORAND_QUAD);
+    return true;
+}
+
+static bool plan_multiply(planner *p)
+{
+    isorand_gpu_step *step = &p->route->sum;
+    const uint64_t units = isorand_min(largest_bin(p->study->design), p->route->tile_units);
+    const uint32_t quads = p->route->job.used_quads;
+    if (!begin_step(p, step, STUDY_MULTIPLY, SINK_WEIGHTS, 0, group_for_one_replicate(p)))
+        return false;
+    step->shape.bins = p->design->bins;
+    step->shape.abreast = (uint32_t)isorand_min(power_above(quads), step->group_size);
+    step->passes = (uint32_t)isorand_div_up(quads, step->shape.abreast);
+    const uint64_t items = items_for(p, step, units, ISORAND_QUAD, (uint64_t)quads * p->design->bins);
+    step->shape.slices = (uint32_t)isorand_div_up(items, step->group_size / step->shape.abreast);
+    step->group_work = isorand_div_up(units, step->shape.slices) * step->shape.abreast * ISORAND_QUAD +
+                       (uint64_t)step->group_size * ITEM_WORK;
+    return true;
+}
+
+/* The table is on the device twice while it is packed. */
+static bool plan_product(planner *p)
+{
+    enum { TURN_WORK = ISORAND_TILE * ISORAND_TILE };
+    isorand_gpu_step *step = &p->route->sum, *pack = &p->route->pack;
+    const uint64_t lanes = (uint64_t)p->route->job.used_quads * ISORAND_QUAD,
+                   turns = p->route->job.padded_units / ISORAND_TILE;
+    const bool fits =
+        table_is_whole(p) && (p->study->tallies || 4 * turns * ISORAND_TILE * p->design->lanes <= p->gpu->budget_bytes);
+    if (p->design->bins > 1 || !fits ||
+        !begin_step(p, step, p->study->tallies ? STUDY_TALLY : STUDY_PRODUCT, SINK_WEIGHTS, 0, SMALL_GROUP) ||
+        !begin_step(p, pack, STUDY_PACK, SINK_WEIGHTS, 0, SMALL_GROUP))
+        return false;
+    const uint64_t item_work = isorand_min(p->launch_work / step->group_size, MOST_ITEM_WORK);
+    step->shape.slices = p->study->tallies ? 1 : (uint32_t)isorand_div_up(turns, isorand_div_up(item_work, TURN_WORK));
+    step->tile_replicates = ISORAND_TILE;
+    step->passes = (uint32_t)isorand_div_up(lanes, step->group_size);
+    step->group_work = step->group_size * (isorand_div_up(turns, step->shape.slices) * TURN_WORK + ITEM_WORK);
+    pack->passes = (uint32_t)isorand_div_up(lanes, pack->group_size);
+    pack->group_work = (uint64_t)pack->group_size * ITEM_WORK;
+    return true;
+}
+
+static bool plan_select(planner *p)
+{
+    isorand_gpu_step *step = &p->route->select;
+    if (!begin_step(p, step, STUDY_SELECT, SINK_WEIGHTS, 0, SMALL_GROUP))
+        return false;
+    step->shape.abreast = (uint32_t)isorand_min(power_above(p->design->orders), step->group_size);
+    step->tile_replicates = step->group_size / step->shape.abreast;
+    step->passes = (uint32_t)isorand_div_up(p->design->orders, step->shape.abreast);
+    step->group_work = step->group_size * (walk_work(p->study->design) + ITEM_WORK);
+    return true;
+}
+
+static bool plan_way(planner *p, uint32_t way)
+{
+    isorand_gpu_route *route = p->route;
+    route->pack.kernel = route->weigh.kernel = route->select.kernel = NULL;
+    if (p->study->tallies && way != SUMS_PRODUCT)
+        return false;
+    switch (way) {
+    case SUMS_LOCAL_ROWS: return plan_gather(p, SINK_LOCAL_ROWS);
+    case SUMS_ROWS: return plan_gather(p, SINK_ROWS);
+    case SUMS_LOCAL_WEIGHTS: return plan_whole(p);
+    case SUMS_WEIGHTS:
+    case SUMS_PRODUCT:
+        return p->design->draw < DRAW_GROUPS && plan_weigh(p) &&
+               (way == SUMS_PRODUCT ? plan_product(p) : plan_multiply(p)) && (p->design->orders == 0 || plan_select(p));
+    default: return false;
+    }
+}
+
+/* Tries the ways in the order of their counted cost. A gather makes the draws again for each two quads of a row. */
+static bool plan_rule(planner *p, int rule)
+{
+    const uint32_t quads = p->route->job.used_quads;
+    const bool narrow = quads <= MOST_NARROW_QUADS, one_pass = quads <= 2;
+    const bool repays_weights = p->design->orders > 0 ||
+                                (rule == RULE_BOOTSTRAP && p->design->units >= LEAST_WHOLE_UNITS) ||
+                                (rule == RULE_SPLIT && !one_pass);
+    p->rule = rule;
+    p->route->sorts = rule == RULE_PERMUTATION || rule == RULE_PAIRINGS;
+    p->route->job.places = places_of(p->design, rule);
+    return plan_way(p, p->gpu->tuning.sums) || (one_pass && plan_way(p, SUMS_LOCAL_ROWS)) ||
+           (narrow && repays_weights && plan_way(p, SUMS_LOCAL_WEIGHTS)) ||
+           (narrow && (plan_way(p, SUMS_LOCAL_ROWS) || plan_way(p, SUMS_ROWS))) ||
+           ((!narrow || p->study->tallies) && plan_way(p, SUMS_PRODUCT)) || plan_way(p, SUMS_WEIGHTS) ||
+           plan_way(p, SUMS_ROWS);
+}
+
+/* A batch is what one launch of its dearest step may do, in the memory that the budget allows. */
+static uint32_t batch_of(const planner *p)
+{
+    const isorand_gpu_route *route = p->route;
+    const isorand_gpu_step steps[] = {route->weigh, route->sum};
+    const uint64_t budget_bytes = p->gpu->budget_bytes, launches = p->study->tallies ? TALLY_LAUNCHES : 1;
+    const uint64_t weight_bytes = route->weigh.kernel ? route->job.padded_units : 0,
+                   index_bytes = route->sorts ? 4 * (uint64_t)p->design->units : 0;
+    uint64_t batch = isorand_min(p->replicates, budget_bytes / isorand_max(2 * (weight_bytes + index_bytes), 1));
+    batch =
+        isorand_min(batch, isorand_max(BATCH_WEIGHT_BYTES / isorand_max(weight_bytes, 1), route->sum.tile_replicates));
+    batch = isorand_min(batch, BATCH_INDEX_BYTES / isorand_max(index_bytes, 1));
+    for (size_t j = 0; j < sizeof steps / sizeof *steps; j++) {
+        const isorand_gpu_step *step = &steps[j];
+        const uint64_t tile_work = step->group_work * step->shape.slices * step->shape.bins * step->passes;
+        if (step->kernel)
+            batch = isorand_min(batch, isorand_max(launches * p->launch_work / tile_work, 1) * step->tile_replicates);
+    }
+    return (uint32_t)isorand_max(batch, 1);
+}
+
+/* Pairings read two rows at once, so their table must be whole. */
+static uint32_t tile_units_of(const isorand_gpu *gpu, const isorand_gpu_study *study)
+{
+    const isorand_resample_job *design = &study->design->job;
+    const uint64_t row_bytes = sizeof(uint32_t) * design->lanes, budget_bytes = gpu->budget_bytes;
+    const uint64_t table_bytes = isorand_max(isorand_min(4 * budget_bytes, gpu->facts.max_alloc_bytes), budget_bytes);
+    const bool whole = design->units * row_bytes <= table_bytes || design->draw == DRAW_PAIRINGS || study->tallies;
+    return whole ? design->units : (uint32_t)isorand_max(budget_bytes / row_bytes, 1);
+}
+
+isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study *study, isorand_gpu_route *route)
+{
+    const isorand_resample_job *design = &study->design->job;
+    const uint64_t words = isorand_record_words(design);
+    if (words > INT32_MAX / 2 || design->units > UINT32_MAX / 2)
+        return fail(ISORAND_EUNSUPPORTED,
+                    "a replicate of %u units and %" PRIu64 " sums is too large for a GPU; the cpu device can run it",
+                    design->units, words);
+    *route = (isorand_gpu_route){
+        .job = {*design, .row_bytes = 4 * design->lanes, .used_quads = used_quads(study->design),
+                .padded_units = (uint32_t)isorand_div_up(design->units, ISORAND_TILE) * ISORAND_TILE},
+        .tile_units = tile_units_of(gpu, study)};
+    for (uint32_t round = 0; round < ISORAND_PHILOX_ROUNDS; round++) {
+        route->job.low_keys[round] = isorand_low(design->stream.seed) + round * ISORAND_PHILOX_STEP_0;
+        route->job.high_keys[round] = isorand_high(design->stream.seed) + round * ISORAND_PHILOX_STEP_1;
+    }
+    const uint64_t room =
+        study->tallies ? UINT32_MAX / design->lanes : isorand_min(gpu->budget_bytes, BATCH_RECORD_BYTES) / (8 * words);
+    planner p = {gpu,
+                 study,
+                 design,
+                 route,
+                 .launch_work = ISORAND_ELEMENT_WORK * study->chunk,
+                 .local_bytes = isorand_min(gpu->facts.local_bytes, gpu->tuning.local_bytes),
+                 .replicates = isorand_max(isorand_min(study->replicates, room), 1)};
+    const bool splits = design->draw == DRAW_SPLIT;
+    const bool planned = ((!splits || gpu->tuning.band > 0) && plan_rule(&p, rule_of(design))) ||
+                         (splits && plan_rule(&p, RULE_PERMUTATION));
+    TRY(p.status);
+    if (!planned)
+        return fail(ISORAND_EUNSUPPORTED, "%s has no kernel for this study; the cpu device can run it",
+                    gpu->facts.info.name);
+    route->batch = batch_of(&p);
+    route->job.joins = route->sum.shape.slices > 1 || route->tile_units < design->units;
+    if (route->job.joins || route->weigh.kernel || route->job.used_quads < design->lanes / ISORAND_QUAD) {
+        begin_step(&p, &route->clear, STUDY_CLEAR, SINK_WEIGHTS, 0, SMALL_GROUP);
+        route->clear.group_work = (uint64_t)route->clear.group_size * ITEM_WORK;
+    }
+    return p.status;
+}
+
+bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk)
+{
+    return gpu->tuning.tallies && job->draw < DRAW_GROUPS && job->bins == 1 && job->orders == 0 &&
+           job->units <= MOST_TALLIED_UNITS &&
+           (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
+}
+
+double isorand_gpu_replicate_work(const isorand_design *design)
+{
+    const int rule = rule_of(&design->job);
+    const double places = places_of(&design->job, rule), quads = used_quads(design);
+    const double passes = rule == RULE_PAIRINGS                                         ? quads
+                          : quads > MOST_NARROW_QUADS && design->job.draw < DRAW_GROUPS ? 1
+                                                                                        : ceil(quads / 2);
+    const double sorting = design->job.draw >= DRAW_GROUPS ? SORTED_KEY_WORK : 0;
+    return places * (sorting + passes * (double)rule_work(design, rule) + ISORAND_QUAD * quads) +
+           ITEM_WORK * quads * design->job.bins;
+}

@@ -1,0 +1,45 @@
+/* The route of a design through a GPU's kernels (studies.def): which run, in what shape, on how many replicates. */
+#ifndef ISORAND_BACKEND_GPU_ROUTE_H
+#define ISORAND_BACKEND_GPU_ROUTE_H
+
+#include "design.h"
+#include "gpu.h"
+#include "study_job.h"
+
+/* Work is counted in lanes added. An element of an ordinary fill, the unit of a chunk, is about this many. */
+enum { ISORAND_ELEMENT_WORK = 16 };
+
+typedef struct {
+    const isorand_gpu_kernel *kernel; /* NULL if the route has no such step */
+    isorand_study_shape shape;        /* but for its tiles, which depend on the batch */
+    uint32_t group_size, local_bytes;
+    uint32_t tile_replicates, passes;
+    uint64_t group_work; /* the most that one group does */
+} isorand_gpu_step;
+
+/* A batch goes through the sort, if any, and then `weigh`, `sum` and `select`. Most routes have only `sum`. */
+typedef struct {
+    bool sorts;
+    isorand_gpu_step clear, pack, weigh, sum, select;
+    isorand_study_job job; /* what stays the same from launch to launch */
+    uint32_t batch;        /* the most replicates in one */
+    uint32_t tile_units;   /* the most of the table that the device holds at once */
+} isorand_gpu_route;
+
+typedef struct {
+    const isorand_design *design;
+    uint64_t replicates;
+    uint64_t chunk; /* in force */
+    bool tallies;
+} isorand_gpu_study;
+
+/* Plans for the GPU's present budget, and prepares the kernels. The GPU must have been entered. */
+isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study *study, isorand_gpu_route *route);
+
+/* Whether the GPU can tally this job's lanes. `chunk` is the caller's. */
+bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk);
+
+/* The work of one replicate, on the route that a large GPU would take. */
+double isorand_gpu_replicate_work(const isorand_design *design);
+
+#endif

@@ -1,0 +1,79 @@
+/* What a work-item of a statistic knows: the buffers, and its group's part of the batch. */
+#ifndef ISORAND_BACKEND_KERNELS_TASK_H
+#define ISORAND_BACKEND_KERNELS_TASK_H
+
+#include "grid.h"
+
+#include "../study_job.h"
+
+typedef struct {
+    const isorand_study_job *job;
+    ISORAND_GLOBAL const uint32_t *lists;
+    ISORAND_GLOBAL const uint4 *table;
+    ISORAND_GLOBAL uint32_t *weights;
+    ISORAND_GLOBAL uint64_t *records;
+    ISORAND_LOCAL uint4 *memory;
+    uint32_t tile, slice, bin, pass; /* a pass covers some of the lanes */
+} study_task;
+
+typedef struct {
+    uint32_t first, end;
+} place_range;
+
+ISORAND_INLINE uint32_t step_group(const study_task *task)
+{
+    return task->job->first_group + group_x();
+}
+
+/* The tile changes fastest, so that groups that run together read the same part of the table. */
+ISORAND_INLINE void locate_group(study_task *task)
+{
+    const isorand_study_job *job = task->job;
+    const uint32_t slices = step_group(task) / job->shape.tiles, bins = slices / job->shape.slices;
+    task->tile = step_group(task) - slices * job->shape.tiles;
+    task->slice = slices - bins * job->shape.slices;
+    task->pass = bins / job->shape.bins;
+    task->bin = bins - task->pass * job->shape.bins;
+}
+
+ISORAND_INLINE place_range range_of_bin(const study_task *task, uint32_t bin)
+{
+    ISORAND_GLOBAL const uint32_t *ends = task->lists + task->job->bin_ends_at;
+    const place_range range = {bin > 0 ? ends[bin - 1] : 0, ends[bin]};
+    return range;
+}
+
+/* One of `parts` nearly equal parts of a range, which must not run backwards. The last ones may be empty. */
+ISORAND_INLINE place_range part_of(place_range whole, uint32_t part, uint32_t parts)
+{
+    const uint32_t length = whole.end - whole.first, share = (length + parts - 1) / parts;
+    const uint32_t before = smaller(part * share, length);
+    const place_range range = {whole.first + before, whole.first + before + smaller(share, length - before)};
+    return range;
+}
+
+/* isorand_v1_block for the rules. Round keys that a kernel works out for itself would take 18 of a work-item's
+ * registers. */
+ISORAND_INLINE isorand_block stream_block(const study_task *task, uint64_t index, uint32_t attempt)
+{
+    const uint64_t substream = task->job->design.stream.substream;
+    isorand_block block = {
+        {isorand_low(index), isorand_high(index), isorand_low(substream), isorand_high(substream) | attempt << 24}};
+    ISORAND_UNROLL
+    for (int round = 0; round < ISORAND_PHILOX_ROUNDS; round++)
+        isorand_philox4x32_round(block.word, task->job->low_keys[round], task->job->high_keys[round]);
+    return block;
+}
+
+/* `replicate` counts from the batch's first, here and wherever a task is given one. */
+ISORAND_INLINE ISORAND_GLOBAL uint64_t *record_of(const study_task *task, uint32_t replicate)
+{
+    return task->records + replicate * isorand_record_words(&task->job->design);
+}
+
+ISORAND_INLINE ISORAND_GLOBAL uint8_t *weights_of(const study_task *task, uint32_t replicate)
+{
+    return (ISORAND_GLOBAL uint8_t *)task->weights + (uint64_t)replicate * task->job->padded_units;
+}
+
+#endif

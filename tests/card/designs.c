@@ -1,0 +1,184 @@
+#include "designs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PAIRED_LIMBS = 3 };
+
+void *zeroed(size_t count, size_t size)
+{
+    void *block = calloc(count + 1, size);
+    if (!block)
+        abort();
+    return block;
+}
+
+void fill_words(isorand_array array, uint64_t first, uint64_t count, void *out)
+{
+    static isorand_device *cpu;
+    array.seed = DESIGN_SEED;
+    array.dtype = array.dtype == ISORAND_U64 ? ISORAND_U64 : ISORAND_U32;
+    if ((!cpu && (isorand_open(&cpu, "cpu") || isorand_set_threads(cpu, 1))) ||
+        isorand_fill(cpu, &array, first, count, isorand_host_mem(out, count * isorand_dtype_size(array.dtype)))) {
+        fprintf(stderr, "%s\n", isorand_last_error());
+        abort();
+    }
+}
+
+/* Unequal parts, none of them empty. */
+static void divide(uint32_t first, uint32_t end, uint32_t parts, uint32_t *ends)
+{
+    for (uint64_t j = 1; j <= parts; j++)
+        ends[j - 1] = first + (uint32_t)(j + (end - first - parts) * j * j / parts / parts);
+}
+
+/* A list holds its bin's units in a random order. Its lane marks those before the pivot, which is off the quantile. */
+static void add_orders(isorand_design *d, uint32_t *limbs)
+{
+    const isorand_resample_job *job = &d->job;
+    isorand_order *orders = zeroed(job->orders, sizeof *orders);
+    uint32_t *units = zeroed((size_t)job->orders * job->units, sizeof *units);
+    for (uint32_t j = 0; j < job->orders; j++) {
+        const uint32_t bin = j % job->bins, first = bin > 0 ? d->bin_ends[bin - 1] : 0,
+                       length = d->bin_ends[bin] - first;
+        const uint32_t complement = job->draw != DRAW_COUNTS && j % 2 == 1, level = 0x12345678u + j * 0x9e3779b9u;
+        const uint32_t taken = job->draw == DRAW_COUNTS ? length : job->draw == DRAW_SPLIT ? job->chosen : length / 2;
+        uint32_t *list = units + d->order_unit_count;
+        orders[j] = (isorand_order){(uint32_t)d->order_unit_count,
+                                    length,
+                                    isorand_high((uint64_t)length * level),
+                                    bin,
+                                    j,
+                                    complement ? length - taken : taken,
+                                    complement,
+                                    0,
+                                    level};
+        fill_words((isorand_array){.op = ISORAND_PERMUTATION, .sample_size = length}, (uint64_t)j * length, length,
+                   list);
+        for (uint32_t i = 0; i < length; i++) {
+            list[i] += first;
+            limbs[(size_t)list[i] * job->lanes + j] = i < orders[j].pivot;
+        }
+        d->order_unit_count += length;
+    }
+    d->orders = orders;
+    d->order_units = units;
+}
+
+isorand_design make_design(design_recipe r)
+{
+    const uint32_t bins = r.bins ? r.bins : 1, strata = r.strata ? r.strata : 1;
+    uint32_t *limbs = zeroed((size_t)r.units * r.lanes + ISORAND_LIMB_PADDING, sizeof *limbs);
+    uint32_t *bin_ends = zeroed(bins, sizeof *bin_ends), *segment_ends = zeroed(bins * strata, sizeof *segment_ends);
+    isorand_product_digit *digits = r.draw == DRAW_PAIRINGS ? zeroed(r.lanes, sizeof *digits) : NULL;
+    isorand_design d = {.job = {.stream = {DESIGN_SEED, DESIGN_SUBSTREAM},
+                                .draw = r.draw,
+                                .refuses_words = 1,
+                                .units = r.units,
+                                .chosen = r.chosen ? r.chosen : (r.units + 2) / 3,
+                                .segments = bins * strata,
+                                .bins = bins,
+                                .orders = r.orders,
+                                .lanes = r.lanes},
+                        .segment_ends = segment_ends,
+                        .bin_ends = bin_ends,
+                        .digits = digits,
+                        .limbs = limbs,
+                        .unit_step = r.lanes,
+                        .lane_step = 1,
+                        .used_lanes = r.lanes - r.unused_lanes};
+    divide(0, r.units - bins * (strata - 1), bins, bin_ends);
+    for (uint32_t bin = 0; bin < bins; bin++) {
+        bin_ends[bin] += (bin + 1) * (strata - 1);
+        divide(bin > 0 ? bin_ends[bin - 1] : 0, bin_ends[bin], strata, segment_ends + bin * strata);
+    }
+    fill_words((isorand_array){.op = ISORAND_BITS}, 0, (uint64_t)r.units * r.lanes, limbs);
+    for (size_t unit = 0; unit < r.units; unit++)
+        memset(limbs + unit * r.lanes + d.used_lanes, 0, r.unused_lanes * sizeof *limbs);
+    for (uint32_t lane = 0; digits && lane < d.used_lanes; lane++) {
+        const uint32_t digit = lane % (2 * PAIRED_LIMBS);
+        digits[lane] = (isorand_product_digit){lane - digit, lane - digit + PAIRED_LIMBS, PAIRED_LIMBS, digit};
+    }
+    add_orders(&d, limbs);
+    return d;
+}
+
+void free_design(isorand_design *d)
+{
+    const void *const blocks[] = {d->segment_ends, d->bin_ends, d->orders, d->order_units, d->digits, d->limbs};
+    for (size_t j = 0; j < sizeof blocks / sizeof *blocks; j++)
+        free((void *)blocks[j]);
+}
+
+/* Gives the unit drawn at each place, and the number of places. */
+static uint32_t draw(const isorand_design *d, uint64_t replicate, uint32_t *drawn)
+{
+    const uint32_t n = d->job.units, pairs = n / 2;
+    isorand_array array = {.op = ISORAND_BITS, .substream = DESIGN_SUBSTREAM};
+    if (d->job.draw == DRAW_SWAPS) {
+        fill_words(array, replicate * ((pairs + 31) / 32), (pairs + 31) / 32, drawn + pairs);
+        for (uint32_t i = 0; i < pairs; i++)
+            drawn[i] = i + (drawn[pairs + i / 32] >> i % 32 & 1) * pairs;
+        return pairs;
+    }
+    if (d->job.draw != DRAW_COUNTS) {
+        array.op = ISORAND_PERMUTATION;
+        array.sample_size = n;
+        fill_words(array, replicate * n, n, drawn);
+        return d->job.draw == DRAW_SPLIT ? d->job.chosen : n;
+    }
+    array.op = ISORAND_INTEGER;
+    for (uint32_t j = 0, start = 0; j < d->job.segments; start = d->segment_ends[j++]) {
+        array.integer.low = start;
+        array.integer.high = d->segment_ends[j];
+        fill_words(array, replicate * n + start, d->segment_ends[j] - start, drawn + start);
+    }
+    return n;
+}
+
+static void add_products(const uint32_t *row, const uint32_t *partner, uint64_t *sums)
+{
+    for (size_t a = 0; a < PAIRED_LIMBS; a++) {
+        for (size_t b = 0; b < PAIRED_LIMBS; b++) {
+            const uint64_t product = (uint64_t)row[a] * partner[PAIRED_LIMBS + b];
+            sums[a + b] += isorand_low(product);
+            sums[a + b + 1] += isorand_high(product);
+        }
+    }
+}
+
+static uint32_t place_of_rank(const isorand_design *d, const isorand_order *order, const uint32_t *weights,
+                              uint64_t rank)
+{
+    uint32_t place = 0;
+    for (uint64_t seen = 0; (seen += weights[d->order_units[order->first + place]] ^ order->complement) <= rank;)
+        place++;
+    return place;
+}
+
+void plain_record(const isorand_design *d, uint64_t replicate, uint64_t *record)
+{
+    const size_t lanes = d->job.lanes;
+    uint32_t *drawn = zeroed(d->job.units, sizeof *drawn), *weights = zeroed(d->job.units, sizeof *weights);
+    const uint32_t places = draw(d, replicate, drawn);
+    memset(record, 0, isorand_record_words(&d->job) * sizeof *record);
+    for (size_t place = 0, bin = 0; place < places; place++) {
+        const uint32_t *row = d->limbs + drawn[place] * lanes;
+        bin += place == d->bin_ends[bin];
+        weights[drawn[place]]++;
+        for (size_t lane = 0; !d->digits && lane < lanes; lane++)
+            record[bin * lanes + lane] += row[lane];
+        for (size_t lane = 0; d->digits && lane < d->used_lanes; lane += 2 * PAIRED_LIMBS)
+            add_products(d->limbs + place * lanes + lane, row + lane, record + lane);
+    }
+    for (size_t j = 0; j < d->job.orders; j++) {
+        const isorand_order *order = &d->orders[j];
+        const uint64_t rank = isorand_high((uint64_t)(order->weight - 1) * order->level_high);
+        record[d->job.bins * lanes + j] =
+            isorand_join(place_of_rank(d, order, weights, isorand_min(rank + 1, order->weight - 1)),
+                         place_of_rank(d, order, weights, rank));
+    }
+    free(drawn);
+    free(weights);
+}

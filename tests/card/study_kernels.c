@@ -1,0 +1,306 @@
+/* Every kernel of a statistic, against records that are worked out plainly. It needs no test library, so that
+ * tools/gpu-check can run it on a card, under the sanitizers too.
+ *
+ * usage: study_kernels DEVICE small|large [KERNEL...]   the listed cases, or those whose sums come from these kernels
+ *        study_kernels DEVICE random COUNT              seeded designs, under seeded tunings */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "backend/gpu_resample.h"
+#include "core/device.h"
+#include "designs.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof *(array))
+#define EXPECT(condition) ((condition) ? (void)0 : give_up(__LINE__, #condition))
+#define OK(call) EXPECT((call) == ISORAND_OK)
+
+typedef enum {
+    PLAIN,
+    REFUSAL,      /* a word is refused */
+    CARRY,        /* the blocks' numbers cross 2^32 */
+    LOW_BAND,     /* a split's first band lies below the threshold */
+    HIGH_BAND,    /* or above it */
+    FULL_BAND,    /* or has more keys than room */
+    EQUAL_HALVES, /* the two keys at the threshold share their high half */
+    TALLIES,
+    TALLIES_OVERFLOW
+} twist;
+
+typedef struct {
+    const char *kernel; /* that must make the sums; NULL for any */
+    const char *tuning;
+    design_recipe recipe;
+    uint32_t replicates;
+    twist twist;
+    uint64_t chunk;
+} trial;
+
+static const trial small_trials[] = {
+    {"bootstrap_local_1", "", {DRAW_COUNTS, 1, 4}, 3},
+    {"bootstrap_local_1", "", {DRAW_COUNTS, 301, 4, 1, .bins = 2, .strata = 9}, 5, CARRY},
+    {"bootstrap_local_2", "", {DRAW_COUNTS, 37, 16, 5}, 35},
+    {"bootstrap_1", "sums=rows", {DRAW_COUNTS, 1499, 4}, 1, REFUSAL},
+    {"bootstrap_2", "sums=rows", {DRAW_COUNTS, 1201, 8}, 2, .chunk = 1024},
+    {"bootstrap_whole", "", {DRAW_COUNTS, 1499, 12, .orders = 2}, 1, REFUSAL},
+    {"bootstrap_whole", "", {DRAW_COUNTS, 45, 4, .bins = 2, .strata = 3, .orders = 3}, 3},
+    {"multiply", "sums=weights", {DRAW_COUNTS, 1499, 12, .bins = 3, .orders = 3}, 1, .chunk = 1024},
+    {"product", "", {DRAW_COUNTS, 35, 72, 3, .orders = 5}, 17},
+    {"swaps_1", "", {DRAW_SWAPS, 2 * 333, 4}, 3, CARRY},
+    {"swaps_2", "", {DRAW_SWAPS, 2 * 41, 8}, 7},
+    {"swaps_whole", "", {DRAW_SWAPS, 2 * 77, 4, .orders = 2}, 3},
+    {"multiply", "sums=weights", {DRAW_SWAPS, 2 * 77, 4}, 3},
+    {"split_1", "", {DRAW_SPLIT, 2, 4}, 3},
+    {"split_1", "", {DRAW_SPLIT, 333, 4, .chosen = 332}, 3, CARRY},
+    {"split_1", "", {DRAW_SPLIT, 201, 4}, 2, LOW_BAND},
+    {"split_1", "", {DRAW_SPLIT, 64, 4}, 1, EQUAL_HALVES},
+    {"split_2", "", {DRAW_SPLIT, 201, 8}, 2, HIGH_BAND},
+    {"split_whole", "", {DRAW_SPLIT, 201, 4, .orders = 2}, 2, FULL_BAND},
+    {"split_whole", "", {DRAW_SPLIT, 201, 12}, 2, HIGH_BAND},
+    {"multiply", "sums=weights", {DRAW_SPLIT, 201, 4, .orders = 2}, 2, HIGH_BAND},
+    {"multiply", "band=0", {DRAW_SPLIT, 101, 4, .orders = 2}, 2},
+    {"tally", "", {DRAW_SPLIT, 21, 68, 1}, 19, TALLIES},
+    {"tally", "", {DRAW_SWAPS, 20, 8}, 19, TALLIES_OVERFLOW},
+    {"permutation_1", "band=0", {DRAW_SPLIT, 101, 4}, 2},
+    {"permutation_2", "", {DRAW_GROUPS, 101, 8, .bins = 3}, 2},
+    {"pairings_1", "", {DRAW_PAIRINGS, 51, 16, 4}, 2},
+};
+
+static const trial large_trials[] = {
+    {"bootstrap_local_1", "", {DRAW_COUNTS, 1000, 4}, 2100},
+    {"bootstrap_whole", "", {DRAW_COUNTS, 20011, 4, .orders = 1}, 20},
+    {NULL, "local=200000", {DRAW_COUNTS, 10007, 4}, 20},
+    {"bootstrap_1", "local=4096", {DRAW_COUNTS, 10007, 4}, 20},
+    {"bootstrap_1", "", {DRAW_COUNTS, 1500007, 4}, 2},
+    {"bootstrap_1", "", {DRAW_COUNTS, 100003, 4, .strata = 30011}, 2},
+    {"multiply", "", {DRAW_COUNTS, 100003, 4, .orders = 1}, 3},
+    {"product", "", {DRAW_COUNTS, 9001, 68}, 17},
+    {"swaps_1", "", {DRAW_SWAPS, 2 * 100003, 4}, 5},
+    {"split_1", "", {DRAW_SPLIT, 20001, 4}, 20},
+    {"split_1", "band=1", {DRAW_SPLIT, 20001, 4}, 20},
+    {"split_1", "local=4096", {DRAW_SPLIT, 20001, 4}, 20},
+    {"split_1", "", {DRAW_SPLIT, 1000003, 4}, 2},
+    {"split_whole", "", {DRAW_SPLIT, 20001, 4, .orders = 2}, 5},
+    {"tally", "", {DRAW_SPLIT, 200, 1000}, 100, TALLIES, 1 << 14},
+    {"permutation_1", "", {DRAW_GROUPS, 30011, 4, .bins = 50}, 2},
+};
+
+static const char *const all_kernels[] = {
+#define STUDY(name, ...) "study_" #name,
+#include "backend/studies.def"
+};
+static bool has_run[LENGTH(all_kernels)];
+static char doing[256];
+
+static void give_up(int line, const char *condition)
+{
+    fprintf(stderr, "FAILED: %s\n  line %d: %s\n  last error: %s\n", doing, line, condition, isorand_last_error());
+    exit(1);
+}
+
+/* The first replicate in which a word is refused. */
+static uint64_t find_refusal(uint32_t units)
+{
+    uint32_t *words = zeroed(units, sizeof *words);
+    for (uint64_t replicate = 0;; replicate++) {
+        fill_words((isorand_array){.op = ISORAND_BITS, .substream = DESIGN_SUBSTREAM}, replicate * units, units, words);
+        for (size_t i = 0; i < units; i++) {
+            if (words[i] * units < (0 - units) % units) {
+                free(words);
+                return replicate;
+            }
+        }
+    }
+}
+
+/* Puts the threshold between two keys that share their high half, of which the later unit's is the smaller. */
+static uint64_t find_equal_halves(isorand_resample_job *job)
+{
+    enum { UNITS = 64, REPLICATE = 2868624 }; /* found by a search */
+    uint64_t keys[UNITS], lower = 0;
+    fill_words((isorand_array){.op = ISORAND_BITS, .dtype = ISORAND_U64, .substream = DESIGN_SUBSTREAM},
+               ISORAND_FIRST_SORT_KEY + (uint64_t)REPLICATE * UNITS, UNITS, keys);
+    for (size_t j = 0; j < UNITS; j++)
+        for (size_t i = 0; i < j; i++)
+            lower = isorand_high(keys[i]) == isorand_high(keys[j]) && keys[j] < keys[i] ? keys[j] : lower;
+    EXPECT(job->units == UNITS && lower > 0);
+    job->chosen = 0;
+    for (size_t i = 0; i < UNITS; i++)
+        job->chosen += keys[i] <= lower;
+    return REPLICATE;
+}
+
+static uint64_t first_replicate(twist twist, isorand_resample_job *job)
+{
+    const uint64_t per_replicate = job->draw == DRAW_SWAPS ? isorand_first_swap_word(job, 1) : job->units;
+    switch (twist) {
+    case REFUSAL: return find_refusal(job->units);
+    case CARRY: return (UINT64_C(1) << 34) / per_replicate - 1;
+    case EQUAL_HALVES: return find_equal_halves(job);
+    default: return 5;
+    }
+}
+
+static void spoil_band(twist twist, isorand_study_job *job)
+{
+    if (twist == LOW_BAND || twist == HIGH_BAND)
+        job->band_first = twist == LOW_BAND ? 0 : 0xc0000000u;
+    if (twist == FULL_BAND)
+        job->band_room = 9;
+}
+
+static void note_kernels(const trial *t, const isorand_gpu_route *route)
+{
+    const isorand_gpu_step steps[] = {route->clear, route->pack, route->weigh, route->sum, route->select};
+    for (size_t j = 0; j < LENGTH(steps); j++)
+        if (steps[j].kernel)
+            has_run[steps[j].kernel->index - ISORAND_FIRST_STUDY_KERNEL] = true;
+    snprintf(doing + strlen(doing), sizeof doing - strlen(doing), ", by %s", route->sum.kernel->name);
+    EXPECT(!t->kernel || strcmp(route->sum.kernel->name + strlen("study_"), t->kernel) == 0);
+}
+
+static void check_records(isorand_gpu_design *loaded, uint64_t first, uint32_t count, const uint64_t *expected)
+{
+    const size_t words = isorand_record_words(&loaded->job);
+    uint64_t *records = zeroed(count * words, sizeof *records);
+    OK(isorand_gpu_resample(loaded, first, count, records));
+    for (size_t j = 0; j < count * words; j++)
+        EXPECT(records[j] == expected[j]);
+    free(records);
+}
+
+/* Each lane's bounds are two of its own sums, so that some fall on them. */
+static isorand_bounds *make_bounds(const isorand_design *design, const uint64_t *records)
+{
+    const size_t lanes = design->job.lanes;
+    isorand_bounds *bounds = zeroed(lanes, sizeof *bounds);
+    for (size_t lane = 0; lane < design->used_lanes; lane++) {
+        const uint64_t a = records[lane], b = records[lanes + lane];
+        bounds[lane] = (isorand_bounds){isorand_min(a, b), isorand_max(a, b), lane % 3 > 0};
+    }
+    return bounds;
+}
+
+static void check_tallies(isorand_gpu_design *loaded, uint64_t first, uint32_t count, const uint64_t *records,
+                          twist twist)
+{
+    const size_t lanes = loaded->job.lanes;
+    isorand_lane_tally *tallies = zeroed(lanes, sizeof *tallies);
+    isorand_undecided *undecided = zeroed(loaded->undecided_room, sizeof *undecided);
+    uint8_t *listed = zeroed(count * lanes, 1);
+    uint32_t undecided_count, between = 0;
+    if (twist == TALLIES_OVERFLOW)
+        loaded->undecided_room = loaded->route.job.undecided_room = 3;
+    OK(isorand_gpu_start(loaded, first, count));
+    OK(isorand_gpu_collect_tallies(loaded, tallies, undecided, &undecided_count));
+    EXPECT((undecided_count > loaded->undecided_room) == (twist == TALLIES_OVERFLOW));
+    for (size_t j = 0; twist == TALLIES && j < undecided_count; j++)
+        listed[undecided[j].replicate * lanes + undecided[j].lane]++;
+    for (size_t lane = 0; lane < loaded->study.design->used_lanes; lane++) {
+        const isorand_bounds *bounds = &loaded->bounds[lane];
+        isorand_lane_tally expected = {0, 0};
+        for (size_t j = lane; j < count * lanes; j += lanes) {
+            const bool is_undecided = bounds->rough && records[j] >= bounds->low && records[j] <= bounds->high;
+            expected.less += records[j] < bounds->low;
+            expected.greater += records[j] > bounds->high;
+            between += is_undecided;
+            EXPECT(twist != TALLIES || listed[j] == is_undecided);
+        }
+        EXPECT(twist != TALLIES || (tallies[lane].less == expected.less && tallies[lane].greater == expected.greater));
+    }
+    EXPECT(undecided_count == between);
+    free(tallies);
+    free(undecided);
+    free(listed);
+}
+
+static void run_trial(isorand_gpu *gpu, const trial *t)
+{
+    const design_recipe *r = &t->recipe;
+    snprintf(doing, sizeof doing,
+             "draw %u of %u units, %u lanes, %u bins, %u strata, %u orders; %u replicates, twist %d, chunk %" PRIu64
+             ", '%s'",
+             r->draw, r->units, r->lanes, r->bins, r->strata, r->orders, t->replicates, t->twist, t->chunk, t->tuning);
+    isorand_design design = make_design(*r);
+    const uint64_t first = first_replicate(t->twist, &design.job), words = isorand_record_words(&design.job);
+    uint64_t *expected = zeroed(t->replicates * words, sizeof *expected);
+    for (size_t j = 0; j < t->replicates; j++)
+        plain_record(&design, first + j, expected + j * words);
+    isorand_bounds *bounds = t->twist >= TALLIES ? make_bounds(&design, expected) : NULL;
+    isorand_gpu_design loaded;
+    OK(isorand_read_gpu_tuning(t->tuning, &gpu->tuning));
+    EXPECT(!bounds || isorand_gpu_can_tally(gpu, &design.job, t->chunk));
+    OK(isorand_gpu_load_tallied(&loaded, gpu, &design, bounds, t->replicates, t->chunk));
+    note_kernels(t, &loaded.route);
+    spoil_band(t->twist, &loaded.route.job);
+    for (uint32_t done = 0, count; done < t->replicates; done += count) {
+        count = (uint32_t)isorand_min(t->replicates - done, loaded.batch);
+        if (bounds)
+            check_tallies(&loaded, first + done, count, expected + done * words, t->twist);
+        else
+            check_records(&loaded, first + done, count, expected + done * words);
+    }
+    isorand_gpu_release_design(&loaded);
+    free_design(&design);
+    free(expected);
+    free(bounds);
+}
+
+static uint32_t below(uint32_t bound)
+{
+    static uint64_t next;
+    uint32_t word;
+    fill_words((isorand_array){.op = ISORAND_BITS, .substream = 1}, next++, 1, &word);
+    return word % bound;
+}
+
+static void run_random_trial(isorand_gpu *gpu)
+{
+    static const char *const ways[] = {"auto", "local-rows", "rows", "local-weights", "weights", "product"};
+    char tuning[128];
+    snprintf(tuning, sizeof tuning, "sums=%s,group=%u,local=%u,items=%u,band=%u", ways[below(LENGTH(ways))],
+             below(2) ? 0 : 1u << below(9), 1024u << below(7), 1u << below(14), below(40));
+    design_recipe r = {below(DRAW_PAIRINGS + 1), 2 + below(4u << below(11)), 4 + 4 * below(1u << below(6))};
+    r.units += r.draw == DRAW_SWAPS ? r.units % 2 : 0;
+    r.lanes += r.draw == DRAW_PAIRINGS ? 4 : 0;
+    r.unused_lanes = r.draw == DRAW_PAIRINGS ? r.lanes % 6 : below(r.lanes / 2);
+    r.bins = r.draw == DRAW_COUNTS || r.draw == DRAW_GROUPS ? 1 + below(isorand_min(r.units, 4)) : 1;
+    r.strata = r.draw == DRAW_COUNTS && below(2) ? 1 + below(r.units / r.bins) : 1;
+    r.chosen = 1 + below(r.units - 1);
+    r.orders = r.draw < DRAW_GROUPS && below(3) == 0 ? 1 + below(r.lanes - r.unused_lanes) : 0;
+    run_trial(gpu,
+              &(trial){NULL, tuning, r, 1 + below(40), below(4) ? PLAIN : CARRY, below(2) ? 0 : 1024u << below(8)});
+}
+
+static bool is_named(const trial *t, char **names)
+{
+    bool named = !*names;
+    for (; *names; names++)
+        named |= t->kernel && strcmp(t->kernel, *names) == 0;
+    return named;
+}
+
+int main(int argc, char **argv)
+{
+    isorand_device *dev;
+    size_t ran = 0;
+    snprintf(doing, sizeof doing, "usage: study_kernels DEVICE small|large [KERNEL...], or DEVICE random COUNT");
+    EXPECT(argc >= 3);
+    OK(isorand_open(&dev, argv[1]));
+    EXPECT(dev->kind == DEVICE_GPU);
+    const bool small = strcmp(argv[2], "small") == 0, large = strcmp(argv[2], "large") == 0;
+    const trial *trials = small ? small_trials : large_trials;
+    for (const trial *t = trials; t < trials + (small ? LENGTH(small_trials) : large ? LENGTH(large_trials) : 0); t++)
+        if (is_named(t, argv + 3))
+            run_trial(&dev->gpu, t), ran++;
+    for (; strcmp(argv[2], "random") == 0 && argc == 4 && ran < strtoul(argv[3], NULL, 10); ran++)
+        run_random_trial(&dev->gpu);
+    EXPECT(ran > 0);
+    for (size_t k = 0; small && argc == 3 && k < LENGTH(all_kernels); k++) {
+        snprintf(doing, sizeof doing, "no case runs %s", all_kernels[k]);
+        EXPECT(has_run[k]);
+    }
+    printf("%zu cases agree on %s, %s\n", ran, dev->info.name, dev->info.description);
+    isorand_close(dev);
+    return 0;
+}
