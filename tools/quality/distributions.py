@@ -133,6 +133,49 @@ def disagreement(name: str, covered: Array, flawed: bool = False) -> Line:
     return name, seen, float(stats.binomtest(only_ours, disputed).pvalue) if disputed else 1.0, flawed
 
 
+Design = Callable[[np.random.Generator], tuple[tuple[Array, ...], dict[str, Any]]]
+
+
+def clustered(*counts: int, first_spread: float = 1) -> Design:
+    """A group for each count, of that many clusters of 8 rows. Half of a row's variance is its cluster's."""
+    ends = np.cumsum(counts)
+    labels = [np.arange(end - count, end).repeat(8) for count, end in zip(counts, ends, strict=True)]
+
+    def draw(rng: np.random.Generator) -> tuple[tuple[Array, ...], dict[str, Any]]:
+        effects = rng.standard_normal(ends[-1])
+        first, *others = (effects[own] + rng.standard_normal(len(own)) for own in labels)
+        return (first * first_spread, *others), {"cluster": labels if len(labels) > 1 else labels[0]}
+
+    return draw
+
+
+def stratified(*sizes: int) -> Design:
+    labels = np.arange(len(sizes)).repeat(sizes)
+    return lambda rng: ((rng.standard_normal(len(labels)),), {"strata": labels})
+
+
+def few_units(scale: int) -> Iterator[Line]:
+    """The default interval where it has few units to go by. The test is whether it covers between 92% and 99%."""
+    count = 400 * min(scale, 25)
+    designs = {f"mean of {clusters} clusters": clustered(clusters) for clusters in (3, 5, 10, 30)}
+    designs["mean of 40 strata of 2"] = stratified(*[2] * 40)
+    designs["mean of 15 strata of 1 and one of 15"] = stratified(*[1] * 15, 15)
+    designs["mean of 10 strata of 1 and 10 of 2"] = stratified(*[1, 2] * 10)
+    designs |= {f"difference of {a} and {b} clusters": clustered(a, b) for a, b in ((5, 5), (3, 30), (5, 20), (10, 30))}
+    designs["difference of 5 and 20 clusters, the 5 twice as spread"] = clustered(5, 20, first_spread=2)
+    designs["difference of 5 and 20 clusters, the 5 half as spread"] = clustered(5, 20, first_spread=0.5)
+    trials: list[tuple[str, Design, str | None]] = [(f"95% default interval, {k}", v, None) for k, v in designs.items()]
+    for name, design, method in [*trials, ("flawed: 95% BCa interval, mean of 3 clusters", clustered(3), "BCa")]:
+        rng, covered = np.random.default_rng(1), 0
+        for seed in range(count):
+            samples, labels = design(rng)
+            statistic = "mean" if len(samples) == 1 else "mean_diff"
+            result = isorand.bootstrap(samples, statistic, n_resamples=1999, method=method, seed=seed, **labels)
+            covered += bool(result.confidence_interval.low <= 0 <= result.confidence_interval.high)
+        p = min(stats.binom.cdf(covered, count, 0.92), stats.binom.sf(covered - 1, count, 0.99))
+        yield name, f"covers {covered / count:.1%} of {count:,}", float(p), method is not None
+
+
 def null_p_values(scale: int) -> Iterator[Line]:
     """With 99 resamples, a one-sided p-value under the null is uniform on the hundredths."""
     data = sample("skewed", 25, 2000 * min(scale, 50))
@@ -153,7 +196,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     wrong = 0
     print("| Test | Seen | p |\n|---|---|--:|")
-    for part in (normals, permutations, coverage, null_p_values):
+    for part in (normals, permutations, coverage, few_units, null_p_values):
         for name, seen, p, flawed in part(scale):
             print(f"| {name} | {seen} | {p:.2g} |", flush=True)
             wrong += not (p < REJECTED if flawed else p >= REJECTED)
