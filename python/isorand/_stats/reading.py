@@ -59,7 +59,8 @@ def _broadcast(samples: list[NDArray[Any]]) -> list[NDArray[Any]]:
 def _samples_of(data: Any) -> list[Any]:
     data = on_host(data)
     if isinstance(data, str) or not hasattr(data, "__len__") or len(data) == 0:
-        raise ValueError("data must be a frame, or a sequence of one or more samples, such as (x,) or (x, y)")
+        error = ValueError if hasattr(data, "__len__") else TypeError
+        raise error("data must be a frame, or a sequence of one or more samples, such as (x,) or (x, y)")
     is_column = not isinstance(data, tuple | list | np.ndarray) and np.ndim(data) == 1
     first = None if is_column else next(iter(data))
     is_flat = type(first) is not np.ndarray and isinstance(first, numbers.Number | str | np.generic | None)

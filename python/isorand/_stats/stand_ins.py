@@ -16,17 +16,21 @@ StandIn = Callable[..., Any]
 
 
 def _as_array(value: Any, dtype: Any = None) -> Any:
-    return value if dtype is None else symbols.retyped(value, np.dtype(float if dtype is as_float else dtype))
+    return value if dtype is None else symbols.retyped(value, F64 if dtype in (_as_float, _as_f64) else np.dtype(dtype))
 
 
-def as_float(value: Any) -> Any:
+def _as_f64(value: Any) -> Any:
+    return symbols.retyped(value, F64) if isinstance(value, Symbol) else np.float64(value)
+
+
+def _as_float(value: Any) -> Any:
     if not isinstance(value, Symbol):
         return float(value)
     return refuse() if form_of(value).rows else symbols.retyped(value, float)
 
 
 def _of_one_number(operation: StandIn) -> StandIn:
-    return lambda value: operation(as_float(value))
+    return lambda value: operation(_as_float(value))
 
 
 def _builtin_sum(values: Any, /, *start: Any) -> Any:
@@ -92,8 +96,8 @@ _BY_MODULE: dict[str, dict[str, StandIn]] = {
     },
     "sklearn.metrics": METRICS,
 }
-_ALWAYS: dict[Any, Any] = {float: as_float, sum: _builtin_sum, range: range, zip: zip, enumerate: enumerate}
-_ALWAYS |= {np.float64: F64}
+_ALWAYS: dict[Any, Any] = {float: _as_float, sum: _builtin_sum, range: range, zip: zip, enumerate: enumerate}
+_ALWAYS |= {np.float64: _as_f64}
 
 
 def is_among(function: Any, module: str, names: dict[str, StandIn]) -> bool:
@@ -147,7 +151,7 @@ def _give_symbols_their_methods() -> None:
     for name, operation in binary.items():
         special |= {name: operation, f"r{name}": _reflected(operation), f"i{name}": _in_place(operation)}
     members: dict[str, Any] = {f"__{name}__": operation for name, operation in special.items()}
-    members |= _REDUCTIONS | {"dot": reductions.dot, "clip": symbols.clip, "astype": _as_array, "item": as_float}
+    members |= _REDUCTIONS | {"dot": reductions.dot, "clip": symbols.clip, "astype": _as_array, "item": _as_float}
     members |= {"size": property(reductions.count), "shape": property(_Shape)}
     for name, member in members.items():
         setattr(Symbol, name, member)

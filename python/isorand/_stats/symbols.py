@@ -98,8 +98,9 @@ def checked(form: Form) -> Symbol:
 def operands(ufunc: np.ufunc, *values: Any) -> tuple[list[Form], Form]:
     """The forms of a ufunc's inputs, and that of its output without the text."""
     forms = [form_of(value) for value in values]
-    if any(np.dtype(form.dtype).kind not in "biuf" for form in forms):
-        refuse()
+    for form in forms:
+        if (kind := np.dtype(form.dtype).kind) not in "biuf" or (kind in "iu" and form.bound > 2**53):
+            refuse()
     *inputs, output = ufunc.resolve_dtypes((*(form.dtype for form in forms), None))
     for place, (value, dtype) in enumerate(zip(values, inputs, strict=True)):
         if dtype == np.float32 and not isinstance(value, Symbol):  # x > 0.1 compares with float32's 0.1
