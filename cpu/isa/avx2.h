@@ -4,7 +4,7 @@
 #include <immintrin.h>
 
 #define ISORAND_LANES 8
-#define ISORAND_IN_FLIGHT 3
+#define ISORAND_IN_FLIGHT 4
 #include "vector.h"
 
 #define isorand_lanes_fma(a, b, c) _mm256_fmadd_ps(a, b, c)
@@ -20,16 +20,35 @@ ISORAND_INLINE uint32_t isorand_total(isorand_words words)
     return (uint32_t)_mm_cvtsi128_si32(_mm_add_epi32(sum, _mm_shuffle_epi32(sum, 0xb1)));
 }
 
-ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
+/* Putting the halves of the products back in order would take a sixth instruction, so they are left crossed. */
+#define isorand_cross(words) ((isorand_words)_mm256_shuffle_epi32((__m256i)(words), 0xd8))
+
+ISORAND_INLINE void isorand_mul_wide_crossed(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {
     const __m256i factor = _mm256_set1_epi32((int)b);
-    const __m256 front = (__m256)_mm256_mul_epu32((__m256i)isorand_zip_low(a, a), factor);
-    const __m256 back = (__m256)_mm256_mul_epu32((__m256i)isorand_zip_high(a, a), factor);
-    *high = (isorand_words)_mm256_shuffle_ps(front, back, 0xdd);
-    *low = (isorand_words)_mm256_shuffle_ps(front, back, 0x88);
+    const __m256 even = (__m256)_mm256_mul_epu32((__m256i)a, factor);
+    const __m256 odd = (__m256)_mm256_mul_epu32(_mm256_srli_epi64((__m256i)a, 32), factor);
+    *high = (isorand_words)_mm256_shuffle_ps(even, odd, 0xdd);
+    *low = (isorand_words)_mm256_shuffle_ps(even, odd, 0x88);
 }
 
-/* The eight likeliest rows, which serve 97% of vectors, fill one register per coefficient. The others gather. */
+ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
+{
+    isorand_mul_wide_crossed(isorand_cross(a), b, high, low);
+}
+
+/* A rotation by whole bytes is one shuffle. */
+ISORAND_INLINE isorand_words isorand_rotate_lanes(isorand_words words, uint32_t bits)
+{
+    const isorand_words in_order = {0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c, 0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c};
+    if (bits % 8 != 0)
+        return isorand_rotate(words, bits);
+    return (isorand_words)_mm256_shuffle_epi8((__m256i)words, (__m256i)(isorand_rotate(in_order, bits)));
+}
+#define isorand_lanes_rotate isorand_rotate_lanes
+
+/* The eight likeliest rows, which serve 97% of vectors, fill one register per coefficient. The others are loaded
+ * row by row and transposed, which takes a fraction of the time of eight gathers. */
 enum { FIRST_LIKELY_EXPONENT = 150 };
 
 typedef struct {
@@ -48,6 +67,24 @@ ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const floa
     }
 }
 
+/* Out of line, since in line it takes the registers that the likely path needs for its constants. */
+static __attribute__((noinline, cold, unused)) void isorand_look_up_any(isorand_floats *c, const float *rows, isorand_words exponent)
+{
+    ISORAND_UNROLL
+    for (size_t half = 0; half < 2; half++, rows += 128, c += 4) {
+        __m256 pairs[4];
+        ISORAND_UNROLL
+        for (int lane = 0; lane < 4; lane++)
+            pairs[lane] = _mm256_loadu2_m128(rows + 4 * (size_t)(exponent[lane + 4] - 127), rows + 4 * (size_t)(exponent[lane] - 127));
+        const __m256 even_low = _mm256_unpacklo_ps(pairs[0], pairs[2]), even_high = _mm256_unpackhi_ps(pairs[0], pairs[2]);
+        const __m256 odd_low = _mm256_unpacklo_ps(pairs[1], pairs[3]), odd_high = _mm256_unpackhi_ps(pairs[1], pairs[3]);
+        c[0] = _mm256_unpacklo_ps(even_low, odd_low);
+        c[1] = _mm256_unpackhi_ps(even_low, odd_low);
+        c[2] = _mm256_unpacklo_ps(even_high, odd_high);
+        c[3] = _mm256_unpackhi_ps(even_high, odd_high);
+    }
+}
+
 ISORAND_INLINE void isorand_look_up(isorand_floats *c, const isorand_lanes_table *table, isorand_words exponent)
 {
     const isorand_words slot = exponent - FIRST_LIKELY_EXPONENT;
@@ -56,9 +93,11 @@ ISORAND_INLINE void isorand_look_up(isorand_floats *c, const isorand_lanes_table
         for (int j = 0; j < 8; j++)
             c[j] = _mm256_permutevar8x32_ps(table->likely[j], (__m256i)slot);
     } else {
+        isorand_floats any[8];
+        isorand_look_up_any(any, table->rows, exponent);
         ISORAND_UNROLL
         for (int j = 0; j < 8; j++)
-            c[j] = _mm256_i32gather_ps(&table->rows[j / 4 * 128 + j % 4], (__m256i)((exponent - 127) * 4), 4);
+            c[j] = any[j];
     }
 }
 

@@ -28,6 +28,16 @@ ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words 
 }
 #endif
 
+/* An instruction set may multiply faster if it can leave the lanes crossed: in an order that a second crossing undoes. */
+#ifndef isorand_cross
+#define isorand_cross(words) (words)
+#define isorand_mul_wide_crossed isorand_mul_wide
+#endif
+
+#ifndef isorand_lanes_rotate
+#define isorand_lanes_rotate(words, bits) isorand_rotate(words, bits)
+#endif
+
 /* An engine's counter going in, and its output coming back. Threefry uses the first two words. */
 typedef struct {
     isorand_words word[4];

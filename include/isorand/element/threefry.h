@@ -21,7 +21,7 @@ ISORAND_INLINE void isorand_threefry2x32(isorand_block *blocks, int count, uint6
             }
             if (round < 20) {
                 c[0] += c[1];
-                c[1] = isorand_rotate(c[1], rotation[round % 8]) ^ c[0];
+                c[1] = isorand_lanes_rotate(c[1], rotation[round % 8]) ^ c[0];
             }
         }
     }
