@@ -1,5 +1,6 @@
 /* Permutations as an argsort (backend/sort.h has the method). Short replicates share a leaf. A long one is counted
- * into buckets and scattered, making its keys once for each: that costs less than keeping them. */
+ * into buckets and scattered, keeping its keys between the two while they fit a cache, and otherwise making them again.
+ */
 #include "backend/sort.h"
 
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 
 #include "cpu.h"
 
-enum { BUCKET_LOAD = 1800, SHARED_LEAF = 2048, KEY_RUN = 1024, SORT_WEIGHT = 8 };
+enum { BUCKET_LOAD = 1800, SHARED_LEAF = 2048, KEY_RUN = 1024, SORT_WEIGHT = 8, MOST_KEPT = 1 << 20 };
 _Static_assert(BUCKET_LOAD <= ISORAND_LEAF / 8 * 5, "a bucket must not be able to overflow its leaf");
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     /* One long replicate */
     uint32_t buckets, slices;
     uint64_t *items;
+    uint64_t *kept; /* the dealt keys, or NULL */
     uint32_t *next; /* for each slice and bucket: its size, then where its next item goes */
     _Atomic bool failed;
 } sorter;
@@ -66,11 +68,14 @@ ISORAND_INLINE void visit_slice(const sorter *s, uint64_t slice, bool scatter)
 {
     const uint64_t end = s->n * (slice + 1) / s->slices;
     uint32_t *restrict next = s->next + slice * s->buckets;
-    uint64_t *restrict items = s->items, dealt[KEY_RUN];
+    uint64_t *restrict items = s->items, run[KEY_RUN];
     for (uint64_t place = s->n * slice / s->slices; place < end; place += KEY_RUN) {
         const uint32_t count = (uint32_t)isorand_min(end - place, KEY_RUN);
-        make_keys(s, s->job.first + place, count, dealt);
-        s->cpu->isa->sort->deal(dealt, count, s->buckets);
+        uint64_t *dealt = s->kept ? s->kept + place : run;
+        if (!scatter || !s->kept) {
+            make_keys(s, s->job.first + place, count, dealt);
+            s->cpu->isa->sort->deal(dealt, count, s->buckets);
+        }
         for (uint32_t i = 0; i < count; i++) {
             const uint32_t at = next[isorand_high(dealt[i])]++;
             if (scatter)
@@ -109,6 +114,7 @@ static bool sort_long(sorter *s, unsigned threads)
     s->slices = threads;
     s->items = s->index_bytes == 8 ? (uint64_t *)(void *)s->out : scratch;
     s->next = calloc((size_t)s->slices * s->buckets, sizeof *s->next);
+    s->kept = s->n <= MOST_KEPT ? malloc(s->n * sizeof *s->kept) : NULL;
     const bool have_memory = s->items && s->next;
     if (have_memory) {
         isorand_pool_run(s->cpu->pool, threads, s->slices, count_slice, s);
@@ -122,6 +128,7 @@ static bool sort_long(sorter *s, unsigned threads)
         isorand_pool_run(s->cpu->pool, threads, s->slices, scatter_slice, s);
         isorand_pool_run(s->cpu->pool, threads, s->buckets, sort_bucket, s);
     }
+    free(s->kept);
     free(s->next);
     free(scratch);
     return have_memory && !s->failed;

@@ -40,7 +40,8 @@ ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words 
 /* A rotation by whole bytes is one shuffle. */
 ISORAND_INLINE isorand_words isorand_rotate_lanes(isorand_words words, uint32_t bits)
 {
-    const isorand_words in_order = {0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c, 0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c};
+    const isorand_words in_order = {0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c,
+                                    0x03020100, 0x07060504, 0x0b0a0908, 0x0f0e0d0c};
     if (bits % 8 != 0)
         return isorand_rotate(words, bits);
     return (isorand_words)_mm256_shuffle_epi8((__m256i)words, (__m256i)(isorand_rotate(in_order, bits)));
@@ -68,16 +69,20 @@ ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const floa
 }
 
 /* Out of line, since in line it takes the registers that the likely path needs for its constants. */
-static __attribute__((noinline, cold, unused)) void isorand_look_up_any(isorand_floats *c, const float *rows, isorand_words exponent)
+static __attribute__((noinline, cold, unused)) void isorand_look_up_any(isorand_floats *c, const float *rows,
+                                                                        isorand_words exponent)
 {
     ISORAND_UNROLL
     for (size_t half = 0; half < 2; half++, rows += 128, c += 4) {
         __m256 pairs[4];
         ISORAND_UNROLL
         for (int lane = 0; lane < 4; lane++)
-            pairs[lane] = _mm256_loadu2_m128(rows + 4 * (size_t)(exponent[lane + 4] - 127), rows + 4 * (size_t)(exponent[lane] - 127));
-        const __m256 even_low = _mm256_unpacklo_ps(pairs[0], pairs[2]), even_high = _mm256_unpackhi_ps(pairs[0], pairs[2]);
-        const __m256 odd_low = _mm256_unpacklo_ps(pairs[1], pairs[3]), odd_high = _mm256_unpackhi_ps(pairs[1], pairs[3]);
+            pairs[lane] = _mm256_loadu2_m128(rows + 4 * (size_t)(exponent[lane + 4] - 127),
+                                             rows + 4 * (size_t)(exponent[lane] - 127));
+        const __m256 even_low = _mm256_unpacklo_ps(pairs[0], pairs[2]),
+                     even_high = _mm256_unpackhi_ps(pairs[0], pairs[2]);
+        const __m256 odd_low = _mm256_unpacklo_ps(pairs[1], pairs[3]),
+                     odd_high = _mm256_unpackhi_ps(pairs[1], pairs[3]);
         c[0] = _mm256_unpacklo_ps(even_low, odd_low);
         c[1] = _mm256_unpackhi_ps(even_low, odd_low);
         c[2] = _mm256_unpacklo_ps(even_high, odd_high);

@@ -79,12 +79,15 @@ static PyObject *fill_new(isorand_op op, const keyword_values given)
     return result;
 }
 
+PyObject *make_array(isorand_op op, const keyword_values given)
+{
+    return given[KEY_out] ? fill_existing(op, given) : fill_new(op, given);
+}
+
 static PyObject *make(isorand_op op, PyObject *const *arguments, Py_ssize_t positional, PyObject *names)
 {
     keyword_values given;
-    if (!read_keywords(op, arguments, positional, names, given))
-        return NULL;
-    return given[KEY_out] ? fill_existing(op, given) : fill_new(op, given);
+    return read_keywords(op, arguments, positional, names, given) ? make_array(op, given) : NULL;
 }
 
 /* resolve(op, shape, ...) checks a request without making it, and gives its shape and NumPy type. */

@@ -64,6 +64,9 @@ typedef struct {
 bool read_type(PyObject *value, element_type *type);
 bool type_of_code(isorand_dtype code, element_type *type);
 
+/* draws.c */
+bool add_drawer(PyObject *module);
+
 /* devices.c */
 
 /* Statistics have handles of their own, so that they never meet a stream that a fill has set. */

@@ -91,7 +91,7 @@ static bool populate(PyObject *module)
         return false;
     unsupported_error = PyErr_NewExceptionWithDoc(
         "isorand.UnsupportedError", "This device cannot serve the request; the cpu device can.", device_error, NULL);
-    return PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0 &&
+    return PyModule_AddObjectRef(module, "UnsupportedError", unsupported_error) == 0 && add_drawer(module) &&
            PyModule_AddStringConstant(module, "__version__", isorand_version()) == 0;
 }
 

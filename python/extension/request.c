@@ -30,7 +30,7 @@ static uint32_t keywords_of(isorand_op op)
 }
 
 /* Names in source code are interned, so nearly all are found by their address. */
-static int find_keyword(PyObject *name)
+int find_keyword(PyObject *name)
 {
     static PyObject *interned[KEYWORD_COUNT];
     for (int j = 0; j < KEYWORD_COUNT; j++)
@@ -46,6 +46,11 @@ static int find_keyword(PyObject *name)
     return KEYWORD_COUNT;
 }
 
+bool takes_keyword(isorand_op op, int key)
+{
+    return key < KEYWORD_COUNT && keywords_of(op) >> key & 1;
+}
+
 bool read_op(PyObject *const *arguments, Py_ssize_t positional, isorand_op *op)
 {
     const char *name = read_text(positional > 0 ? arguments[0] : Py_None, "the operation");
@@ -56,7 +61,6 @@ bool read_keywords(isorand_op op, PyObject *const *arguments, Py_ssize_t positio
                    keyword_values given)
 {
     const int size = has_replicates(op) ? KEY_n : KEY_shape;
-    const uint32_t allowed = keywords_of(op);
     memset(given, 0, sizeof(keyword_values));
     if (positional > 1)
         return REFUSE(TypeError, "%s() takes only its %s by position; give the rest by name, as in %s(%s, seed=42)",
@@ -66,7 +70,7 @@ bool read_keywords(isorand_op op, PyObject *const *arguments, Py_ssize_t positio
     for (Py_ssize_t j = 0, count = names ? PyTuple_Size(names) : 0; j < count; j++) {
         PyObject *name = PyTuple_GetItem(names, j), *value = arguments[positional + j];
         const int key = find_keyword(name);
-        if (key == KEYWORD_COUNT || !(allowed >> key & 1))
+        if (!takes_keyword(op, key))
             return REFUSE(TypeError, "%s() got an unexpected keyword argument %R", function_of(op), name);
         if (key == size && positional == 1)
             return REFUSE(TypeError, "%s() got multiple values for argument %R", function_of(op), name);

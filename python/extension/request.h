@@ -40,6 +40,9 @@ typedef struct {
 
 /* request.c */
 
+/* A KEY_ constant, or KEYWORD_COUNT for an unknown name. */
+int find_keyword(PyObject *name);
+bool takes_keyword(isorand_op op, int key);
 /* The operation that a vectorcall's first argument names. */
 bool read_op(PyObject *const *arguments, Py_ssize_t positional, isorand_op *op);
 /* Reads a vectorcall's arguments, which may start with the shape, or for indices with n. */
@@ -61,6 +64,9 @@ isorand_status transfer(isorand_device *dev, const target *t, bool writes, uint6
                         char *packed);
 /* Fills the target in logical order. A long fill answers signals. */
 bool fill_target(request *r, handle *h, target *t);
+
+/* arrays.c: fills `out`, or a new array. */
+PyObject *make_array(isorand_op op, const keyword_values given);
 
 /* generator.c */
 isorand_generator *generator_in(PyObject *capsule);

@@ -21,7 +21,7 @@ def fresh_seed() -> int:
     return int.from_bytes(os.urandom(8), "little")
 
 
-class Generator:
+class Generator(_core.Drawer):
     """A generator of any profile, which can be pickled, copied and shared between threads.
 
     Each method takes `dtype`, `device` and `out` as the module's functions do, and gives a scalar if it has neither
@@ -93,46 +93,6 @@ class Generator:
                 return np.asarray(one.numpy() if isinstance(one, Array) else one)[()]
             return function(size, out=out, device=device or self.device, _generator=self._handle, **options)
 
-    def bits(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
-        """Random words."""
-        return self._draw(_core.bits, size, out, dtype=dtype, **options)
-
-    def random(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
-        """Uniform values from 0 to below 1."""
-        return self._draw(_core.uniform, size, out, dtype=dtype, **options)
-
-    def uniform(
-        self,
-        low: float | None = None,
-        high: float | None = None,
-        size: Size = None,
-        dtype: Any = None,
-        out: Any = None,
-        **options: Any,
-    ) -> Any:
-        """Uniform values from `low` (0) to below `high` (1)."""
-        return self._draw(_core.uniform, size, out, dtype=dtype, low=low, high=high, **options)
-
-    def dense(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
-        """Uniform values in which every float from 0 to below 1 can occur."""
-        return self._draw(_core.dense, size, out, dtype=dtype, **options)
-
-    def standard_normal(self, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
-        """Normal values with mean 0 and standard deviation 1."""
-        return self._draw(_core.normal, size, out, dtype=dtype, **options)
-
-    def normal(
-        self,
-        loc: float | None = None,
-        scale: float | None = None,
-        size: Size = None,
-        dtype: Any = None,
-        out: Any = None,
-        **options: Any,
-    ) -> Any:
-        """Normal values with mean `loc` (0) and standard deviation `scale` (1)."""
-        return self._draw(_core.normal, size, out, dtype=dtype, mean=loc, std=scale, **options)
-
     def integers(
         self,
         low: int,
@@ -147,10 +107,6 @@ class Generator:
         low, high = (0, low) if high is None else (low, high)
         high = operator.index(high) + 1 if endpoint else high
         return self._draw(_core.integer, size, out, dtype=dtype, low=low, high=high, **options)
-
-    def bernoulli(self, p: float = 0.5, size: Size = None, dtype: Any = None, out: Any = None, **options: Any) -> Any:
-        """1 with probability `p`, and otherwise 0."""
-        return self._draw(_core.bernoulli, size, out, dtype=dtype, p=p, **options)
 
     def bootstrap_indices(self, n: int, replicates: int | None = None, out: Any = None, **options: Any) -> Any:
         """`n` indices below `n`, or a row of them for each of `replicates`."""
