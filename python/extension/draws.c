@@ -85,7 +85,8 @@ static PyObject *scalar_of(PyObject *array)
     return scalar;
 }
 
-static PyObject *draw(const method *m, PyObject *self, PyObject *const *arguments, Py_ssize_t positional, PyObject *names)
+static PyObject *draw(const method *m, PyObject *self, PyObject *const *arguments, Py_ssize_t positional,
+                      PyObject *names)
 {
     keyword_values given = {NULL};
     if (!take_arguments(m, arguments, positional, names, given))
@@ -110,13 +111,13 @@ static PyObject *draw(const method *m, PyObject *self, PyObject *const *argument
     X(bernoulli, BERNOULLI, "p=0.5, ", "1 with probability p, and otherwise 0.", {"p", KEY_p}, SIZE)
 // clang-format on
 
-#define DEFINE(name, op, own, help, ...) \
-    static PyObject *draw_##name(PyObject *self, PyObject *const *arguments, Py_ssize_t positional, PyObject *names) \
-    { \
-        static const method m = {#name, ISORAND_##op, {__VA_ARGS__}}; \
-        return draw(&m, self, arguments, positional, names); \
+#define DEFINE(name, op, own, help, ...)                                                                               \
+    static PyObject *draw_##name(PyObject *self, PyObject *const *arguments, Py_ssize_t positional, PyObject *names)   \
+    {                                                                                                                  \
+        static const method m = {#name, ISORAND_##op, {__VA_ARGS__}};                                                  \
+        return draw(&m, self, arguments, positional, names);                                                           \
     }
-#define LIST(name, op, own, help, ...) \
+#define LIST(name, op, own, help, ...)                                                                                 \
     VECTORCALL(#name, draw_##name, #name "($self, /, " own "size=None, dtype=None, out=None, **options)\n--\n\n" help),
 
 METHODS(DEFINE)
@@ -139,10 +140,12 @@ bool add_drawer(PyObject *module)
                                     {"_lock", T_OBJECT_EX, offsetof(drawer, lock), 0, NULL},
                                     {"device", T_OBJECT_EX, offsetof(drawer, device), 0, NULL},
                                     {NULL, 0, 0, 0, NULL}};
-    static PyType_Slot slots[] = {{Py_tp_methods, methods}, {Py_tp_members, members}, {Py_tp_dealloc, destroy}, {0, NULL}};
-    static PyType_Spec spec = {"isorand._core.Drawer", sizeof(drawer), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE, slots};
-    if (!(acquire_name = PyUnicode_InternFromString("acquire")) || !(release_name = PyUnicode_InternFromString("release")) ||
-        !(no_axes = PyTuple_New(0)))
+    static PyType_Slot slots[] = {
+        {Py_tp_methods, methods}, {Py_tp_members, members}, {Py_tp_dealloc, destroy}, {0, NULL}};
+    static PyType_Spec spec = {"isorand._core.Drawer", sizeof(drawer), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+                               slots};
+    if (!(acquire_name = PyUnicode_InternFromString("acquire")) ||
+        !(release_name = PyUnicode_InternFromString("release")) || !(no_axes = PyTuple_New(0)))
         return false;
     PyObject *type = PyType_FromSpec(&spec);
     const bool added = PyModule_AddObjectRef(module, "Drawer", type) == 0;

@@ -28,7 +28,8 @@ ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words 
 }
 #endif
 
-/* An instruction set may multiply faster if it can leave the lanes crossed: in an order that a second crossing undoes. */
+/* An instruction set may multiply faster if it can leave the lanes crossed: in an order that a second crossing undoes.
+ */
 #ifndef isorand_cross
 #define isorand_cross(words) (words)
 #define isorand_mul_wide_crossed isorand_mul_wide
