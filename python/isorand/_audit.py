@@ -52,7 +52,11 @@ class _Subject:
     def finish(self) -> dict[str, Any]:
         report = self.report
         result = "MISMATCH" if report["mismatches"] else "FAILED" if report["failure"] else None
-        return report | {"result": result or ("ok" if report["cases"] else "unsupported"), "rows": len(self.rows)}
+        return report | {
+            "result": result or ("ok" if report["cases"] else "unsupported"),
+            "rows": len(self.rows),
+            "case_count": len(report["cases"]),
+        }
 
 
 def _open(name: str) -> _Subject:

@@ -250,7 +250,7 @@ def test_a_refused_window_writes_nothing():
 
 def test_calls_keep_no_memory_and_no_reference():
     out, shape, generator = np.zeros((3, 4)).T, (4, 3), isorand.Generator(1)
-    wrapped, sample = OnlyDLPack(out), np.arange(9.0) ** 2
+    wrapped, sample = OnlyDLPack(out), np.arange(9.0) ** 2 - 22
 
     def calls():
         isorand.normal(shape, seed=2**63, dtype="bf16", device="cpu").__dlpack__()
