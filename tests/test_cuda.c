@@ -60,7 +60,8 @@ Test(cuda, bad_pointers_are_refused_before_any_launch)
 
 Test(cuda, a_graph_capture_survives_every_call_but_free_and_close)
 {
-    const isorand_array order = {.profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .sample_size = 2000};
+    const isorand_array order = {
+        .profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .dtype = ISORAND_I64, .sample_size = 2000};
     const isorand_study mean = {.column_count = 1, .rows = 3, .columns = (const double *[]){(double[]){1, 2, 4}}};
     isorand_tally tally = {0, 0, 0, 0};
     isorand_mem mem;

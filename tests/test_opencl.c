@@ -7,7 +7,8 @@
 Test(opencl, the_callers_buffer_on_the_callers_out_of_order_queue)
 {
     enum { N = 30001, BYTES = 8 * N };
-    const isorand_array order = {.profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .sample_size = N};
+    const isorand_array order = {
+        .profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .dtype = ISORAND_I64, .sample_size = N};
     cl_platform_id platform;
     cl_device_id device;
     cr_assert(!clGetPlatformIDs(1, &platform, NULL) && !clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
