@@ -103,20 +103,44 @@ static uint64_t count_for(const pass *all, const panel *p)
     return p->draws->is_exact ? isorand_max(isorand_min(end, p->draws->arrangements), first) - first : end - first;
 }
 
+/* Whether a run must keep values that the caller did not ask for. */
+static bool needs_own_values(const pass *all)
+{
+    const settings *s = &all->a->settings;
+    return all->dev && !all->given.values && (s->adjust == ADJUST_MAX_T || (all->summarised && !s->scheme->is_test));
+}
+
+static isorand_status place_values(const pass *all, const panel *p, uint64_t count, arena *memory, value_buffer *b)
+{
+    const bool has_errors = all->a->settings.method == METHOD_STUDENTIZED;
+    const uint64_t first = all->given.first, results = p->results_per_set;
+    if (!needs_own_values(all)) {
+        *b = (value_buffer){all->given.values,
+                            has_errors && all->given.values ? all->given.extras : NULL,
+                            first,
+                            all->a->size.results,
+                            1,
+                            true};
+        return ISORAND_OK;
+    }
+    *b = (value_buffer){NULL, NULL, first, results, count * results, false};
+    ARENA_ALLOC(memory, b->values, count * results * p->set_count);
+    if (has_errors)
+        ARENA_ALLOC(memory, b->errors, count * results * p->set_count);
+    return ISORAND_OK;
+}
+
 static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
 {
     const size_t results = (size_t)p->set_count * p->results_per_set;
-    run_request request = {
-        p,    all->given.first, count_for(all, p), {all->given.values, all->given.first, all->a->size.results, 1, true},
-        NULL, &all->w};
+    run_request request = {p, all->given.first, count_for(all, p), .w = &all->w};
+    TRY(place_values(all, p, request.count, memory, &request.values));
     if (all->dev || all->given.tallies)
         ARENA_ALLOC(memory, request.tallies, results);
-    if (all->summarised && !request.values.values && !all->a->settings.scheme->is_test) {
-        request.values = (value_buffer){NULL, 0, p->results_per_set, request.count * p->results_per_set, false};
-        ARENA_ALLOC(memory, request.values.values, request.count * results);
-    }
     if (all->dev)
         TRY(isorand_run_panel(all->dev, &request));
+    if (all->dev && all->a->settings.adjust == ADJUST_MAX_T)
+        isorand_raise_maxima(p, &request.values, request.count, all->given.extras);
     for (size_t j = 0; j < results && request.tallies; j++) {
         if (!all->dev)
             request.tallies[j] = all->given.tallies[place_of(p, j)];
@@ -134,9 +158,10 @@ static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
 static uint32_t panel_columns(const pass *all, const cohort *c)
 {
     enum { FEW = 64 }; /* fewer would not repay the draws */
-    const bool keeps_replicates = all->summarised && !all->given.values && !all->a->settings.scheme->is_test;
-    const uint64_t fitting = isorand_min(isorand_max(PANEL_VALUES / (c->draws.frame.rows + 64), FEW),
-                                         keeps_replicates ? PANEL_REPLICATES / all->given.count + 1 : UINT32_MAX);
+
+    const uint64_t fitting =
+        isorand_min(isorand_max(PANEL_VALUES / (c->draws.frame.rows + 64), FEW),
+                    needs_own_values(all) ? PANEL_REPLICATES / (all->given.count + 1) + 1 : UINT32_MAX);
     return (uint32_t)isorand_div_up(c->column_count, isorand_max(isorand_div_up(c->column_count, fitting), 1));
 }
 
@@ -162,6 +187,21 @@ static isorand_status visit_cohort(pass *all, const cohort *c)
     return status;
 }
 
+/* The extras are each replicate's largest statistic for max-T, or its standard errors for a studentized interval. */
+static isorand_status provide_extras(pass *all)
+{
+    const isorand_analysis *a = all->a;
+    const bool are_maxima = a->settings.adjust == ADJUST_MAX_T;
+    if (a->size.extras > 0 && !all->given.extras && (are_maxima || all->given.values)) {
+        if (!all->dev || !all->summarised)
+            return fail(ISORAND_EINVAL, "this analysis needs %" PRIu64 " extras for each replicate", a->size.extras);
+        ARENA_ALLOC(&all->memory, all->given.extras, all->given.count * a->size.extras);
+    }
+    for (uint64_t r = 0; all->dev && are_maxima && r < all->given.count; r++)
+        all->given.extras[r] = -HUGE_VAL;
+    return ISORAND_OK;
+}
+
 static isorand_status visit_all(pass *all)
 {
     const isorand_analysis *a = all->a;
@@ -177,12 +217,15 @@ static isorand_status visit_all(pass *all)
         if (all->given.tallies)
             ARENA_ALLOC(&all->memory, all->added, a->size.results);
     }
+    TRY(provide_extras(all));
     if (all->summarised)
         TRY(isorand_begin_summary(all->summarised, a->size.results));
     for (const cohort *c = a->cohorts; c < a->cohorts + a->cohort_count; c++)
         TRY(visit_cohort(all, c));
-    if (all->summarised)
+    if (all->summarised) {
+        TRY(isorand_adjust(all->summarised, all->given.extras, all->given.count));
         TRY(isorand_end_summary(all->summarised));
+    }
     for (size_t j = 0; all->added && j < a->size.results; j++) {
         if (all->summarised)
             all->given.tallies[j] = all->added[j];

@@ -58,6 +58,15 @@ isorand_status isorand_summarise_panel(isorand_analysis *a, const isorand_cpu *c
 isorand_tally isorand_tally_by_tolerance(const double *valid, size_t valid_count, uint64_t count, double observed,
                                          double tolerance);
 
+/* adjust.c */
+
+/* Raises each replicate's largest statistic to those of a panel. */
+void isorand_raise_maxima(const panel *p, const value_buffer *values, uint64_t count, double *maxima);
+void isorand_find_own_maxima(isorand_analysis *a, const isorand_own_statistic *own, const isorand_replicates *joined,
+                             double *maxima);
+/* Gives the results their adjusted p-values, if that was asked for. Only max-T needs the maxima. */
+isorand_status isorand_adjust(isorand_analysis *a, const double *maxima, uint64_t count);
+
 /* fields.c: lists the fields of the results. */
 isorand_status isorand_end_summary(isorand_analysis *a);
 

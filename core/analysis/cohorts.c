@@ -98,6 +98,11 @@ static isorand_status count_replicates(isorand_draws *draws)
         return ISORAND_OK;
     draws->arrangements = s->scheme->exact->count(draws, &log10_count);
     draws->is_exact = s->exact || s->n_resamples >= draws->arrangements;
+    if (draws->is_exact && s->adjust == ADJUST_MAX_T && draws->owner->cohort_count > 1)
+        return fail(ISORAND_EINVAL,
+                    "max-T needs the same replicates for all columns, and one with missing values has only %" PRIu64
+                    " arrangements; ask for fewer resamples, or leave such columns out",
+                    draws->arrangements);
     if (!draws->is_exact && s->n_resamples > MAX_TEST_RESAMPLES)
         return fail(ISORAND_EINVAL, "%s %" PRIu64 " is past the limit of 10^12", s->given.n_resamples, s->n_resamples);
     if (!draws->is_exact || draws->arrangements <= ISORAND_MAX_ARRANGEMENTS)
@@ -255,6 +260,9 @@ isorand_status isorand_lay_out(isorand_analysis *a)
     a->cohort_count = 1;
     TRY(s->definition ? lay_out_columns(a, a->cohorts) : lay_out_own(a, &a->cohorts->draws));
     a->size.seed = s->seed;
+    a->size.extras = s->adjust == ADJUST_MAX_T         ? s->definition != NULL
+                     : s->method == METHOD_STUDENTIZED ? a->size.results
+                                                       : 0;
     a->size.needs_jackknife = needs_jackknife(s);
     a->longest = &a->cohorts->draws;
     for (const cohort *c = a->cohorts; c < a->cohorts + a->cohort_count; c++) {

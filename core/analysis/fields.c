@@ -149,6 +149,10 @@ static void add_interval_fields(isorand_analysis *a)
 static void add_test_fields(isorand_analysis *a)
 {
     OF_RESULT(REAL, pvalue);
+    if (a->settings.adjust != ADJUST_NONE) {
+        OF_RESULT(REAL, adjusted_pvalue);
+        OF_CHOICE(adjust);
+    }
     OF_DESIGN(TRUTH, exact);
     OF_RESULT(COUNT, count_less);
     OF_RESULT(COUNT, count_greater);

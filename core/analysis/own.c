@@ -103,6 +103,12 @@ static isorand_status summarise_results(isorand_analysis *a, const isorand_own_s
             r->acceleration = isorand_acceleration_of(&draws->frame, changes, 1, &is_flat);
         isorand_finish_interval(&how, valid, tally, is_flat, r);
     }
+    double *maxima = NULL;
+    if (a->settings.adjust == ADJUST_MAX_T) {
+        ARENA_ALLOC(memory, maxima, joined->count);
+        isorand_find_own_maxima(a, own, joined, maxima);
+    }
+    TRY(isorand_adjust(a, maxima, joined->count));
     return isorand_end_summary(a);
 }
 
@@ -111,6 +117,8 @@ static ISORAND_NOINLINE isorand_status summarise_own(isorand_analysis *a, const 
 {
     TRY(check_own(own));
     TRY(isorand_check_joined(a, joined));
+    if (a->settings.adjust == ADJUST_MAX_T && !joined->values)
+        return fail(ISORAND_EINVAL, "max-T of a statistic of your own needs all of its values to be kept");
     if (needs_jackknife(&a->settings) && !jackknife)
         return fail(ISORAND_EINVAL, "BCa needs the jackknife's values; the percentile and basic methods do not");
     arena memory = {NULL, NULL, 0};

@@ -207,6 +207,9 @@ isorand_status isorand_check_settings(const settings *s)
                 isorand_list_name(known, sizeof known, isorand_statistic_def(j)->name);
         return fail(ISORAND_EINVAL, "%s does not take %s; it takes %s", s->scheme->title, statistic->name, known);
     }
+    if (s->method == METHOD_STUDENTIZED && !statistic)
+        return fail(ISORAND_EINVAL,
+                    "a studentized interval needs a named statistic or a formula, for its standard errors");
     if (!s->given.q != !(statistic && statistic->takes_q))
         return fail(ISORAND_EINVAL, "quantile and %s, its level, go together; only quantile has one",
                     s->given.q ? s->given.q : "q");

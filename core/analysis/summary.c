@@ -80,6 +80,8 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
                                                        isorand_condition_of(set), epsilon_of(set), 0x1p-52);
         tally = isorand_tally_by_tolerance(space->valid, valid, all->count, r->statistic, tolerance);
     }
+    if (all->a->settings.adjust == ADJUST_MAX_T && !set->is_undefined)
+        r->condition = isorand_condition_of(set);
     if (is_test)
         return isorand_finish_test(p->draws, tally, r);
     if (tally.less + tally.tied + tally.greater != valid)
@@ -92,6 +94,11 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
         r->acceleration = isorand_acceleration_of(frame_of(set), space->changes + part, p->results_per_set, &is_flat);
     tally.invalid = all->count - valid;
     isorand_finish_interval(&all->how, space->valid, tally, is_flat, r);
+    if (set->second_order && valid > 0) {
+        const double *values = values_at(all->values, p, set, 0);
+        isorand_studentize(&all->how, values, error_beside(all->values, values), all->values->replicate_step,
+                           all->count, set->observed_error, space->valid, r);
+    }
     return ISORAND_OK;
 }
 

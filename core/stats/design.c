@@ -66,6 +66,9 @@ static isorand_status write_limbs(void *context, arena *memory, watch *w, column
             continue;
         for (const encoding *e = &set->binary; e && e->width > 0; e = e->is_decimal ? NULL : &set->decimal)
             TRY(BY_WIDTH(e->width, split_units, table, set, e, w));
+        if (set->second_order)
+            TRY(BY_WIDTH(set->second_order->binary.width, split_units, table, set->second_order,
+                         &set->second_order->binary, w));
         for (const sorted_list *list = set->lists; list < set->lists + set->list_count; list++)
             for (size_t i = 0, pivot = is_complement(d, list) ? 0 : rank_of(list, list->length); i < pivot; i++)
                 table->limbs[list->units[i] * d->unit_step + list->lane * d->lane_step]++;
@@ -151,6 +154,10 @@ static isorand_status describe_draws(isorand_design *d, const panel *p)
                                              : isorand_div_up(p->lanes, 4) * 4);
     s->scheme->plan(p->draws, &d->job);
     d->bin_ends = f->group_ends + f->groups - d->job.bins; /* the first group's bin alone spans all the units */
+    if (s->method == METHOD_STUDENTIZED) {
+        d->job.bins = f->segments;
+        d->bin_ends = f->segment_ends;
+    }
     return ISORAND_OK;
 }
 

@@ -192,3 +192,24 @@ void isorand_finish_interval(const interval_options *how, double *valid, isorand
     r->low = how->alternative == ISORAND_LESS ? -HUGE_VAL : r->low;
     r->high = how->alternative == ISORAND_GREATER ? HUGE_VAL : r->high;
 }
+
+void isorand_studentize(const interval_options *how, const double *values, const double *errors, size_t step,
+                        uint64_t count, double observed_error, double *pivots, result *r)
+{
+    size_t valid = 0;
+    if (isnan(r->standard_error) || r->flags & ISORAND_DEGENERATE)
+        return;
+    for (size_t i = 0; i < count; i++) {
+        const double change = values[i * step] - r->statistic;
+        pivots[valid] = change == 0 || isinf(change) ? change : change / errors[i * step];
+        valid += isnan(pivots[valid]) ? 0 : 1;
+    }
+    r->flags |= valid < count ? ISORAND_INVALID_REPLICATES : 0;
+    r->flags |= 2 * valid < count || !(observed_error > 0) ? ISORAND_MOSTLY_INVALID : 0;
+    r->n_invalid = count - valid;
+    const bool has_ends = !(r->flags & ISORAND_MOSTLY_INVALID);
+    if (how->alternative != ISORAND_LESS)
+        r->low = has_ends ? r->statistic - quantile(pivots, valid, 1 - how->alpha) * observed_error : (double)NAN;
+    if (how->alternative != ISORAND_GREATER)
+        r->high = has_ends ? r->statistic - quantile(pivots, valid, how->alpha) * observed_error : (double)NAN;
+}

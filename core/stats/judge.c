@@ -42,7 +42,15 @@ static verdict judge_decimals(totals *t, totals_source *read, const void *contex
     return v;
 }
 
-void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values,
+static double standard_error(const totals *t, totals_source *read, const void *context)
+{
+    t->second_order->set = t->set->second_order;
+    t->second_order->encoding = &t->set->second_order->binary;
+    read(context, t->second_order);
+    return isorand_standard_error(t->set, t->second_order);
+}
+
+void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values, double *error,
                    isorand_tally *tallies)
 {
     const column_set *set = t->set;
@@ -62,6 +70,8 @@ void isorand_judge(totals *t, totals_source *read, const void *context, size_t r
                 : statistic->fraction ? isorand_compare_fraction(t, &exact)
                                       : statistic->compare(t, values[0]);
     }
+    if (error)
+        *error = v == VERDICT_INVALID ? (double)NAN : standard_error(t, read, context);
     for (size_t j = 0; j < results; j++) {
         if (values && v == VERDICT_INVALID)
             values[j] = (double)NAN;

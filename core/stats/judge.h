@@ -8,6 +8,7 @@
  * (replicate - first) * replicate_step + its place * set_step. Its place is its column, or its number in the panel. */
 typedef struct {
     double *values; /* NULL if they are not wanted */
+    double *errors; /* for a studentized interval, each value's standard error, laid out alike; otherwise NULL */
     uint64_t first, replicate_step, set_step;
     bool is_by_column;
 } value_buffer;
@@ -16,6 +17,11 @@ static inline double *values_at(const value_buffer *b, const panel *p, const col
 {
     const uint64_t place = b->is_by_column ? set->column : (uint64_t)(set - p->sets);
     return b->values ? b->values + (replicate - b->first) * b->replicate_step + place * b->set_step : NULL;
+}
+
+static inline double *error_beside(const value_buffer *b, const double *value)
+{
+    return b->errors ? b->errors + (value - b->values) : NULL;
 }
 
 static inline void count_verdict(isorand_tally *tally, verdict v)
@@ -45,8 +51,8 @@ static inline verdict by_tolerance(double value, double observed, double toleran
 bool isorand_finish(const totals *t, fraction *exact, double *values);
 /* Fills the totals, whose set and encoding are chosen, with those of a replicate. */
 typedef void totals_source(const void *context, totals *t);
-/* Adds a replicate of the totals' set to its tallies, and writes `values` unless that is NULL. */
-void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values,
+/* Adds a replicate of the totals' set to its tallies, and writes `values` and `error` unless they are NULL. */
+void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values, double *error,
                    isorand_tally *tallies);
 
 /* records.c: judges the records that a device made for consecutive replicates. `tallies` are the panel's. */

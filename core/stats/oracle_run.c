@@ -22,9 +22,8 @@ static const uint8_t *count_indices(const totals *t)
 }
 
 /* Writes out a variable's values in one group of the replicate, and returns how many. */
-static size_t write_out(const slow_run *slow, size_t group, size_t variable, double *values)
+static size_t write_out(const slow_run *slow, const column_set *set, size_t group, size_t variable, double *values)
 {
-    const column_set *set = slow->totals.set;
     const frame *f = frame_of(set);
     size_t count = 0;
     for (uint32_t place = start_of(f->group_ends, group); place < f->group_ends[group]; place++) {
@@ -41,13 +40,13 @@ static void total_slowly(const void *context, totals *t)
     const column_set *set = t->set;
     const encoding *e = t->encoding;
     for (size_t group = 0; group < frame_of(set)->groups; group++) {
-        t->rows[group] = write_out(slow, group, 0, slow->x);
+        t->rows[group] = write_out(slow, set, group, 0, slow->x);
         for (size_t j = 0; j < set->term_count; j++) {
             const term summed = set->terms[j];
             uint64_t *sum = memset(sum_of(e->width, t, group, j), 0, e->width * sizeof *sum);
-            write_out(slow, group, summed.a, slow->x);
+            write_out(slow, set, group, summed.a, slow->x);
             if (summed.b != NO_VARIABLE)
-                write_out(slow, group, summed.b, slow->y);
+                write_out(slow, set, group, summed.b, slow->y);
             for (size_t i = 0; i < t->rows[group]; i++)
                 isorand_oracle_add_product(sum, e->width, integer_of(set, e, summed.a, slow->x[i]),
                                            summed.b == NO_VARIABLE ? (isorand_scaled){1, 0}
@@ -56,7 +55,7 @@ static void total_slowly(const void *context, totals *t)
     }
     for (size_t j = 0; j < set->list_count; j++) {
         const sorted_list *list = &set->lists[j];
-        const uint64_t count = write_out(slow, list->group, list->variable, slow->x), rank = rank_of(list, count);
+        const uint64_t count = write_out(slow, set, list->group, list->variable, slow->x), rank = rank_of(list, count);
         isorand_oracle_sort(slow->x, count);
         t->brackets[j] = bracket_of(list, count, slow->x[rank], slow->x[isorand_min(rank + 1, count - 1)]);
     }
@@ -85,9 +84,11 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
             s->scheme->exact->arrange(p->draws, r, slow.indices);
         else
             TRY(s->scheme->oracle(&design, r, slow.indices));
-        for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++)
-            isorand_judge(t, total_slowly, &slow, p->results_per_set, values_at(&request->values, p, t->set, r),
+        for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++) {
+            double *values = values_at(&request->values, p, t->set, r);
+            isorand_judge(t, total_slowly, &slow, p->results_per_set, values, error_beside(&request->values, values),
                           request->tallies + (t->set - p->sets) * p->results_per_set);
+        }
     }
     return ISORAND_OK;
 }

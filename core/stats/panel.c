@@ -62,22 +62,43 @@ isorand_status isorand_declare_moments(column_set *set, arena *memory, uint32_t 
     return ISORAND_OK;
 }
 
-isorand_status isorand_make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count)
+static const column_set *part_of(const column_set *set, bool is_second_order)
+{
+    return is_second_order ? set->second_order : set;
+}
+
+static isorand_status make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count,
+                                  bool is_second_order)
 {
     enum { CACHE_LINE_WORDS = 8 }; /* to keep threads apart */
-    const frame *f = frame_of(sets);
+    const frame *f = NULL;
     uint64_t words = 0, lists = 0, variables = 0;
-    for (const column_set *set = sets; set < sets + set_count; set++) {
+    for (size_t j = 0; j < set_count; j++) {
+        const column_set *set = part_of(&sets[j], is_second_order);
+        if (!set)
+            continue;
+        f = frame_of(set);
         words = isorand_max(words, set->term_count * isorand_max(set->binary.width, set->decimal.width));
         lists = isorand_max(lists, set->list_count);
         variables = isorand_max(variables, isorand_min(set->variable_count, MAX_VARIABLES));
     }
+    if (!f)
+        return ISORAND_OK;
     ARENA_ALLOC(memory, t->sums, f->groups * words + CACHE_LINE_WORDS);
     ARENA_ALLOC(memory, t->rows, f->groups + CACHE_LINE_WORDS);
     ARENA_ALLOC(memory, t->brackets, lists + CACHE_LINE_WORDS / 2);
     ARENA_ALLOC(memory, t->scratch, variables * variables + CACHE_LINE_WORDS);
     memcpy(t->rows, f->group_rows, f->groups * sizeof *t->rows);
     return ISORAND_OK;
+}
+
+isorand_status isorand_make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count)
+{
+    TRY(make_totals(t, memory, sets, set_count, false));
+    if (sets->draws->settings->method != METHOD_STUDENTIZED)
+        return ISORAND_OK;
+    ARENA_ALLOC(memory, t->second_order, 1);
+    return make_totals(t->second_order, memory, sets, set_count, true);
 }
 
 void isorand_observed_totals(totals *t, const column_set *set, const encoding *e)
@@ -135,7 +156,13 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
         TRY(isorand_encode_terms(set, memory, &set->binary));
     if (needs_decimals)
         TRY(isorand_encode_terms(set, memory, &set->decimal));
+    if (set->draws->settings->method == METHOD_STUDENTIZED)
+        TRY(isorand_add_second_order(set, memory));
     TRY(isorand_make_totals(&t, memory, set, 1));
+    if (set->second_order) {
+        isorand_observed_totals(t.second_order, set->second_order, &set->second_order->binary);
+        set->observed_error = isorand_standard_error(set, t.second_order);
+    }
     if (!observe(set, &set->binary, &t) || (needs_decimals && !observe(set, &set->decimal, &t))) {
         set->observed[0] = (double)NAN;
         return ISORAND_OK;
@@ -169,6 +196,10 @@ static void assign_lanes(panel *p)
         set->binary.first_lane = (uint32_t)p->lanes;
         set->decimal.first_lane = set->binary.first_lane + set->binary.lane_count;
         p->lanes += set->binary.lane_count + set->decimal.lane_count;
+        if (set->second_order) {
+            set->second_order->binary.first_lane = (uint32_t)p->lanes;
+            p->lanes += set->second_order->binary.lane_count;
+        }
         for (size_t j = 0; j < set->list_count; j++)
             set->lists[j].lane = set->lists[j].group == 0 ? (uint32_t)p->lanes++ : set->lists[j - 1].lane;
         set->first_order = (uint32_t)p->orders;

@@ -71,6 +71,8 @@ struct column_set {
     isorand_tie_rule rule;
     double *tie_reach; /* for each result: no replicate further from the observed value ties with it */
     uint32_t first_order;
+    column_set *second_order; /* for a studentized interval: see studentized.c */
+    double observed_error;
 };
 
 /* Column sets that share their draws. Many columns are prepared a panel at a time, which bounds the memory. */
@@ -90,6 +92,8 @@ typedef struct totals {
     uint64_t *rows;    /* of each group */
     bracket *brackets; /* of each list */
     double *scratch;   /* the square of the number of variables */
+    struct totals *second_order;
+    uint64_t *joined_record; /* room for a record of each group */
     uint64_t replicate;
     /* The replicate's weights, for a near tie; NULL if they cannot be had. */
     const uint8_t *(*replay)(const struct totals *t);

@@ -1,4 +1,6 @@
 /* From a device's records (backend/resample.h) back to totals. */
+#include <string.h>
+
 #include "judge.h"
 
 typedef struct {
@@ -43,7 +45,7 @@ ISORAND_INLINE void read_sums(size_t w, const record *r, totals *t)
         read_products(w, r, t);
         return;
     }
-    for (size_t group = 0; group < job->bins; group++) {
+    for (size_t group = 0; group < isorand_min(job->bins, f->groups); group++) {
         const uint64_t *lanes = r->words + group * job->lanes + e->first_lane;
         uint64_t *sums = t->sums + group * terms * w;
         const uint32_t units = size_of(f->group_ends, group);
@@ -64,12 +66,33 @@ ISORAND_INLINE void read_sums(size_t w, const record *r, totals *t)
     }
 }
 
+/* Where a studentized interval has the devices sum each segment by itself, a group is the sum of its segments. */
+static void join_segments(const record *r, const totals *t, uint64_t *joined)
+{
+    const frame *f = frame_of(t->set);
+    const size_t lanes = r->design->job.lanes, first = t->encoding->first_lane;
+    for (size_t group = 0, segment = 0; group < f->groups; group++, joined += lanes) {
+        joined[0] = 0;
+        memset(joined + first, 0, t->encoding->lane_count * sizeof *joined);
+        for (; segment < f->segments && f->segment_ends[segment] <= f->group_ends[group]; segment++) {
+            joined[0] += first > 0 ? r->words[segment * lanes] : 0;
+            for (size_t lane = first; lane < first + t->encoding->lane_count; lane++)
+                joined[lane] += r->words[segment * lanes + lane];
+        }
+    }
+}
+
 static void read_record(const void *context, totals *t)
 {
     const record *r = context;
     const isorand_resample_job *job = &r->design->job;
     const column_set *set = t->set;
     const frame *f = frame_of(set);
+    const record joined = {r->design, t->joined_record};
+    if (job->bins > f->groups) {
+        join_segments(r, t, t->joined_record);
+        r = &joined;
+    }
     for (size_t group = 0; f->unit_starts && group < f->groups; group++)
         t->rows[group] = group < job->bins ? r->words[group * job->lanes] : f->rows - r->words[0];
     if (set->term_count > 0)
@@ -88,23 +111,26 @@ typedef struct {
     const isorand_design *design;
     const uint64_t *records;
     uint64_t first, words, value_step;
+    const value_buffer *buffer;
     double *values;
     isorand_tally *tallies;
 } batch;
 
 static void judge_exactly(const batch *b, size_t j, totals *t)
 {
+    double *values = b->values ? b->values + j * b->value_step : NULL;
     t->replicate = b->first + j;
-    isorand_judge(t, read_record, &(record){b->design, b->records + j * b->words}, b->p->results_per_set,
-                  b->values ? b->values + j * b->value_step : NULL, b->tallies);
+    isorand_judge(t, read_record, &(record){b->design, b->records + j * b->words}, b->p->results_per_set, values,
+                  error_beside(b->buffer, values), b->tallies);
 }
 
 /* An estimate's sums must fit doubles, and stay clear of their ends. */
 static isorand_estimate_loop *choose_estimate(const column_set *set, const isorand_isa *isa)
 {
     const encoding *e = &set->binary;
-    if (set->is_undefined || !statistic_of(set)->estimator || scheme_of(set)->is_test || frame_of(set)->unit_starts ||
-        frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 || e->exponents[0] > 700)
+    if (set->is_undefined || set->second_order || !statistic_of(set)->estimator || scheme_of(set)->is_test ||
+        frame_of(set)->unit_starts || frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 ||
+        e->exponents[0] > 700)
         return NULL;
     return statistic_of(set)->estimator(isa);
 }
@@ -145,7 +171,8 @@ void isorand_judge_records(const panel *p, const isorand_design *design, const i
                            uint64_t count, const uint64_t *records, totals *t, const value_buffer *values,
                            isorand_tally *tallies)
 {
-    batch b = {p, design, records, first, isorand_record_words(&design->job), values->replicate_step, NULL, tallies};
+    batch b = {p,      design, records, first, isorand_record_words(&design->job), values->replicate_step,
+               values, NULL,   tallies};
     for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++, b.tallies += p->results_per_set) {
         isorand_estimate_loop *estimate = choose_estimate(t->set, isa);
         b.values = values_at(values, p, t->set, first);

@@ -6,7 +6,8 @@
 
 /* All that is said of one result. fields.c names the members. */
 typedef struct {
-    double statistic, standard_error, bias, low, high, bias_correction, acceleration, pvalue;
+    double statistic, standard_error, bias, low, high, bias_correction, acceleration, pvalue, adjusted_pvalue;
+    double condition; /* of its data, for the ties of max-T */
     uint64_t count_less, count_greater, n_total, n_invalid, n_resamples, exact, flags;
     uint64_t n_rows, n_omitted, n_clusters, n_strata;
     const char *tie_rule;
@@ -36,6 +37,10 @@ size_t isorand_copy_valid(const double *values, size_t step, uint64_t count, dou
 double isorand_finite_spread(double *valid, size_t count);
 /* Completes a result that has its acceleration, if the method needs one. It reorders the valid replicates. */
 void isorand_finish_interval(const interval_options *how, double *valid, isorand_tally tally, bool is_flat, result *r);
+
+/* Replaces the ends of that interval by the studentized ones. The values and their errors lie `step` apart. */
+void isorand_studentize(const interval_options *how, const double *values, const double *errors, size_t step,
+                        uint64_t count, double observed_error, double *pivots, result *r);
 
 /* p_values.c */
 isorand_status isorand_finish_test(const isorand_draws *draws, isorand_tally tally, result *r);

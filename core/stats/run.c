@@ -71,6 +71,8 @@ static isorand_status equip(run *r, worker *w, bool on_gpu)
                : p->draws->is_exact ? isorand_div_up(isorand_max(ENUMERATED_WORDS, 4 * units), words)
                                     : w->resampler.batch;
     TRY(isorand_make_totals(&w->totals, &r->memory, p->sets, p->set_count));
+    if (r->design.job.bins > p->draws->frame.groups)
+        ARENA_ALLOC(&r->memory, w->totals.joined_record, words);
     ARENA_ALLOC(&r->memory, w->records, on_gpu ? 0 : r->batch * words);
     ARENA_ALLOC(&r->memory, w->indices, p->draws->is_exact ? units : 0);
     ARENA_ALLOC(&r->memory, w->tallies, results_of(p) + 2); /* two more keep the next worker's line apart */

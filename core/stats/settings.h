@@ -16,6 +16,9 @@ typedef bool SWITCH_value;
 typedef uint64_t WHOLE_value, SEED_value, COUNT_value; /* a count is 1 or more, and UINT64_MAX for "inf" */
 typedef double SHARE_value, OPEN_SHARE_value;          /* from 0 to 1, with and without the ends */
 
+enum { METHOD_STUDENTIZED = ISORAND_EXPANDED + 1 };
+enum { ADJUST_NONE, ADJUST_MAX_T, ADJUST_BH };
+
 typedef struct {
 #define PARAMETER(name, type, ...) type##_value name;
 #include "parameters.def"

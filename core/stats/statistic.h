@@ -3,7 +3,7 @@
 #ifndef ISORAND_CORE_STATS_STATISTIC_H
 #define ISORAND_CORE_STATS_STATISTIC_H
 
-#include "panel.h"
+#include "studentized.h"
 
 /* A replicate against the observed statistic. */
 typedef enum { VERDICT_LESS = -1, VERDICT_TIED, VERDICT_GREATER, VERDICT_INVALID } verdict;
@@ -34,6 +34,8 @@ struct statistic_def {
     verdict (*compare)(const totals *t, double value);
     /* The result less the observed one, where subtracting the two doubles would lose too much. */
     double (*change)(const totals *t, const fraction *exact);
+    /* The statistic again, with a derivative, for studentized intervals. */
+    dual (*smooth)(const smooth_totals *t);
     /* Roughly the standard deviation of a test's replicates, if that does not depend on the data. */
     double null_spread;
     /* A loop that gives the very same values for many bootstrap replicates at once. */
@@ -71,13 +73,21 @@ ISORAND_INLINE uint64_t *sum_of(size_t w, const totals *t, size_t group, size_t 
     return t->sums + (group * t->set->term_count + term_number) * w;
 }
 
-/* n * sum(ab) - sum(a) * sum(b): n^2 times the covariance of variables a <= b in a group. */
-ISORAND_INLINE void centred(size_t w, uint64_t *r, const totals *t, size_t group, size_t a, size_t b)
+/* n * sum(ab) - sum(a) * sum(b), which is n^2 times a covariance. */
+ISORAND_INLINE void centred_sum(size_t w, uint64_t *r, const uint64_t *ab, const uint64_t *a, const uint64_t *b,
+                                uint64_t n)
 {
     uint64_t product[MAX_WIDTH];
-    wide_mul(w, product, sum_of(w, t, group, a), sum_of(w, t, group, b));
-    wide_scale(w, r, sum_of(w, t, group, product_term(t->set, a, b)), t->rows[group]);
+    wide_mul(w, product, a, b);
+    wide_scale(w, r, ab, n);
     wide_sub(w, r, r, product);
+}
+
+/* The same for variables a <= b of declared moments, in one group. */
+ISORAND_INLINE void centred(size_t w, uint64_t *r, const totals *t, size_t group, size_t a, size_t b)
+{
+    centred_sum(w, r, sum_of(w, t, group, product_term(t->set, a, b)), sum_of(w, t, group, a), sum_of(w, t, group, b),
+                t->rows[group]);
 }
 
 /* The first sum and the second, of two groups or of two paired variables, brought over one count of rows. */

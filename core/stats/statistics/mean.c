@@ -40,6 +40,16 @@ static double change(const totals *t, const fraction *exact)
     return far_value(d.fraction, d.exponent + t->encoding->exponents[0]);
 }
 
+static dual smooth_mean(const smooth_totals *t)
+{
+    return isorand_smooth_mean(t, 0, 0);
+}
+
+static dual smooth_difference(const smooth_totals *t)
+{
+    return dual_subtract(smooth_side(t, 0), smooth_side(t, 1));
+}
+
 static isorand_estimate_loop *estimator(const isorand_isa *isa)
 {
     return isa->estimate->means;
@@ -53,6 +63,7 @@ const statistic_def isorand_statistic_mean = {
     .declare = declare_mean,
     .values = values,
     .fraction = mean,
+    .smooth = smooth_mean,
     .change = change,
     .estimator = estimator,
 };
@@ -65,5 +76,6 @@ const statistic_def isorand_statistic_mean_diff = {
     .declare = declare_difference,
     .values = values,
     .fraction = difference,
+    .smooth = smooth_difference,
     .change = change,
 };

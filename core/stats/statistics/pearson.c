@@ -28,6 +28,11 @@ static void values(const totals *t, const fraction *exact, double *value)
     *value = BY_WIDTH(t->encoding->width, correlation, t, exact->top);
 }
 
+static dual smooth(const smooth_totals *t)
+{
+    return isorand_smooth_correlation(t, 0, 0, 1);
+}
+
 static isorand_estimate_loop *estimator(const isorand_isa *isa)
 {
     return isa->estimate->correlations;
@@ -42,5 +47,6 @@ const statistic_def isorand_statistic_pearson = {
     .declare = declare,
     .values = values,
     .fraction = covariance,
+    .smooth = smooth,
     .estimator = estimator,
 };

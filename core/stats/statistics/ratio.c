@@ -34,6 +34,11 @@ static double change(const totals *t, const fraction *exact)
                                                              : far_value(d.fraction, d.exponent + exponent_of(t));
 }
 
+static dual smooth(const smooth_totals *t)
+{
+    return dual_divide(smooth_side(t, 0), smooth_side(t, 1));
+}
+
 const statistic_def isorand_statistic_ratio = {
     .name = "ratio",
     .about = "the first mean over the second, of two groups or two columns",
@@ -43,4 +48,5 @@ const statistic_def isorand_statistic_ratio = {
     .values = values,
     .fraction = ratio,
     .change = change,
+    .smooth = smooth,
 };

@@ -41,6 +41,16 @@ static double std_change(const totals *t, const fraction *exact)
     return d.fraction == 0 ? 0 : far_value(d.fraction / roots, d.exponent + 2 * t->encoding->exponents[0] - exponent);
 }
 
+static dual smooth_var(const smooth_totals *t)
+{
+    return isorand_smooth_covariance(t, 0, 0, 0);
+}
+
+static dual smooth_std(const smooth_totals *t)
+{
+    return dual_sqrt(smooth_var(t));
+}
+
 const statistic_def isorand_statistic_var = {
     .name = "var",
     .about = "the variance of one column, divided by n - 1",
@@ -50,6 +60,7 @@ const statistic_def isorand_statistic_var = {
     .values = var_values,
     .fraction = variance,
     .change = var_change,
+    .smooth = smooth_var,
 };
 
 const statistic_def isorand_statistic_std = {
@@ -61,4 +72,5 @@ const statistic_def isorand_statistic_std = {
     .values = std_values,
     .fraction = variance,
     .change = std_change,
+    .smooth = smooth_std,
 };
