@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "analysis.h"
+#include "core/stats/formula/formula.h"
 
 enum { MAX_ROWS = 1000000000 };
 #define MAX_TEST_RESAMPLES UINT64_C(1000000000000)
@@ -39,12 +40,19 @@ static isorand_status check_columns(const isorand_table *t, const settings *s)
         if (!t->columns[c] && t->rows > 0)
             return fail(ISORAND_EINVAL, "column %u of the study is NULL", c + 1);
     const uint32_t tables = tables_of(s), variables = t->flags & ISORAND_EACH ? 1 : t->column_count;
-    const uint32_t least = (uint32_t)isorand_max(statistic->least_paired, 2),
-                   most = (uint32_t)isorand_max(statistic->most_paired, least);
+    const bool moves_two = s->scheme->stacks_columns || s->scheme->fixes_first_column;
+    const uint32_t least =
+                       moves_two ? 2 + statistic->shared_columns : (uint32_t)isorand_max(statistic->least_paired, 2),
+                   most = moves_two ? least : (uint32_t)isorand_max(statistic->most_paired, least);
     const bool takes_groups = tables & (ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS);
+    const bool pairs_fit = t->group ? takes_groups && statistic->takes_whole_rows : tables & ISORAND_PAIRED;
     if (variables == 1 ? tables & ISORAND_ONE_SAMPLE || (takes_groups && t->group)
-                       : tables & ISORAND_PAIRED && !t->group && variables >= least && variables <= most)
+                       : pairs_fit && variables >= least && variables <= most)
         return ISORAND_OK;
+    if (statistic->takes_whole_rows && takes_groups && !t->group && !(tables & ISORAND_PAIRED))
+        return fail(ISORAND_EINVAL,
+                    "%s needs groups; to swap or reorder paired columns, choose another permutation type",
+                    s->scheme->title);
     char paired[64] = "two paired columns";
     if (most > 2)
         snprintf(paired, sizeof paired, least < most ? "%u to %u paired columns" : "%u paired columns", least, most);
@@ -231,6 +239,8 @@ static isorand_status lay_out_columns(isorand_analysis *a, cohort *whole)
     const bool is_each = t->flags & ISORAND_EACH && t->column_count > 1;
     uint32_t complete = 0;
     TRY(check_columns(t, &a->settings));
+    if (a->settings.formula)
+        TRY(isorand_bind_formula(a->settings.formula, &a->memory, t, &a->settings));
     ARENA_ALLOC(&a->memory, whole->columns, t->column_count);
     TRY(find_gaps(t, &a->settings, whole->columns, &complete));
     const bool omits = complete < t->column_count && a->settings.nan_policy == ISORAND_NAN_OMIT;

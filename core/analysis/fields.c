@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis.h"
+#include "core/stats/formula/formula.h"
 
 /* In the order of their bits. */
 static const struct {
@@ -53,35 +54,27 @@ __attribute__((format(printf, 2, 3))) static void say(sentence *s, const char *f
     va_end(arguments);
 }
 
-/* At most 64 bytes of a name, cut between UTF-8 characters. */
-static int shown_length(const char *name)
-{
-    size_t length = strnlen(name, 64);
-    while (length > 0 && (name[length] & 0xc0) == 0x80)
-        length--;
-    return (int)length;
-}
-
 static bool is_paired(const isorand_table *t)
 {
-    return t->column_count > 1 && !(t->flags & ISORAND_EACH) && (t->columns || !t->group);
+    return t->column_count > 1 && !(t->flags & ISORAND_EACH) && !t->group;
 }
 
 static void state_groups(const isorand_table *t, const frame *f, sentence *s)
 {
     enum { SHOWN = 8 };
-    say(s, f->groups == 1 ? " of group " : " in independent groups ");
-    for (size_t group = 0; group < isorand_min(f->groups, SHOWN); group++) {
+    const uint32_t groups = f->groups / f->copies;
+    say(s, groups == 1 ? " of group " : " in independent groups ");
+    for (size_t group = 0; group < isorand_min(groups, SHOWN); group++) {
         say(s, "%s", group > 0 ? ", " : "");
         if (t->group_names)
-            say(s, "%.*s", shown_length(t->group_names[group]), t->group_names[group]);
+            say(s, "%.*s", shown_length(t->group_names[group], 64), t->group_names[group]);
         else
             say(s, "%zu", group + 1);
-        if (f->groups > 1)
+        if (groups > 1)
             say(s, " (%" PRIu64 " row%s)", f->group_rows[group], f->group_rows[group] == 1 ? "" : "s");
     }
-    if (f->groups > SHOWN)
-        say(s, " and %u more", f->groups - SHOWN);
+    if (groups > SHOWN)
+        say(s, " and %u more", groups - SHOWN);
 }
 
 static void state_design(const isorand_analysis *a, sentence *s)
@@ -164,7 +157,7 @@ static void add_design_fields(isorand_analysis *a)
 {
     static const uint64_t truths[] = {0, 1};
     const isorand_table *t = &a->table;
-    const uint32_t groups = a->longest->frame.groups;
+    const uint32_t stacked = a->longest->frame.groups, groups = stacked / a->longest->frame.copies;
     add_field(a, "paired", ISORAND_FIELD_TRUTH, &truths[is_paired(t)], 0);
     OF_DESIGN(COUNT, n_rows);
     OF_DESIGN(COUNT, n_omitted);
@@ -173,7 +166,7 @@ static void add_design_fields(isorand_analysis *a)
         a->fields[a->field_count - 1].list_length = groups;
     }
     if (t->group)
-        add_design_field(a, "group_sizes", ISORAND_FIELD_COUNT, a->group_sizes, groups, groups * sizeof(uint64_t));
+        add_design_field(a, "group_sizes", ISORAND_FIELD_COUNT, a->group_sizes, groups, stacked * sizeof(uint64_t));
     if (t->cluster)
         OF_DESIGN(COUNT, n_clusters);
     if (t->strata)
@@ -190,6 +183,9 @@ isorand_status isorand_end_summary(isorand_analysis *a)
         add_text(a, "name", s->statistic);
     if (s->given.q)
         OF_SETTINGS(REAL, q);
+    if (s->formula && !s->formula->names_groups && a->table.group &&
+        a->longest->frame.groups / a->longest->frame.copies == 2)
+        OF_CHOICE(contrast);
     OF_RESULT(REAL, statistic);
     (s->scheme->is_test ? add_test_fields : add_interval_fields)(a);
     OF_CHOICE(alternative);

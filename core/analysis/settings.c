@@ -11,8 +11,7 @@
 
 #include "backend/float_mode.h"
 #include "core/profile.h"
-#include "core/stats/scheme.h"
-#include "core/stats/statistic.h"
+#include "core/stats/formula/formula.h"
 
 enum {
     BOOTSTRAPS = 1 << ISORAND_BOOTSTRAP_ANALYSIS,
@@ -210,16 +209,22 @@ isorand_status isorand_check_settings(const settings *s)
     if (s->method == METHOD_STUDENTIZED && !statistic)
         return fail(ISORAND_EINVAL,
                     "a studentized interval needs a named statistic or a formula, for its standard errors");
+    if (s->given.contrast && !s->formula)
+        return fail(ISORAND_EINVAL, "%s goes with a formula, such as mean(x), and two groups", s->given.contrast);
     if (!s->given.q != !(statistic && statistic->takes_q))
         return fail(ISORAND_EINVAL, "quantile and %s, its level, go together; only quantile has one",
                     s->given.q ? s->given.q : "q");
     return ISORAND_OK;
 }
 
-static isorand_status fill_in(settings *s)
+static isorand_status fill_in(settings *s, arena *memory)
 {
     isorand_statistic number;
-    if (s->statistic) {
+    if (s->statistic && strchr(s->statistic, '(')) {
+        ARENA_ALLOC(memory, s->formula, 1);
+        TRY(isorand_parse_formula(s->formula, memory, s->statistic));
+        s->definition = &isorand_statistic_formula;
+    } else if (s->statistic) {
         TRY(isorand_parse_statistic(s->statistic, &number));
         s->definition = isorand_statistic_def(number);
         s->statistic = s->definition->name;
@@ -246,7 +251,7 @@ isorand_status isorand_read_settings(settings *s, arena *memory, isorand_analysi
             p->read(p->about.fallback, p->about.choices, (char *)s + p->field_offset);
     for (size_t j = 0; j < option_count; j++)
         TRY(options[j].name ? read_option(s, memory, options[j]) : fail(ISORAND_EINVAL, "option %zu has no name", j));
-    return fill_in(s);
+    return fill_in(s, memory);
 }
 
 static ISORAND_NOINLINE isorand_status check_options(isorand_analysis_kind kind, const isorand_option *options,

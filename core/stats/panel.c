@@ -9,13 +9,14 @@ typedef struct {
     uint32_t results_per_set;
 } preparation;
 
-/* In a stacked frame, the second group holds the second column, or else the negatives. */
+/* In a stacked frame, the second group has the last two columns swapped, or else the negatives of the one. */
 static isorand_status gather(column_set *set, arena *memory, const isorand_table *table, const uint32_t *order)
 {
     const frame *f = frame_of(set);
     const double *const *columns = table->columns + set->column;
     const uint32_t given = table->flags & ISORAND_EACH ? 1 : table->column_count, rows = f->rows / f->copies;
-    set->variable_count = f->copies == 2 && given > 1 ? given - 1 : given;
+    const uint32_t shared = statistic_of(set)->shared_columns;
+    set->variable_count = f->copies == 2 && given > 1 && !statistic_of(set)->takes_whole_rows ? given - 1 : given;
     ARENA_ALLOC(memory, set->x, set->variable_count);
     for (uint32_t v = 0; v < set->variable_count; v++) {
         double *values;
@@ -25,7 +26,7 @@ static isorand_status gather(column_set *set, arena *memory, const isorand_table
         ARENA_ALLOC(memory, values, f->rows);
         set->x[v] = values;
         for (uint32_t copy = 0; copy < f->copies; copy++) {
-            const double *column = columns[v + (copy && given > 1 && v + 1 == set->variable_count)];
+            const double *column = columns[copy && given > 1 && v >= shared ? 2 * shared + 1 - v : v];
             const double sign = copy && given == 1 ? -1 : 1;
             for (size_t i = 0; i < rows; i++)
                 *values++ = sign * column[order ? order[i] : i];

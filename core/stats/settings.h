@@ -3,6 +3,7 @@
 #define ISORAND_CORE_STATS_SETTINGS_H
 
 #include <isorand/analysis.h>
+#include <string.h>
 
 #include "arena.h"
 
@@ -17,6 +18,7 @@ typedef uint64_t WHOLE_value, SEED_value, COUNT_value; /* a count is 1 or more, 
 typedef double SHARE_value, OPEN_SHARE_value;          /* from 0 to 1, with and without the ends */
 
 enum { METHOD_STUDENTIZED = ISORAND_EXPANDED + 1 };
+enum { CONTRAST_DIFFERENCE, CONTRAST_RATIO, CONTRAST_LIFT };
 enum { ADJUST_NONE, ADJUST_MAX_T, ADJUST_BH };
 
 typedef struct {
@@ -32,6 +34,7 @@ typedef struct {
     isorand_analysis_kind kind;
     bool is_from_f32;
     const statistic_def *definition; /* NULL for a statistic of the caller's own */
+    struct formula *formula;         /* if the statistic is one */
     const scheme_def *scheme;
 } settings;
 
@@ -41,6 +44,15 @@ isorand_status isorand_read_settings(settings *s, arena *memory, isorand_analysi
 isorand_status isorand_check_settings(const settings *s);
 /* The word of a parameter's choice. */
 const char *isorand_choice_name(const char *parameter_name, unsigned choice);
+/* How much of a user's text to show in at most `most` bytes, without cutting a UTF-8 character. */
+static inline int shown_length(const char *text, size_t most)
+{
+    size_t length = strnlen(text, most);
+    while (length > 0 && (text[length] & 0xc0) == 0x80)
+        length--;
+    return (int)length;
+}
+
 /* strtod, whatever the locale. */
 double isorand_read_real(const char *text, char **end);
 

@@ -20,6 +20,8 @@ struct statistic_def {
     uint32_t least_rows;                /* in each group, if more than the scheme needs */
     uint32_t label_columns;
     isorand_alternative usual_alternative; /* of a test */
+    uint32_t shared_columns;               /* the first ones, which a test of samples does not swap */
+    bool takes_whole_rows; /* its paired columns may be in groups too, and a test of samples swaps two in place */
     bool takes_q, has_coefficients, has_positive_class;
 
     /* Lists the set's terms and quantiles, and says which tie rules it allows. */

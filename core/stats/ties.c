@@ -35,6 +35,20 @@ double isorand_condition_of(const column_set *set)
     return condition;
 }
 
+/* Leaving out a row seldom moves a quantile, so it is moved by about its standard error instead. */
+static double spread_through_list(const column_set *set, totals *t, size_t number)
+{
+    const sorted_list *list = &set->lists[number];
+    const double *x = list->values, middle = x[list->length - 1 - list->length / 4] - x[list->length / 4];
+    const double shift = (middle > 0 ? middle : x[list->length - 1] - x[0]) / sqrt(list->length);
+    fraction exact;
+    double value;
+    isorand_observed_totals(t, set, &set->binary);
+    t->brackets[number].low += shift;
+    t->brackets[number].high += shift;
+    return isorand_finish(t, &exact, &value) && isfinite(value) ? fabs(value - set->observed[0]) : 0;
+}
+
 /* The tolerance needs only the order of the replicates' spread, which a jackknife of a few units gives. */
 static isorand_status estimate_spreads(const column_set *set, arena *memory, totals *t, size_t results, double *spreads)
 {
@@ -50,6 +64,8 @@ static isorand_status estimate_spreads(const column_set *set, arena *memory, tot
             mean_size += isfinite(*change) ? fabs(*change) / (double)count : 0;
         spreads[j] = mean_size * sqrt(units);
     }
+    for (size_t j = 0; j < set->list_count; j++)
+        spreads[0] += spread_through_list(set, t, j);
     return ISORAND_OK;
 }
 

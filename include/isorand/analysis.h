@@ -43,11 +43,18 @@ typedef struct {
     uint32_t label_columns;      /* bit c is set if column c holds classes, which a caller may number from any labels */
     uint32_t has_coefficients;   /* it gives an intercept, and then a result for each column after the first */
     uint32_t has_positive_class; /* its classes are 1, for the positive one, and 0 */
+    uint32_t is_formula;         /* its columns are always paired, and may be in groups as well */
     uint64_t reserved[4];
 } isorand_statistic_info;
 
 /* Returns 0 past the last statistic. isorand_parse_statistic gives the number of a name. */
 ISORAND_API int isorand_statistic_at(isorand_statistic statistic, isorand_statistic_info *info);
+
+/* A statistic with a parenthesis in it is a formula (docs/formulas.md). Its names are the table's column_names, or
+ * without those x, y and z. With group_names and no column_names, they are the groups of the one column.
+ * This says which of some columns it uses, and fails for a mistake in it or for a name that is not among them. */
+ISORAND_API isorand_status isorand_formula_columns(const char *formula_text, const char *const *names, uint32_t count,
+                                                   uint8_t *is_used);
 
 /* The name and the warning of a result's flag 1 << bit; NULL past the last. */
 ISORAND_API const char *isorand_flag_name(unsigned bit);

@@ -44,7 +44,8 @@ isorand_statistic_info isorand_statistic_info_of(const statistic_def *s)
                                     .kinds = kinds,
                                     .label_columns = s->label_columns,
                                     .has_coefficients = s->has_coefficients,
-                                    .has_positive_class = s->has_positive_class};
+                                    .has_positive_class = s->has_positive_class,
+                                    .is_formula = s->takes_whole_rows};
 }
 
 int isorand_statistic_at(isorand_statistic statistic, isorand_statistic_info *info)
