@@ -30,6 +30,8 @@ void isorand_gpu_close(isorand_gpu *gpu);
 
 /* Fails if the device is lost, or was opened before a fork. */
 isorand_status isorand_gpu_usable(const isorand_gpu *gpu);
+/* The same, with no message. */
+bool isorand_gpu_is_sound(const isorand_gpu *gpu);
 /* Frees buffers, up to the first NULL, on a lost device too. It leaves the thread's last error as it is. */
 void isorand_gpu_free(isorand_gpu *gpu, void *stream, void *const *buffers, size_t count, bool scratch);
 

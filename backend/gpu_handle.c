@@ -63,6 +63,11 @@ isorand_status isorand_gpu_usable(const isorand_gpu *gpu)
     return gpu->lost ? report_loss(gpu) : ISORAND_OK;
 }
 
+bool isorand_gpu_is_sound(const isorand_gpu *gpu)
+{
+    return gpu->pid == getpid() && !gpu->lost;
+}
+
 static void lock(isorand_gpu *gpu)
 {
     pthread_mutex_lock(&gpu->lock);

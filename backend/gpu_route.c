@@ -47,6 +47,7 @@ enum {
         8192, /* a group with one replicate of fewer is small. Few sizes, since PoCL compiles for each. */
     LEAST_ITEM_PLACES = 128,  /* fewer would not repay a work-item's start */
     LEAST_WHOLE_UNITS = 1024, /* fewer would not repay a group for each replicate */
+    USUAL_LIMBS = 3,          /* of a double */
     MOST_WHOLE_FOLDS = 64,
     MOST_NARROW_QUADS = 16, /* a wider row is worth keeping the weights for */
     MOST_BAND_KEYS = 2048,
@@ -101,20 +102,25 @@ static uint32_t places_of(const isorand_resample_job *design, int rule)
     return rule == RULE_PERMUTATION && design->draw == DRAW_SPLIT ? design->chosen : design->units;
 }
 
-/* For each place, without the adding of rows. */
-static uint64_t rule_work(const isorand_design *design, int rule)
+/* For each place, without the adding of rows. Pairings multiply numbers of `limbs` limbs. */
+static uint64_t rule_work(const isorand_resample_job *design, int rule, uint64_t limbs)
 {
-    uint64_t limbs = 1;
     switch (rule) {
-    case RULE_BOOTSTRAP: return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->job.segments / design->job.units;
+    case RULE_BOOTSTRAP: return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->segments / isorand_max(design->units, 1);
     case RULE_SWAPS: return PAIR_WORK;
     case RULE_SPLIT: return KEY_WORK;
     case RULE_PERMUTATION: return INDEX_WORK;
-    default:
-        for (size_t lane = 0; lane < design->job.lanes; lane++)
-            limbs = isorand_max(limbs, design->digits[lane].limbs);
-        return INDEX_WORK + 4 * limbs * ISORAND_QUAD;
+    default: return INDEX_WORK + 4 * limbs * ISORAND_QUAD;
     }
+}
+
+static uint64_t place_work_of(const planner *p)
+{
+    const isorand_product_digit *digits = p->study->design->digits;
+    uint64_t limbs = 1;
+    for (size_t lane = 0; digits && lane < p->design->lanes; lane++)
+        limbs = isorand_max(limbs, digits[lane].limbs);
+    return rule_work(p->design, p->rule, limbs);
 }
 
 static uint64_t largest_bin(const isorand_design *design)
@@ -216,7 +222,7 @@ static bool plan_gather(planner *p, int sink)
     const uint32_t quads =
         all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 && p->rule != RULE_PAIRINGS ? 2 : 1;
     const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
-    const uint64_t place_work = rule_work(design, p->rule) + ISORAND_QUAD * quads;
+    const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * quads;
     if (p->design->orders > 0 || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
         !begin_step(p, step, STUDY_GATHER, sink, quads,
                     p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
@@ -244,7 +250,7 @@ static bool plan_whole(planner *p)
     step->group_work =
         passes * step->shape.abreast * ISORAND_QUAD * p->design->units + folds * step->group_size * ITEM_WORK;
     if (p->rule != RULE_SPLIT)
-        step->group_work += job->places * rule_work(design, p->rule);
+        step->group_work += job->places * place_work_of(p);
     else if (!fit_split(p, step, job->padded_units, KEY_WORK))
         return false;
     const bool items_are_bounded = step->group_work / step->group_size <= MOST_ITEM_WORK && folds <= MOST_WHOLE_FOLDS &&
@@ -263,7 +269,7 @@ static bool plan_weigh(planner *p)
         return false;
     if (p->rule == RULE_SPLIT)
         return fit_split(p, step, 0, KEY_WORK);
-    divide_places(p, step, p->route->job.places, rule_work(p->study->design, p->rule) + ISORAND_QUAD);
+    divide_places(p, step, p->route->job.places, place_work_of(p) + ISORAND_QUAD);
     return true;
 }
 
@@ -434,14 +440,13 @@ bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *j
            (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
 }
 
-double isorand_gpu_replicate_work(const isorand_design *design)
+double isorand_gpu_replicate_work(const isorand_resample_job *job, uint64_t lanes)
 {
-    const int rule = rule_of(&design->job);
-    const double places = places_of(&design->job, rule), quads = used_quads(design);
-    const double passes = rule == RULE_PAIRINGS                                         ? quads
-                          : quads > MOST_NARROW_QUADS && design->job.draw < DRAW_GROUPS ? 1
-                                                                                        : ceil(quads / 2);
-    const double sorting = design->job.draw >= DRAW_GROUPS ? SORTED_KEY_WORK : 0;
-    return places * (sorting + passes * (double)rule_work(design, rule) + ISORAND_QUAD * quads) +
-           ITEM_WORK * quads * design->job.bins;
+    const int rule = rule_of(job);
+    const double quads = ceil((double)lanes / ISORAND_QUAD), sorting = job->draw >= DRAW_GROUPS ? SORTED_KEY_WORK : 0;
+    const bool keeps_weights = quads > MOST_NARROW_QUADS && job->draw < DRAW_GROUPS;
+    const double passes = rule == RULE_PAIRINGS ? quads : keeps_weights ? 1 : ceil(quads / 2);
+    const double rows = keeps_weights ? job->units : places_of(job, rule);
+    return places_of(job, rule) * (sorting + passes * (double)rule_work(job, rule, USUAL_LIMBS)) +
+           quads * (rows * ISORAND_QUAD + (keeps_weights ? 0 : ITEM_WORK * job->bins));
 }

@@ -40,6 +40,6 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
 bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk);
 
 /* The work of one replicate, on the route that a large GPU would take. */
-double isorand_gpu_replicate_work(const isorand_design *design);
+double isorand_gpu_replicate_work(const isorand_resample_job *job, uint64_t lanes);
 
 #endif

@@ -1,11 +1,23 @@
-/* The `auto` device is the CPU, except for CUDA memory and for permutations that repay the trip to a GPU.
- * Other host fills stay on the CPU: one core makes them faster than the bus can bring them back. */
+/* The `auto` device is the CPU, except for CUDA memory, and for permutations and studies that repay the trip to a GPU.
+ * Other host fills stay on the CPU: one core makes them faster than the bus can bring them back. docs/gpu.md states the
+ * model, and tools/gpu-check measures each constant under its name here. */
 #include "device.h"
 
 #include <stdio.h>
 
-/* Nanoseconds. The first is measured (docs/performance.md); the others are cautious estimates. */
-static const double cpu_per_key = 3, bus_per_byte = 0.15, gpu_per_call = 1e5, gpu_opening = 1e9;
+#include "backend/gpu_route.h"
+
+/* Nanoseconds of one thread, measured on an AMD Zen 5 with AVX-512: for a sorted key, for a unit of each kind of draw,
+ * and for each lane of a unit. */
+static const double cpu_per_key = 3, cpu_per_lane = 0.02;
+static const double cpu_per_unit[] = {
+    [DRAW_COUNTS] = 0.45, [DRAW_SWAPS] = 0.1, [DRAW_SPLIT] = 0.6, [DRAW_GROUPS] = 3, [DRAW_PAIRINGS] = 7.5};
+
+/* Nanoseconds, all cautious ESTIMATES that no card has confirmed. `unit_per_work` has one of NVIDIA's multiprocessors
+ * run at half its peak. OpenCL's compute units differ too much to count, so such a device counts as a small card, as
+ * does one that has not been opened yet. */
+static const double bus_per_byte = 0.15, gpu_per_call = 1e5, gpu_opening = 1e9, unit_per_work = 0.016;
+enum { SMALL_CARD_UNITS = 8 };
 
 isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen)
 {
@@ -45,13 +57,52 @@ static isorand_device *open_first_gpu(void)
     return gpu;
 }
 
+/* The GPU, if it is open and sound. It is opened for the first work that would save more than that takes. */
+static isorand_device *gpu_if_worth_opening(isorand_device *dev, double saving)
+{
+    if (saving > gpu_opening && !atomic_exchange(&dev->opened.searched, true))
+        dev->opened.for_host_memory = open_first_gpu();
+    isorand_device *gpu = dev->opened.for_host_memory;
+    return gpu && !dev->opened.has_failed && isorand_gpu_is_sound(&gpu->gpu) ? gpu : NULL;
+}
+
 isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *request, const isorand_row_def *row)
 {
     if (request->array.op != ISORAND_PERMUTATION || isorand_row_access(row) == ISORAND_SERIAL)
         return NULL;
     const double bytes = (double)isorand_dtype_size(request->array.dtype);
     const double saving = (double)request->count * (cpu_per_key / dev->threads - bus_per_byte * bytes) - gpu_per_call;
-    if (saving > gpu_opening && !atomic_exchange(&dev->opened.searched, true))
-        dev->opened.for_sorting = open_first_gpu();
-    return saving > 0 ? dev->opened.for_sorting : NULL;
+    return saving > 0 ? gpu_if_worth_opening(dev, saving) : NULL;
+}
+
+/* Preparing the table and judging the records cost the host the same either way. */
+static double study_saving(const isorand_device *dev, const isorand_resample_job *job, uint64_t lanes,
+                           uint64_t replicates, uint32_t compute_units)
+{
+    const double units = job->units, sums = (double)lanes;
+    const double on_cpu = units * (cpu_per_unit[job->draw] + cpu_per_lane * sums) / dev->threads;
+    const double on_gpu =
+        isorand_gpu_replicate_work(job, lanes) * unit_per_work / compute_units + bus_per_byte * 8 * sums * job->bins;
+    return (double)replicates * (on_cpu - on_gpu) - bus_per_byte * 4 * sums * units - gpu_per_call;
+}
+
+isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_resample_job *job, uint64_t lanes,
+                                             uint64_t replicates)
+{
+    if (job->draw >= sizeof cpu_per_unit / sizeof *cpu_per_unit)
+        return NULL;
+    isorand_device *gpu = gpu_if_worth_opening(dev, study_saving(dev, job, lanes, replicates, SMALL_CARD_UNITS));
+    if (!gpu)
+        return NULL;
+    const uint32_t units = gpu->gpu.driver->space == ISORAND_CUDA ? gpu->gpu.facts.compute_units : SMALL_CARD_UNITS;
+    return study_saving(dev, job, lanes, replicates, units) > 0 ? gpu : NULL;
+}
+
+bool isorand_auto_gives_up(isorand_device *dev, isorand_status status)
+{
+    const bool gives_up =
+        dev->kind == DEVICE_AUTO && status != ISORAND_OK && status != ISORAND_ECANCELLED && status != ISORAND_EINVAL;
+    if (gives_up)
+        dev->opened.has_failed = true;
+    return gives_up;
 }

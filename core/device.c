@@ -194,7 +194,7 @@ void isorand_close(isorand_device *dev)
         return;
     for (int j = 0; j < MAX_CUDA_DEVICES; j++)
         isorand_close(dev->opened.cuda[j]);
-    isorand_close(dev->opened.for_sorting);
+    isorand_close(dev->opened.for_host_memory);
     isorand_gpu_close(&dev->gpu);
     isorand_pool_destroy(dev->pool);
     free(dev);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "backend/gpu.h"
+#include "backend/resample.h"
 #include "cpu/cpu.h"
 #include "cpu/processors.h"
 #include "profile.h"
@@ -32,8 +33,8 @@ struct isorand_device {
     atomic_flag bookmark_taken;
     isorand_bookmark bookmark;
     struct { /* the GPUs that `auto` has needed so far; without a lock, which a fork could leave held */
-        isorand_device *_Atomic cuda[MAX_CUDA_DEVICES], *_Atomic for_sorting;
-        _Atomic bool searched;
+        isorand_device *_Atomic cuda[MAX_CUDA_DEVICES], *_Atomic for_host_memory;
+        _Atomic bool searched, has_failed;
     } opened;
 };
 
@@ -73,5 +74,11 @@ isorand_status isorand_self_test(isorand_device *dev);
 /* auto.c: the device that `auto` hands this memory or request to. Any other device gives itself. */
 isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen);
 isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *request, const isorand_row_def *row);
+/* The GPU that `auto` should run a study on, or NULL. The job needs only its draw, units, chosen, segments and bins. */
+isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_resample_job *job, uint64_t lanes,
+                                             uint64_t replicates);
+/* Whether work that ended so on a GPU should be done again on the CPU, because `auto` chose that GPU. It is not chosen
+ * again. */
+bool isorand_auto_gives_up(isorand_device *dev, isorand_status status);
 
 #endif

@@ -61,11 +61,18 @@ const isorand_analysis_size *isorand_analysis_size_of(const isorand_analysis *an
     return analysis ? &analysis->size : NULL;
 }
 
+/* Columns whose panels are not yet prepared count as a sum of doubles each. */
+static isorand_device *gpu_for(const isorand_analysis *a, isorand_device *dev, const isorand_draws *draws,
+                               uint64_t count)
+{
+    return isorand_gpu_for(dev, draws, a->kept.sets ? a->kept.lanes : 3 * a->size.results, count);
+}
+
 const char *isorand_analysis_device(const isorand_analysis *analysis, isorand_device *dev)
 {
     if (!analysis || !dev)
         return NULL;
-    const isorand_device *gpu = isorand_gpu_for(dev, analysis->longest);
+    const isorand_device *gpu = gpu_for(analysis, dev, analysis->longest, analysis->size.replicates);
     return gpu ? gpu->info.name : dev->kind == DEVICE_GPU || dev->kind == DEVICE_AUTO ? "cpu" : dev->info.name;
 }
 
@@ -135,6 +142,7 @@ static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
     const size_t results = (size_t)p->set_count * p->results_per_set;
     run_request request = {p, all->given.first, count_for(all, p), .w = &all->w};
     TRY(place_values(all, p, request.count, memory, &request.values));
+    request.gpu = all->dev ? gpu_for(all->a, all->dev, p->draws, all->given.count) : NULL;
     if (all->dev || all->given.tallies)
         ARENA_ALLOC(memory, request.tallies, results);
     if (all->dev)

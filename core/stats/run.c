@@ -113,11 +113,11 @@ static isorand_status run_on_cpu(run *r)
     return ISORAND_OK;
 }
 
-static isorand_status run_fast(isorand_device *dev, run *r)
+static isorand_status run_fast(run *r)
 {
     const run_request *request = &r->request;
     const panel *p = request->p;
-    isorand_device *gpu = isorand_gpu_for(dev, p->draws);
+    const isorand_device *gpu = request->gpu;
     TRY(isorand_write_design(&r->design, &r->memory, &r->cpu, p, !gpu && !p->draws->is_exact, request->w));
     const uint64_t work = isorand_min(request->count, UINT32_MAX / 2) * isorand_min(work_of(p), UINT32_MAX);
     const uint64_t threads =
@@ -125,7 +125,7 @@ static isorand_status run_fast(isorand_device *dev, run *r)
     ARENA_ALLOC(&r->memory, r->workers, threads);
     while (r->threads < threads)
         TRY(equip(r, &r->workers[r->threads++], gpu != NULL));
-    TRY(gpu ? isorand_run_on_gpu(gpu, r) : run_on_cpu(r));
+    TRY(gpu ? isorand_run_on_gpu(r) : run_on_cpu(r));
     for (const worker *w = r->workers; w < r->workers + r->threads; w++)
         for (size_t j = 0; j < results_of(p); j++)
             add_tally(&request->tallies[j], w->tallies[j]);
@@ -158,10 +158,13 @@ isorand_status isorand_run_panel(isorand_device *dev, const run_request *request
     if (request->count == 0 || judge_all_invalid(request))
         return ISORAND_OK;
     run r = {.request = *request, .cpu = isorand_host_of(dev)};
-    const isorand_status status =
-        dev->kind == DEVICE_ORACLE ? isorand_run_on_oracle(request, &r.memory) : run_fast(dev, &r);
+    const isorand_status status = dev->kind == DEVICE_ORACLE ? isorand_run_on_oracle(request, &r.memory) : run_fast(&r);
     for (unsigned j = 0; j < r.threads; j++)
         isorand_resampler_release(&r.workers[j].resampler);
     isorand_arena_release(&r.memory);
-    return status;
+    if (!request->gpu || !isorand_auto_gives_up(dev, status))
+        return status;
+    run_request again = *request;
+    again.gpu = NULL;
+    return isorand_run_panel(dev, &again);
 }

@@ -12,6 +12,7 @@ typedef struct {
     value_buffer values;
     isorand_tally *tallies;
     watch *w;
+    isorand_device *gpu; /* from isorand_gpu_for */
 } run_request;
 
 /* One thread's space. */
@@ -53,9 +54,10 @@ isorand_status isorand_write_design(isorand_design *design, arena *memory, const
 
 /* run_gpu.c */
 
-/* The GPU that runs these draws when `dev` is asked to, or NULL for the CPU. */
-isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws);
-isorand_status isorand_run_on_gpu(isorand_device *gpu, run *r);
+/* The GPU that runs these draws when `dev` is asked to, or NULL for the CPU. `lanes` are about those of all the
+ * panels together. */
+isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws, uint64_t lanes, uint64_t replicates);
+isorand_status isorand_run_on_gpu(run *r);
 
 /* oracle_run.c */
 isorand_status isorand_run_on_oracle(const run_request *request, arena *memory);

@@ -75,7 +75,8 @@ typedef struct {
 
 /* Checks a study as a run would, without a device. */
 ISORAND_API isorand_status isorand_study_describe(const isorand_study *study, isorand_study_size *size);
-/* The name of the device that would run it: enumeration draws nothing, and runs on the CPU. */
+/* The name of the device that would run it: enumeration draws nothing, and runs on the CPU. For `auto` it is "cpu",
+ * since the count is not known here; a long run may go to a GPU, which gives the same bits. */
 ISORAND_API const char *isorand_study_device(const isorand_device *dev, const isorand_study *study);
 
 /* How replicates compare with the observed statistic. The tallies of disjoint ranges add. */
