@@ -63,11 +63,14 @@ static uint64_t split(const isorand_array *a, uint64_t key, uint32_t j)
     return a->profile != ISORAND_JAX_LEGACY ? isorand_threefry_wide(key, j) : isorand_paired_split(key, j, 2);
 }
 
-/* No value is below low, so with reversed bounds all are equal to it. */
-static void plan_uniform(isorand_array a, isorand_job *job)
+/* No value is below low, so with reversed bounds all are equal to it. Adding -0 keeps even a zero's sign. */
+static void plan_uniform(const isorand_array *a, isorand_job *job)
 {
-    a.uniform.high = fmax(a.uniform.high, a.uniform.low);
-    isorand_plan_bounds(job, &a, a.dtype);
+    const double low = isorand_round(a->dtype, a->uniform.low);
+    if (isorand_round(a->dtype, a->uniform.high) < low)
+        isorand_plan_floats(job, a->dtype, -0.0, low, low);
+    else
+        isorand_plan_bounds(job, a, a->dtype);
 }
 
 static void plan_integer(const isorand_array *a, isorand_plan *plan)
@@ -96,7 +99,7 @@ static void plan_jax(const isorand_request *request, const isorand_row_def *row,
     if (a->profile == ISORAND_JAX_LEGACY)
         isorand_plan_paired(plan, a->op == ISORAND_PERMUTATION ? a->sample_size : a->total);
     if (a->op == ISORAND_UNIFORM)
-        plan_uniform(*a, &plan->job);
+        plan_uniform(a, &plan->job);
     else if (a->op == ISORAND_INTEGER)
         plan_integer(a, plan);
     else if (a->op == ISORAND_PERMUTATION)

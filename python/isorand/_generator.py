@@ -129,6 +129,8 @@ class Generator(_core.Drawer):
         """
         items = None if np.ndim(a) == 0 else np.asanyarray(a)
         length = operator.index(a) if items is None else items.swapaxes(0, axis).shape[0]
+        if self.profile.startswith("mlx") and length > 2**24:
+            raise ValueError(f"MLX draws integers in f32, which cannot reach each of {length} items; use v1")
         shape = () if size is None else _core.resolve("bits", size, seed=0)[0]
         with self._lock:
             indices = _choice.indices(self._on_host, length, math.prod(shape), replace, p).reshape(shape)

@@ -82,3 +82,23 @@ def test_each_profile_has_its_librarys_default_type():
 def test_an_empty_array_verifies_nothing():
     with pytest.raises(ValueError, match="nothing to verify"):
         isorand.verify(np.empty(0, np.float32), "normal", seed=1)
+
+
+def test_odd_parameters_are_refused_alike_or_give_the_oracles_bits():
+    reals = [-0.0, 0.0, 1e-40, -1e-10, 0.3, -1.5, 1.0001, 1, 6e4, -3e38]
+    wholes = [-(2**31), -5, 0, 7, 2**24 + 1, 2**31 - 1, 2**31, 2**32]
+    names = {"uniform": ("low", "high"), "normal": ("mean", "std"), "integer": ("low", "high"), "bernoulli": ("p",)}
+    made = 0
+    for row in (row for row in isorand.ops() if row.op in names):
+        request = {"profile": row.profile, "dtype": row.dtype, "seed": 1, "card": 256 if "card" in row.options else None}
+        for values in itertools.product(wholes if row.op == "integer" else reals, repeat=len(names[row.op])):
+            options = request | dict(zip(names[row.op], values, strict=True))
+            try:
+                array = getattr(isorand, row.op)(33, **options)
+            except ValueError:
+                with pytest.raises(ValueError):
+                    getattr(isorand, row.op)(33, device="oracle", **options)
+            else:
+                made += 1
+                assert isorand.verify(array, row.op, device="oracle", **options), options
+    assert made > 3000

@@ -1,5 +1,6 @@
 /* Profile a1111: the normal of AUTOMATIC1111's "NV" source (modules/rng_philox.py), which is cuRAND's formula in f64.
- * The original takes its log and sine from NumPy. Ours are each within 2 ulp of the true value, on every input. */
+ * The original takes its log and sine from NumPy. Ours are each within 2 ulp of the true value: the worst
+ * seen in 10^8 evenly spread words are 1.8 and 1.4. */
 #ifndef ISORAND_ELEMENT_A1111_H
 #define ISORAND_ELEMENT_A1111_H
 
