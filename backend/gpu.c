@@ -138,3 +138,28 @@ isorand_status isorand_gpu_run(isorand_gpu *gpu, const isorand_plan *plan, uint6
     while (isorand_gpu_cut_budget(gpu, status));
     return status;
 }
+
+isorand_status isorand_gpu_run_packed(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_runs runs,
+                                      isorand_mem out)
+{
+    /* No fill has this place in a driver's cache. */
+    static const isorand_gpu_kernel pack = {"pack_runs", "PACK_KERNEL(pack_runs)", KERNEL_NONE};
+    isorand_launch launch = {.kernel = &pack,
+                             .groups_y = 1,
+                             .parameters = &runs,
+                             .parameter_bytes = sizeof runs,
+                             .buffers = {NULL, out.handle},
+                             .buffer_count = 2};
+    const size_t span_bytes = plan->job.count * plan->element_bytes;
+    TRY(gpu->driver->check_view(gpu->context, out));
+    TRY(isorand_gpu_prepare(gpu, &launch));
+    TRY(gpu->driver->alloc(gpu->context, span_bytes, true, &launch.buffers[0]));
+    runs.out_offset_bytes = out.offset_bytes;
+    launch.groups_x = thin_out(gpu, isorand_div_up((uint64_t)runs.runs * runs.length, launch.group_size), 1);
+    isorand_status status =
+        fill(gpu, plan, isorand_gpu_chunk(gpu, chunk), isorand_mem_in(out.space, launch.buffers[0], span_bytes));
+    if (status == ISORAND_OK)
+        status = gpu->driver->launch(gpu->context, &launch);
+    gpu->driver->release(gpu->context, launch.buffers[0], true);
+    return status;
+}

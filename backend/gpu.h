@@ -46,6 +46,10 @@ bool isorand_gpu_cut_budget(isorand_gpu *gpu, isorand_status status);
 /* Runs a plan into host memory or the device's own. `chunk` caps a launch's elements; 0 is the default. */
 isorand_status isorand_gpu_run(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out);
 
+/* Runs a plan whose window spans the runs, and packs those into the device's own memory. */
+isorand_status isorand_gpu_run_packed(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_runs runs,
+                                      isorand_mem out);
+
 /* The chunk in force, given the caller's: the work of a launch, in elements of an ordinary fill. */
 uint64_t isorand_gpu_chunk(const isorand_gpu *gpu, uint64_t chunk);
 

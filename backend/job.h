@@ -95,6 +95,12 @@ typedef struct {
     uint32_t unused;
 } isorand_job;
 
+/* Runs of `length` elements that start `step` apart, for the kernel that packs them. It has no padding either. */
+typedef struct {
+    uint64_t out_offset_bytes;
+    uint32_t runs, length, step, element_bytes;
+} isorand_runs;
+
 /* A GPU work-item makes this many xoshiro words in a row, and reaches its start in two jumps. */
 enum { ISORAND_XOSHIRO_RUN = 512, ISORAND_XOSHIRO_JUMPS = 256 };
 

@@ -76,39 +76,59 @@ static isorand_status make_window(const block_fill *f, uint64_t first, uint64_t 
     return isorand_run_window(f->dev, window, f->row, f->bookmark, mem);
 }
 
-/* How many of the next elements of the run's own axis lie within `room` elements of the whole, gaps included. */
+/* How many whole runs from here, along the last axis that counts them, lie within `room` elements, gaps included. */
 static uint64_t count_nearby(const block_fill *f, const walker *w, uint64_t room)
 {
     const uint64_t step = w->axes > 0 ? w->steps[w->axes - 1] : UINT64_MAX;
     if (w->left_in_run < w->run_length || w->run_length >= room || step - w->run_length > f->longest_gap)
         return 0;
     const uint64_t runs_left = w->lengths[w->axes - 1] - w->places[w->axes - 1];
-    return isorand_min(runs_left, (room - w->run_length) / step + 1) * w->run_length;
+    return isorand_min(runs_left, (room - w->run_length) / step + 1);
 }
 
-/* Elements [done, end) of the request's window. `staging` is host memory for `room` elements, which may be 0. */
+static isorand_status pack_on_gpu(const block_fill *f, uint64_t start, uint64_t span, isorand_runs runs,
+                                  isorand_mem mem)
+{
+    isorand_gpu *gpu = &f->dev->gpu;
+    isorand_plan plan;
+    isorand_make_plan(&(isorand_request){f->request->array, start, span, &f->bookmark->cursor}, f->row, &plan);
+    TRY(isorand_gpu_enter(gpu, gpu->stream, false));
+    return isorand_gpu_leave(gpu, isorand_gpu_run_packed(gpu, &plan, f->dev->chunk, runs, mem));
+}
+
+/* Makes the window that spans several runs, and keeps only those. Host memory is filled by way of `staging`. */
+static isorand_status make_runs(const block_fill *f, uint64_t start, isorand_runs runs, char *staging, isorand_mem mem)
+{
+    const uint64_t span = (uint64_t)(runs.runs - 1) * runs.step + runs.length, size = runs.element_bytes;
+    if (mem.space != ISORAND_HOST)
+        return pack_on_gpu(f, start, span, runs, mem);
+    char *out = (char *)mem.handle + mem.offset_bytes;
+    TRY(make_window(f, start, span, isorand_host_mem(staging, span * size)));
+    for (uint64_t run = 0; run < runs.runs; run++)
+        out = mempcpy(out, staging + run * runs.step * size, runs.length * size);
+    return ISORAND_OK;
+}
+
+/* Elements [done, end) of the request's window. Runs are made together within `room` elements, which may be 0. */
 static isorand_status fill_part(const block_fill *f, uint64_t done, uint64_t end, char *staging, uint64_t room)
 {
-    const size_t size = isorand_dtype_size(f->request->array.dtype);
+    const uint32_t size = (uint32_t)isorand_dtype_size(f->request->array.dtype);
     walker w = walk_from(f->request->array.region, f->request->first + done);
     while (done < end) {
-        const uint64_t start = w.index, nearby = isorand_min(count_nearby(f, &w, room), end - done);
+        const uint64_t start = w.index, runs = isorand_min(count_nearby(f, &w, room), (end - done) / w.run_length);
         isorand_mem part = {f->mem.space, f->mem.handle, f->mem.offset_bytes + done * size, 0};
-        if (nearby <= w.run_length) {
-            const uint64_t count = pass(&w, end - done);
-            part.size_bytes = count * size;
+        uint64_t count = 0;
+        for (uint64_t run = 0; run < isorand_max(runs, 1); run++)
+            count += pass(&w, end - done);
+        part.size_bytes = count * size;
+        if (runs > 1)
+            TRY(make_runs(
+                f, start,
+                (isorand_runs){0, (uint32_t)runs, (uint32_t)w.run_length, (uint32_t)w.steps[w.axes - 1], size}, staging,
+                part));
+        else
             TRY(make_window(f, start, count, part));
-            done += count;
-            continue;
-        }
-        const uint64_t runs = nearby / w.run_length, step = w.steps[w.axes - 1],
-                       covered = (runs - 1) * step + w.run_length;
-        char *out = (char *)part.handle + part.offset_bytes;
-        TRY(make_window(f, start, covered, isorand_host_mem(staging, covered * size)));
-        for (uint64_t run = 0; run < runs; run++) {
-            out = mempcpy(out, staging + run * step * size, w.run_length * size);
-            done += pass(&w, w.run_length);
-        }
+        done += count;
     }
     return ISORAND_OK;
 }
@@ -135,20 +155,31 @@ static void fill_on_cpu(block_fill *f)
                      f);
 }
 
+/* Where memory is short, it takes a launch for each run. */
+static isorand_status fill_on_gpu(const block_fill *f)
+{
+    const uint64_t room = isorand_min(GPU_STAGING, f->request->array.total), count = f->request->count;
+    const bool on_host = f->mem.space == ISORAND_HOST;
+    char *staging = on_host ? malloc(room * isorand_dtype_size(f->request->array.dtype)) : NULL;
+    const isorand_status status = staging || !on_host ? fill_part(f, 0, count, staging, room) : ISORAND_ENOMEM;
+    free(staging);
+    return status == ISORAND_ENOMEM ? fill_part(f, 0, count, NULL, 0) : status;
+}
+
 isorand_status isorand_run_region(isorand_device *dev, const isorand_request *request, const isorand_row_def *row,
                                   isorand_bookmark *bookmark, isorand_mem mem)
 {
-    block_fill f = {dev, request, row, mem, bookmark, .longest_gap = GPU_GAP};
-    const bool on_host = mem.space == ISORAND_HOST, through_gpu = on_host && dev->kind == DEVICE_GPU;
+    block_fill f = {dev, request,  row,
+                    mem, bookmark, .longest_gap = GPU_GAP / isorand_draw_cost(isorand_recipes[row->kernel])};
+    if (request->count > 0)
+        TRY(isorand_device_for_mem(dev, mem, &f.dev));
+    TRY(make_window(&f, 0, 0, mem)); /* which refuses what the device cannot make */
     if (request->count == 0)
-        return make_window(&f, 0, 0, mem);
-    if (on_host && !through_gpu && dev->kind != DEVICE_ORACLE && isorand_row_access(row) == ISORAND_DIRECT) {
-        fill_on_cpu(&f);
         return ISORAND_OK;
-    }
-    const uint64_t room = through_gpu ? isorand_min(GPU_STAGING, request->array.total) : 0;
-    char *staging = room ? malloc(room * isorand_dtype_size(request->array.dtype)) : NULL;
-    const isorand_status status = fill_part(&f, 0, request->count, staging, staging ? room : 0);
-    free(staging);
-    return status;
+    if (f.dev->kind == DEVICE_GPU)
+        return fill_on_gpu(&f);
+    if (f.dev->kind == DEVICE_ORACLE || isorand_row_access(row) != ISORAND_DIRECT)
+        return fill_part(&f, 0, request->count, NULL, 0);
+    fill_on_cpu(&f);
+    return ISORAND_OK;
 }

@@ -8,6 +8,8 @@
 #define CPU_KERNEL(...)
 #include "backend/ops.def"
 
+PACK_KERNEL(pack_runs)
+
 #define SORT(name, step, layout) SORT_##step(name, layout)
 #include "backend/sorts.def"
 

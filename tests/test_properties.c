@@ -110,6 +110,8 @@ Test(properties, a_block_is_a_part_of_the_whole)
         for (uint64_t j = 0; j < count; j++)
             CHECK(memcmp(part + j * size, whole + index_in_whole(&region, first + j) * size, size) == 0,
                   "row %zu, element %" PRIu64, r, first + j);
+        if (count > 0)
+            expect_oracle(dev, &a, first, count); /* in the device's own memory */
         free(whole);
         free(part);
         tried++;

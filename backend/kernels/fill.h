@@ -188,6 +188,28 @@ ISORAND_INLINE void fill_by_jumping(isorand_recipe r, const isorand_job *job, IS
     }
 }
 
+ISORAND_INLINE uint64_t load_element(uint32_t bytes, ISORAND_GLOBAL const uint8_t *in, uint32_t at)
+{
+    return bytes == 1   ? in[at]
+           : bytes == 2 ? ((ISORAND_GLOBAL const uint16_t *)in)[at]
+           : bytes == 4 ? ((ISORAND_GLOBAL const uint32_t *)in)[at]
+                        : ((ISORAND_GLOBAL const uint64_t *)in)[at];
+}
+
+ISORAND_INLINE void pack(isorand_runs r, ISORAND_GLOBAL const uint8_t *in, ISORAND_GLOBAL uint8_t *out)
+{
+    for (uint32_t at = global_id(); at < r.runs * r.length; at += global_size())
+        store_element(r.element_bytes, out, at,
+                      load_element(r.element_bytes, in, at / r.length * r.step + at % r.length));
+}
+
+#define PACK_KERNEL(name)                                                                                              \
+    ISORAND_KERNEL name(isorand_runs runs, ISORAND_GLOBAL const uint8_t *RESTRICT in,                                  \
+                        ISORAND_GLOBAL uint8_t *RESTRICT out)                                                          \
+    {                                                                                                                  \
+        pack(runs, in, out + runs.out_offset_bytes);                                                                   \
+    }
+
 #define FILL_KERNEL(name, layout, draw_bytes, stage, finish, type)                                                     \
     ISORAND_KERNEL name(isorand_job job, ISORAND_TABLE isorand_gpu_tables *RESTRICT tables,                            \
                         ISORAND_GLOBAL uint8_t *RESTRICT out)                                                          \

@@ -90,7 +90,12 @@ def test_odd_parameters_are_refused_alike_or_give_the_oracles_bits():
     names = {"uniform": ("low", "high"), "normal": ("mean", "std"), "integer": ("low", "high"), "bernoulli": ("p",)}
     made = 0
     for row in (row for row in isorand.ops() if row.op in names):
-        request = {"profile": row.profile, "dtype": row.dtype, "seed": 1, "card": 256 if "card" in row.options else None}
+        request = {
+            "profile": row.profile,
+            "dtype": row.dtype,
+            "seed": 1,
+            "card": 256 if "card" in row.options else None,
+        }
         for values in itertools.product(wholes if row.op == "integer" else reals, repeat=len(names[row.op])):
             options = request | dict(zip(names[row.op], values, strict=True))
             try:
