@@ -1,5 +1,7 @@
-/* The module isorand._stats.library, and its calls that say what can be asked for. */
+/* The module isorand._stats.library, and its calls that need no analysis. */
 #include "analysis.h"
+
+#include <math.h>
 
 isorand_option *read_options(PyObject *dictionary, size_t *count)
 {
@@ -65,10 +67,42 @@ static PyObject *flag_at(PyObject *module, PyObject *arguments)
     return name ? Py_BuildValue("ss", name, isorand_flag_warning(bit)) : Py_NewRef(Py_None);
 }
 
+/* max|x| / sd(x) of the finite values, or 1 if they do not vary. Scaling first keeps huge values from overflowing. */
+static double condition_of(const double *x, size_t rows)
+{
+    double largest = 0, count = 0, sum = 0, squares = 0;
+    for (size_t i = 0; i < rows; i++)
+        largest = isfinite(x[i]) && fabs(x[i]) > largest ? fabs(x[i]) : largest;
+    for (size_t i = 0; i < rows && largest > 0; i++) {
+        count += isfinite(x[i]) ? 1 : 0;
+        sum += isfinite(x[i]) ? x[i] / largest : 0;
+    }
+    for (size_t i = 0; i < rows && largest > 0; i++) {
+        const double deviation = isfinite(x[i]) ? x[i] / largest - sum / count : 0;
+        squares += deviation * deviation;
+    }
+    return squares > 0 ? sqrt((count - 1) / squares) : 1;
+}
+
+static PyObject *measure_conditions(PyObject *module, PyObject *arguments)
+{
+    Py_buffer columns, conditions;
+    if (!PyArg_ParseTuple(arguments, "y*w*", &columns, &conditions))
+        return NULL;
+    const size_t count = (size_t)conditions.len / sizeof(double);
+    const size_t rows = count ? (size_t)columns.len / sizeof(double) / count : 0;
+    for (size_t c = 0; c < count; c++)
+        ((double *)conditions.buf)[c] = condition_of((const double *)columns.buf + c * rows, rows);
+    PyBuffer_Release(&columns);
+    PyBuffer_Release(&conditions);
+    return Py_NewRef(Py_None);
+}
+
 static PyMethodDef methods[] = {
     {"parameter_at", parameter_at, METH_VARARGS, NULL},
     {"check_options", check_options, METH_VARARGS, NULL},
     {"flag_at", flag_at, METH_VARARGS, NULL},
+    {"measure_conditions", measure_conditions, METH_VARARGS, NULL},
     {"own_tally", own_tally, METH_VARARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -4,6 +4,7 @@ import functools
 import inspect
 import itertools
 import math
+import types
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -65,6 +66,9 @@ _numpy_has_axis = functools.cache(_has_axis)  # a signature takes longer to read
 
 
 def takes_axis(function: Callable[..., Any]) -> bool:
+    if type(function) is types.FunctionType and not function.__dict__:  # it wraps no other
+        code = function.__code__
+        return "axis" in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     return _numpy_has_axis(function) if type(function) is type(np.mean) else _has_axis(function)
 
 
@@ -73,18 +77,12 @@ def epsilon_of(*arrays: NDArray[Any]) -> float:
     return max([F64_EPSILON, *(float(np.finfo(array.dtype).eps) for array in arrays if array.dtype.kind == "f")])
 
 
-def _condition(sample: NDArray[Any]) -> Values:
+def _conditions(sample: NDArray[Any]) -> Values:
     """max|x| / sd(x) of each slice, or 1 where that is not defined."""
-    if sample.dtype.kind not in "biuf":
-        return np.ones(sample.shape[:-1])
-    with np.errstate(all="ignore"):
-        is_finite = np.isfinite(sample)
-        scaled = np.where(is_finite, sample, 0).astype(np.float64, copy=False)
-        scaled /= np.abs(scaled).max(axis=-1, keepdims=True)
-        count = is_finite.sum(axis=-1, keepdims=True)
-        deviations = (scaled - scaled.sum(axis=-1, keepdims=True) / count) * is_finite
-        condition = np.sqrt((count[..., 0] - 1) / (deviations * deviations).sum(axis=-1))
-    return np.where(np.isfinite(condition), condition, 1.0)
+    conditions = np.ones(math.prod(sample.shape[:-1]))
+    if sample.dtype.kind in "biuf":
+        library.measure_conditions(np.ascontiguousarray(sample, np.float64), conditions)
+    return conditions
 
 
 class Units(NamedTuple):
@@ -136,9 +134,10 @@ class FunctionJob(Job):
         if self._conditions is None:
             is_pooled = self.scheme in ("independent", "samples") and all(s.dtype.kind in "biuf" for s in self.samples)
             columns = [np.concatenate(self.samples, axis=-1)] if is_pooled else self.samples
-            of_slices = np.max([_condition(column) for column in columns], axis=0).ravel()
-            slice_of = self.function.slice_of_results(self.shape, self.table.slices, self.is_test)
-            conditions = np.full(self.results, of_slices.max()) if slice_of is None else of_slices[slice_of]
+            conditions = functools.reduce(np.maximum, map(_conditions, columns))
+            if self.shape != self.table.slices:
+                slice_of = self.function.slice_of_results(self.shape, self.table.slices, self.is_test)
+                conditions = np.full(self.results, conditions.max()) if slice_of is None else conditions[slice_of]
             self._conditions = conditions * (epsilon_of(self.observed, *self.samples) / epsilon)
         observed = self.observed.astype(np.float64).ravel()
         return self.results, 0.0 if is_whole else epsilon, observed, self._conditions, self._spreads

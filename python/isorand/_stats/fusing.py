@@ -12,11 +12,11 @@ from .classes import number_classes
 from .function_job import Function, FunctionJob, epsilon_of
 from .job import Request, Values
 from .library_job import check_whole_numbers
-from .options import check_options, read_options
+from .options import check_options
 from .planning import Plan, function_plan, library_plan, nan_policy
 from .symbols import Named
 from .table import Table
-from .tracing import Trace, is_plain, trace
+from .tracing import Trace, trace, trace_if_plain
 
 CHECKED_REPLICATES = 3
 LEAST_ROWS = 3  # with fewer, the jackknife meets a variance of one row, which NumPy defines and the library does not
@@ -41,7 +41,7 @@ def _scale_to_n(named: Named, table: Table, request: Request) -> float | Values:
 
 
 def _named_plan(named: Named, table: Table, request: Request) -> Plan:
-    options = request.options | read_options(request.kind, {"statistic": named.name, **dict(named.options)})
+    options = request.options | {"statistic": named.name} | {name: repr(value) for name, value in named.options}
     statistic = check_options(request.kind, options)
     if statistic.formula_columns is not None or (statistic.is_always_paired and not table.paired):
         raise ValueError("the library's statistic is another")
@@ -116,15 +116,13 @@ def plan_of_function(table: Table, request: Request, function: Function, may_fus
     is_test = request.kind == library.PERMUTATION_ANALYSIS
     # In pairings a function has every sample reordered, and a statistic of the library only one.
     may_fuse = may_fuse and request.options.get("permutation_type", "").lower() != "pairings"
-    traced = trace(function, table, is_test) if may_fuse else None
-    fused = plain = None
-    if traced and traced.named and is_plain(function.function) and request.options.keys() <= PLAIN_OPTIONS:
+    is_simple = may_fuse and len(table.samples) == 1 and request.options.keys() <= PLAIN_OPTIONS
+    if is_simple and (traced := trace_if_plain(function.function)):
         check_whole_numbers(table)
-        fused = _fused_plan(traced, table, request)
-    if fused is None:
-        plain = function_plan(table, request, function)
-        if traced is None or (fused := _checked_plan(traced, plain)) is None:
-            return plain
-    assert traced is not None
-    name = function.name if isinstance(function.function, types.FunctionType) else None
-    return fused._replace(name=name, formula=traced.formula)
+        if fused := _fused_plan(traced, table, request):
+            return fused._replace(formula=traced.formula)
+    plain = function_plan(table, request, function)
+    if may_fuse and (traced := trace(function, table, is_test)) and (fused := _checked_plan(traced, plain)):
+        name = function.name if isinstance(function.function, types.FunctionType) else None
+        return fused._replace(name=name, formula=traced.formula)
+    return plain

@@ -60,27 +60,30 @@ def _summarised(
             yield job, computed
 
 
-def _merge_field(name: str, parts: list[Any], plan: Plan) -> Any:
-    """One field of all the jobs. It stays a single value if it is one in each, and they are equal."""
+def _merge_field(name: str, parts: list[Any], is_of_each: bool, plan: Plan, places: Places) -> Any:
+    """One field of all the jobs. What all of a job's results share stays a single value, if the jobs agree on it."""
     assert plan.places is not None
-    if not any(isinstance(part, np.ndarray) for part in parts) and all(part == parts[0] for part in parts):
+    if not is_of_each and np.ndarray not in map(type, parts) and parts.count(parts[0]) == len(parts):
         return parts[0]
-    arrays = [
-        part if isinstance(part, np.ndarray) else np.broadcast_to(part, (len(places), *np.shape(part)))
-        for part, places in zip(parts, plan.places, strict=True)
-    ]
-    known = np.concatenate(arrays)
+    if len(places) == len(parts):  # each job has one result
+        known = np.array([part.tolist()[0] if type(part) is np.ndarray else part for part in parts])
+    else:
+        sized = zip(parts, map(len, plan.places), strict=True)
+        known = np.concatenate([part if isinstance(part, np.ndarray) else [part] * size for part, size in sized])
     undefined = library.UNDEFINED_STATISTIC if name == "flags" else {"f": np.nan, "U": ""}.get(known.dtype.kind, 0)
     merged = np.full((plan.results, *known.shape[1:]), undefined, known.dtype)
-    merged[np.concatenate(plan.places)] = known
+    merged[places] = known
     return merged
 
 
 def _merge(plan: Plan, parts: list[Outcome]) -> Outcome:
     """Where the slices of an exact test have different numbers of arrangements, NaN pads the shorter distributions."""
     assert plan.places is not None
-    names = [name for name in parts[0].fields if all(name in part.fields for part in parts)]
-    fields = {name: _merge_field(name, [part.fields[name] for part in parts], plan) for name in names}
+    every = np.concatenate(plan.places)
+    fields = {
+        name: _merge_field(name, [part.fields[name] for part in parts], isinstance(first, np.ndarray), plan, every)
+        for name, first in parts[0].fields.items()
+    }
     fields["device"] = ", ".join(sorted({part.fields["device"] for part in parts}))
     count = max(0 if part.values is None else len(part.values) for part in parts)
     values, tallies = np.full((count, plan.results), np.nan), np.zeros((plan.results, 4), np.uint64)
@@ -107,7 +110,9 @@ def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executo
     else:
         parts = []
         for job, computed in _summarised(plan, keeps_values, earlier, executor, progress):
-            parts.append(_outcome(job, computed, keeps_values, not plan.shape))
+            # Scalars are quicker, and the first job's arrays show which fields each result has its own of.
+            is_scalar = not job.shape and (bool(parts) or not plan.shape)
+            parts.append(_outcome(job, computed, keeps_values, is_scalar))
             job.close()
         outcome = parts[0] if plan.places is None else _merge(plan, parts)
     if plan.scale is not None:

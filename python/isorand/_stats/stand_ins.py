@@ -96,8 +96,8 @@ _BY_MODULE: dict[str, dict[str, StandIn]] = {
     },
     "sklearn.metrics": METRICS,
 }
-_ALWAYS: dict[Any, Any] = {float: _as_float, sum: _builtin_sum, range: range, zip: zip, enumerate: enumerate}
-_ALWAYS |= {np.float64: _as_f64}
+_ALWAYS: dict[int, StandIn] = {id(float): _as_float, id(np.float64): _as_f64, id(sum): _builtin_sum}
+_ALWAYS |= {id(harmless): harmless for harmless in (range, zip, enumerate)}
 
 
 def is_among(function: Any, module: str, names: dict[str, StandIn]) -> bool:
@@ -108,12 +108,12 @@ def is_among(function: Any, module: str, names: dict[str, StandIn]) -> bool:
 
 def stand_in_for(function: Any) -> Any:
     """None if there is none. Given no symbol, a stand-in calls the real function."""
-    for real, stand_in in _ALWAYS.items():
-        if real is function:
-            return stand_in
-    for module, names in _BY_MODULE.items():
-        if is_among(function, module, names):
-            return functools.partial(_dispatch, function, names[function.__name__])
+    if id(function) in _ALWAYS:
+        return _ALWAYS[id(function)]
+    name = getattr(function, "__name__", None)
+    for module, names in _BY_MODULE.items() if isinstance(name, str) else ():
+        if name in names and is_among(function, module, names):
+            return functools.partial(_dispatch, function, names[name])
     return None
 
 

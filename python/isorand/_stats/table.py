@@ -67,7 +67,7 @@ class Table(NamedTuple):
 
     def keep_slices(self, places: Places | int) -> "Table":
         """Some slices, along one axis; or one, with none."""
-        index = np.unravel_index(places, self.slices)
+        index = places if len(self.slices) == 1 else np.unravel_index(places, self.slices)
         return self._replace(samples=[sample[index] for sample in self.samples])
 
     def split_groups(self) -> "Table":

@@ -118,11 +118,6 @@ def _unwrapped(function: Callable[..., Any]) -> Callable[..., Any]:
     return function.func if type(function) is functools.partial and not function.args else function
 
 
-def is_plain(function: Callable[..., Any]) -> bool:
-    """Whether it is one of NumPy's own reductions, perhaps with keywords."""
-    return is_among(_unwrapped(function), "numpy", PLAIN_NUMPY)
-
-
 def is_metric(function: Callable[..., Any]) -> bool:
     """Whether it is one of scikit-learn's metrics, which all take pairs."""
     return is_among(_unwrapped(function), "sklearn.metrics", METRICS)
@@ -138,3 +133,19 @@ def trace(function: Function, table: Table, is_test: bool) -> Trace | None:
         return None
     is_of_all = form.named is not None and form.named.columns == sample_names(len(columns))
     return Trace(form.text, form.named if is_of_all else None)
+
+
+@functools.lru_cache(maxsize=64)
+def _trace_of_plain(function: Callable[..., Any], keywords: tuple[tuple[str, Any], ...]) -> Trace | None:
+    called = Function(functools.partial(function, **dict(keywords)), True, None)
+    traced = trace(called, Table([np.zeros(1)], True), False)
+    return traced if traced and traced.named else None
+
+
+def trace_if_plain(function: Callable[..., Any]) -> Trace | None:
+    """One of NumPy's own reductions that is a named statistic is so for any one sample, and needs no check."""
+    if not is_among(_unwrapped(function), "numpy", PLAIN_NUMPY):
+        return None
+    keywords = function.keywords if type(function) is functools.partial else {}
+    is_constant = all(isinstance(value, int | float | str) for value in keywords.values())
+    return _trace_of_plain(_unwrapped(function), tuple(keywords.items())) if is_constant else None
