@@ -39,8 +39,9 @@ static PyObject *parameter_at(PyObject *module, PyObject *arguments)
 
 static PyObject *facts_of_statistic(const isorand_statistic_info *info)
 {
-    return Py_BuildValue("zIINNO", info->name, info->tables, info->label_columns,
-                         PyBool_FromLong(info->has_positive_class), PyBool_FromLong(info->has_coefficients), Py_None);
+    return Py_BuildValue("zIINNN", info->name, info->tables, info->label_columns,
+                         PyBool_FromLong(info->has_positive_class), PyBool_FromLong(info->has_coefficients),
+                         PyBool_FromLong(info->is_formula));
 }
 
 static PyObject *check_options(PyObject *module, PyObject *arguments)
@@ -56,6 +57,25 @@ static PyObject *check_options(PyObject *module, PyObject *arguments)
     PyObject *facts = ok ? facts_of_statistic(&chosen) : NULL;
     free(options);
     return facts;
+}
+
+static PyObject *formula_columns(PyObject *module, PyObject *arguments)
+{
+    const char *formula;
+    PyObject *tuple;
+    if (!PyArg_ParseTuple(arguments, "sO!", &formula, &PyTuple_Type, &tuple))
+        return NULL;
+    const Py_ssize_t count = PyTuple_Size(tuple);
+    const char **names = (const char **)calloc((size_t)count + 1, sizeof *names);
+    PyObject *is_used = names ? PyByteArray_FromStringAndSize(NULL, count) : PyErr_NoMemory();
+    for (Py_ssize_t j = 0; names && is_used && j < count; j++)
+        if (!(names[j] = read_text(PyTuple_GetItem(tuple, j), "a column")))
+            Py_CLEAR(is_used);
+    if (is_used &&
+        !succeeded(isorand_formula_columns(formula, names, (uint32_t)count, (uint8_t *)PyByteArray_AsString(is_used))))
+        Py_CLEAR(is_used);
+    free((void *)names);
+    return is_used;
 }
 
 static PyObject *flag_at(PyObject *module, PyObject *arguments)
@@ -101,6 +121,7 @@ static PyObject *measure_conditions(PyObject *module, PyObject *arguments)
 static PyMethodDef methods[] = {
     {"parameter_at", parameter_at, METH_VARARGS, NULL},
     {"check_options", check_options, METH_VARARGS, NULL},
+    {"formula_columns", formula_columns, METH_VARARGS, NULL},
     {"flag_at", flag_at, METH_VARARGS, NULL},
     {"measure_conditions", measure_conditions, METH_VARARGS, NULL},
     {"own_tally", own_tally, METH_VARARGS, NULL},

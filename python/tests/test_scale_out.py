@@ -26,6 +26,8 @@ def studies(executor):
     yield isorand.bootstrap((Y,), np.sum, strata=np.arange(211) % 3, batch=50, fuse=False, **options)
     yield isorand.bootstrap((GAPPY,), np.sum, nan_policy="omit", fuse=False, **options)
     yield isorand.bootstrap((GAPPY, GAPPY[::-1]), "pearson", nan_policy="omit", **options)
+    yield isorand.bootstrap((X,), "mean(x) / std(x)", method="studentized", **options)
+    yield isorand.permutation_test((X, Y), "welch_t", adjust="max-t", keep_distribution=False, **options)
     yield isorand.permutation_test((X, Y), "median_diff", **options)
     yield isorand.permutation_test((X[:5], Y[:6]), "mean_diff", keep_distribution=False, **options)
     yield isorand.permutation_test((X[:9],), np.sum, permutation_type="samples", batch=30, fuse=False, **options)

@@ -257,6 +257,12 @@ def test_going_on_from_a_result_equals_one_longer_run(statistic):
     assert_same_results(basic, bootstrap((rounded,), statistic, substream=2, method="basic", **FEW))
 
 
+def test_a_studentized_interval_goes_on_from_any_method():
+    first = bootstrap((Y,), "mean", **FEW)
+    longer = bootstrap((Y,), "mean", method="studentized", n_resamples=500, bootstrap_result=first)
+    assert_same_results(longer, bootstrap((Y,), "mean", method="studentized", seed=3, n_resamples=999))
+
+
 def test_any_source_of_a_seed_gives_a_result_that_its_seed_repeats():
     sources = [None, -5, np.random.default_rng(1), np.random.RandomState(1), np.random.SeedSequence(2)]
     sources += [isorand.Generator(1, profile=profile) for profile in ("v1", "xoshiro", "torch-cpu")]
@@ -315,9 +321,20 @@ def test_wide_input_gives_the_same_in_any_layout_with_one_copy(shape):
 @pytest.mark.parametrize("call", [bootstrap, permutation_test])
 def test_every_option_of_the_command_that_the_library_reads_is_a_keyword(call):
     kind = library.BOOTSTRAP_ANALYSIS if call is bootstrap else library.PERMUTATION_ANALYSIS
-    defaults = {name: default for name, default in defaults_of(kind).items() if name != "statistic"}
+    defaults = {name: default for name, default in defaults_of(kind).items() if name not in ("statistic", "contrast")}
     assert len(defaults) > 8
     assert_same_results(call((X, Y), "mean_diff", **defaults | {"seed": 1}), call((X, Y), "mean_diff", seed=1))
+
+
+def test_adjusted_p_values_are_of_all_the_slices_or_refused():
+    x, y = isorand.normal((2, 20, 6), seed=1, dtype="f64")
+    for statistic in ("mean_diff", mean_diff, lambda x, y, axis: x.mean(axis) - np.median(y, axis)):
+        result = permutation_test((x, y), statistic, adjust="max-t", seed=1, n_resamples=199)
+        maxima = np.abs(result.null_distribution).max(1, keepdims=True)
+        np.testing.assert_allclose(result.adjusted_pvalue, (1 + (maxima >= abs(result.statistic)).sum(0)) / 200)
+        assert "adjusted p-value" in repr(result)
+    with pytest.raises(ValueError, match="adjust needs the slices in one analysis"):
+        permutation_test((x, y), "mean_diff", permutation_type="samples", adjust="bh")
 
 
 def test_progress(capsys):

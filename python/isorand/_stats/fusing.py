@@ -12,13 +12,14 @@ from .classes import number_classes
 from .function_job import Function, FunctionJob, epsilon_of
 from .job import Request, Values
 from .library_job import check_whole_numbers
-from .options import check_options
+from .options import Options, check_options
 from .planning import Plan, function_plan, library_plan, nan_policy
 from .symbols import Named
 from .table import Table
 from .tracing import Trace, trace, trace_if_plain
 
 CHECKED_REPLICATES = 3
+LARGE_ROWS = 2**18  # from here on one is checked, since each costs as much as dozens of fused ones
 LEAST_ROWS = 3  # with fewer, the jackknife meets a variance of one row, which NumPy defines and the library does not
 # The options under which every resample of a plain table has the same number of rows.
 PLAIN_OPTIONS = {"n_resamples", "alternative", "nan_policy", "seed", "substream", "profile"}
@@ -43,8 +44,8 @@ def _scale_to_n(named: Named, table: Table, request: Request) -> float | Values:
 def _named_plan(named: Named, table: Table, request: Request) -> Plan:
     options = request.options | {"statistic": named.name} | {name: repr(value) for name, value in named.options}
     statistic = check_options(request.kind, options)
-    if statistic.formula_columns is not None or (statistic.is_always_paired and not table.paired):
-        raise ValueError("the library's statistic is another")
+    if statistic.is_always_paired and not table.paired:
+        raise ValueError("the library's statistic is of pairs, and the function's is not")
     if statistic.label_columns:
         table = table._replace(samples=number_classes(table.samples, statistic, named.pos_label))
     plan = library_plan(table, request._replace(options=options), statistic)
@@ -77,14 +78,14 @@ def _reproduces(fused: Plan, job: FunctionJob) -> bool:
     """Whether the library gives the function's own values, on the data and on the first resamples."""
     if fused.shape != job.shape or fused.jobs[0].replicates != job.replicates or not np.isfinite(job.observed).all():
         return False
-    first = range(min(CHECKED_REPLICATES, job.replicates))
+    first = range(min(CHECKED_REPLICATES if sum(job.table.lengths) < LARGE_ROWS else 1, job.replicates))
     observed = job.observed.astype(np.float64).ravel()
     scale = np.broadcast_to(1.0 if fused.scale is None else fused.scale, observed.shape)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         theirs = np.vstack([observed, job.values_of(first)])
     try:
-        # One job of many slices has a named statistic, which is the same for all of them.
+        # A job of many slices has one statistic for all of them, so its first slice stands for the rest.
         for place, part in enumerate(fused.jobs):
             observed[place] = part.first_observed() * scale[place]
             if fused.places:
@@ -94,14 +95,14 @@ def _reproduces(fused: Plan, job: FunctionJob) -> bool:
         return False
 
 
-def _checked_plan(traced: Trace, plain: Plan) -> Plan | None:
+def _checked_plan(traced: Trace, plain: Plan, request: Request) -> Plan | None:
     """Each of the function's jobs in its fused form, or None unless all have one."""
     jobs, places, scale = [], [], np.ones(plain.results)
     for job, own in zip(plain.jobs, plain.places or [np.arange(plain.results)], strict=True):
         is_fit = min(job.table.lengths) >= LEAST_ROWS and (
-            nan_policy(job.request) != "propagate" or job.table.gaps() is None
+            nan_policy(request) != "propagate" or job.table.gaps() is None
         )
-        fused = _fused_plan(traced, job.table, job.request) if is_fit else None
+        fused = _fused_plan(traced, job.table, request) if is_fit else None
         if fused is None or not _reproduces(fused, job):
             return None
         if not plain.places:
@@ -110,6 +111,16 @@ def _checked_plan(traced: Trace, plain: Plan) -> Plan | None:
         places += [own[inner] for _, inner in fused.parts()]
         scale[own] = 1 if fused.scale is None else fused.scale
     return Plan(plain.shape, jobs, places, None if (scale == 1).all() else scale)
+
+
+def options_for_function(request: Request) -> Options:
+    """A method that the library keeps for its own statistics is set aside, since the function may yet be fused."""
+    if "method" in request.options:
+        try:
+            check_options(request.kind, request.options)
+        except ValueError:
+            return request.options | {"method": "percentile"}
+    return request.options
 
 
 def plan_of_function(table: Table, request: Request, function: Function, may_fuse: bool) -> Plan:
@@ -121,8 +132,11 @@ def plan_of_function(table: Table, request: Request, function: Function, may_fus
         check_whole_numbers(table)
         if fused := _fused_plan(traced, table, request):
             return fused._replace(formula=traced.formula)
-    plain = function_plan(table, request, function)
-    if may_fuse and (traced := trace(function, table, is_test)) and (fused := _checked_plan(traced, plain)):
+    options = options_for_function(request) if may_fuse else request.options
+    plain = function_plan(table, request._replace(options=options), function)
+    if may_fuse and (traced := trace(function, table, is_test)) and (fused := _checked_plan(traced, plain, request)):
         name = function.name if isinstance(function.function, types.FunctionType) else None
         return fused._replace(name=name, formula=traced.formula)
+    if options is not request.options:
+        check_options(request.kind, request.options)  # it says why the function itself will not do
     return plain

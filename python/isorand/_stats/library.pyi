@@ -21,13 +21,16 @@ FIELD_REAL: int
 FIELD_COUNT: int
 FIELD_TRUTH: int
 
-_Statistic: TypeAlias = tuple[str | None, int, int, bool, bool, tuple[str, ...] | None]
+_Statistic: TypeAlias = tuple[str | None, int, int, bool, bool, bool]
 _Own: TypeAlias = tuple[int, float, Values, Values, Values | None]  # results, epsilon, observed, conditions, spreads
 
 def parameter_at(kind: int, index: int, /) -> tuple[str, str | None, str | None] | None:
     """The name, the default, and the first of the choices."""
 
 def check_options(kind: int, options: dict[str, str], /) -> _Statistic: ...
+def formula_columns(formula: str, names: tuple[str, ...], /) -> bytearray:
+    """Whether it uses each."""
+
 def flag_at(bit: int, /) -> tuple[str, str] | None:
     """The name and the warning."""
 

@@ -80,13 +80,14 @@ class LibraryJob(Job):
 
     def _describe(self) -> TableFields:
         table = self.table
-        slices, is_formula = math.prod(table.slices), self.statistic.formula_columns is not None
+        slices, is_formula = math.prod(table.slices), self.statistic.is_formula
         flags = (library.EACH if slices > 1 else 0) | (library.FROM_F32 if self.is_f32 else 0)
         names = table.names or (sample_names(len(table.samples)) if is_formula else None)
         if len(table.samples) > len(self.blocks):  # the samples are the groups of one column
             group_names = names if is_formula else table.group_names or names
             return self._table_fields(slices, flags, self.blocks, None, group_names)
-        names = table.slice_names if slices > 1 else names
+        if slices > 1:
+            names = table.slice_names or (names * slices if names and is_formula else None)
         return self._table_fields(slices * len(self.blocks), flags, self.blocks, names, table.group_names)
 
     def _numbers(self) -> list[Values]:

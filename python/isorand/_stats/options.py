@@ -111,14 +111,14 @@ def read_seed(source: Any) -> int:
 
 
 class Statistic(NamedTuple):
-    """An isorand_statistic_info. A function has no name."""
+    """An isorand_statistic_info. A function has no name, and a formula its text."""
 
     name: str | None
     tables: int
     label_columns: int
     has_positive_class: bool
     has_coefficients: bool
-    formula_columns: tuple[str, ...] | None  # the names in a formula
+    is_formula: bool
 
     @property
     def is_always_paired(self) -> bool:
@@ -126,4 +126,5 @@ class Statistic(NamedTuple):
 
 
 def check_options(kind: int, options: Options) -> Statistic:
-    return Statistic(*library.check_options(kind, options))
+    statistic = Statistic(*library.check_options(kind, options))
+    return statistic._replace(name=options["statistic"]) if statistic.is_formula else statistic

@@ -45,6 +45,15 @@ def nan_policy(request: Request) -> str:
     return setting(request.kind, request.options, "nan_policy")
 
 
+def _refuse_adjustment(request: Request) -> None:
+    """It would compare the results of one job, and not those of all."""
+    if request.options.get("adjust", "none").lower() != "none":
+        raise ValueError(
+            "adjust needs the slices in one analysis: a named statistic of independent samples or of one (for pairs, "
+            "their differences with 'mean'), a formula of one sample, or a function of slices that omit the same rows"
+        )
+
+
 def _usable(jobs: list[Any]) -> list[int]:
     """Which jobs have rows enough. A slice that is mostly missing must not cost the others their results."""
     numbers, refusal = [], None
@@ -66,7 +75,7 @@ def _usable(jobs: list[Any]) -> list[int]:
 def library_plan(table: Table, request: Request, statistic: Statistic) -> Plan:
     """The library deals with missing values; it is only their place that Python can tell better."""
     check_numbers(table, statistic)
-    is_one_column = (len(table.samples) == 1 or not table.paired) and statistic.formula_columns is None
+    is_one_column = len(table.samples) == 1 or not (table.paired or statistic.is_formula)
     if is_one_column or not table.slices:
         job = LibraryJob(table, request, statistic)
         try:
@@ -76,10 +85,12 @@ def library_plan(table: Table, request: Request, statistic: Statistic) -> Plan:
                 table.refuse_gaps()
             raise
         return Plan(job.shape, [job])
+    _refuse_adjustment(request)
     if nan_policy(request) == "raise":
         table.refuse_gaps()
     jobs = [LibraryJob(table.keep_slices(place), request, statistic) for place in range(math.prod(table.slices))]
     usable = _usable(jobs) if nan_policy(request) == "omit" and table.gaps() is not None else range(len(jobs))
+    jobs[usable[0]].open()  # so that a fault of the design shows now
     return Plan(table.slices, [jobs[place] for place in usable], [np.array([place]) for place in usable])
 
 
@@ -110,6 +121,7 @@ def _plan_by_gaps(table: Table, request: Request, function: Function, gaps: Mask
     shape, is_test = _shape_despite_gaps(table, function), request.kind == library.PERMUTATION_ANALYSIS
     if (slice_of := function.slice_of_results(shape, table.slices, is_test)) is None:
         return None
+    _refuse_adjustment(request)
     results_of = np.argsort(slice_of, kind="stable").reshape(len(gaps), -1)  # a row for each slice
     chosen = [np.array(places) for places in slices_by_gaps.values()]
     jobs = [FunctionJob(_without(table.keep_slices(own), gaps[own[0]]), request, function) for own in chosen]

@@ -71,12 +71,13 @@ def _is_name(argument: Any) -> bool:
     return isinstance(argument, str | int | np.integer)
 
 
-def value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[int]:
+def _value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[int]:
     """The places of the columns that the statistic is of."""
-    if statistic.formula_columns is not None:
+    if statistic.is_formula and statistic.name and not layout.each:
         if layout.columns is not None:
             raise ValueError("a formula names its own columns; leave columns= out")
-        return [frame.place_of(name, "the formula") for name in statistic.formula_columns]
+        is_used = library.formula_columns(statistic.name, tuple(map(str, frame.names)))
+        return [place for place in range(len(frame.names)) if is_used[place]]
     if layout.columns is not None:
         names = [layout.columns] if _is_name(layout.columns) else layout.columns
         return [frame.place_of(name, "columns") for name in names]
@@ -156,11 +157,11 @@ def read_table(data: Any, layout: Layout, statistic: Statistic, omits: bool, pos
     paired = bool(layout.paired) or statistic.is_always_paired or layout.group is not None
     names = None
     if (frame := frame_of(data)) is not None:
-        if not (places := value_columns(frame, layout, statistic)):
+        if not (places := _value_columns(frame, layout, statistic)):
             raise ValueError("the frame has no column of values")
         columns, names = [frame.at(place) for place in places], tuple(str(frame.names[place]) for place in places)
-        has_whole_rows = statistic.formula_columns is not None or _is_name(layout.cluster) or _is_name(layout.strata)
-        paired = paired or (has_whole_rows and bool(statistic.tables & library.PAIRED))
+        has_design = _is_name(layout.cluster) or _is_name(layout.strata)
+        paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
     elif layout.columns is not None or layout.each:
         raise ValueError("columns= and each= are for a frame; an array has a result for each slice along axis")
     else:

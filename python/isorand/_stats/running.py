@@ -108,7 +108,7 @@ def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executo
         job = plan.jobs[0]
         outcome = _outcome(job, job.complete(keeps_values, None), keeps_values, not plan.shape)
     else:
-        parts = []
+        parts: list[Outcome] = []
         for job, computed in _summarised(plan, keeps_values, earlier, executor, progress):
             # Scalars are quicker, and the first job's arrays show which fields each result has its own of.
             is_scalar = not job.shape and (bool(parts) or not plan.shape)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from . import library
 from .function_job import Function, FunctionJob, takes_axis
-from .fusing import plan_of_function
+from .fusing import options_for_function, plan_of_function
 from .job import Request
 from .options import Options, check_options, check_switches, first_choice, read_count
 from .pairs import check_pairs
@@ -59,7 +59,7 @@ class Study:
                 options.setdefault("permutation_type", first_choice(kind, "permutation_type"))
             elif is_metric(statistic):
                 layout = layout._replace(paired=True)
-        self.statistic = check_options(kind, options)
+        self.statistic = check_options(kind, options_for_function(request) if self.function else options)
         self.table = read_table(data, layout, self.statistic, nan_policy(request) == "omit", pos_label)
         if self.function and self.table.group is not None:
             self.table = _groups_as_samples(self.table, self.function)
