@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import python_studies
 from numpy.typing import NDArray
 from race import repeated
 from scipy import stats
@@ -49,7 +50,7 @@ PEERS: dict[str, Callable[..., Any]] = {
     "quantile": partial(np.quantile, q=0.9),
     "mean_diff": lambda x, y, axis: x.mean(axis) - y.mean(axis),
     "median_diff": lambda x, y, axis: np.median(x, axis) - np.median(y, axis),
-    "ratio": lambda x, y, axis: x.sum(axis) / y.sum(axis),
+    "ratio": lambda x, y, axis: x.mean(axis) / y.mean(axis),
     "pearson": pearson,
     "ols": ols,
     "welch_t": welch_t,
@@ -177,6 +178,7 @@ def peer_calls(study: Study, x: Array, resamples: int, draws: int) -> Calls:
 
 
 def measure(setting: Setting, wanted: Callable[[str], object]) -> Iterator[Result]:
+    yield from python_studies.measure(setting, wanted)
     for study in studies():
         job = f"{study.scheme} {study.statistic}"
         if not wanted(f"{job}: {study.size}"):

@@ -71,7 +71,8 @@ def table(heads: list[str], words: int, lines: Iterable[list[str]]) -> str:
 
 def targets(results: list[Result]) -> str:
     def span(group: list[Result], way: str) -> str:
-        ratios = [r.ratio for r in group if r.way == way]
+        if not (ratios := [r.ratio for r in group if r.way == way]):
+            return ""
         return ("**{}** to {}" if min(ratios) < group[0].target else "{} to {}").format(
             *map(figure, (min(ratios), max(ratios)))
         )
@@ -157,7 +158,7 @@ def draw(groups: dict[str, list[Result]]) -> str:
 def rewrite_docs(results: list[Result], bounds: list[Bound]) -> None:
     """Replaces what lies between each <!-- name --> and the next <!-- end -->."""
     timed_in_c = {r.job for r in results if r.way == "C"}
-    studies = grouped((r for r in results if " rows x " in r.size), lambda r: r.job)
+    studies = grouped((r for r in results if " rows x " in r.size and r.job in timed_in_c), lambda r: r.job)
     rows = grouped((r for r in results if r.job in timed_in_c and r.job not in studies), family)
     row_sizes = {"1": "1", "17": "17", "1,000": "1,000", "77,777": "77,777.*", "Larger": r"(\d+,\d+,\d+|.* x .*)"}
     study_sizes = {"17": "17 .*", "1,000": "1,000 rows.*", "77,777": "77,777 .*", "10^6 replicates": ".* x 1,000,000"}
@@ -166,7 +167,7 @@ def rewrite_docs(results: list[Result], bounds: list[Bound]) -> None:
         "targets": targets(results),
         "rows": everything(rows, row_sizes, SMALL),
         "studies": everything(studies, study_sizes, SMALL),
-        "files": files([r for r in results if r.job not in timed_in_c]),
+        "files": files([r for r in results if r.job not in timed_in_c and " rows x " not in r.size]),
         "bounds": limits(bounds),
         "misses": misses(results),
     }
