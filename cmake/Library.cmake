@@ -59,30 +59,59 @@ endfunction()
 file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/*.def)
 list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/sort.h backend/study_job.h backend/transform.h)
 
+# Sets `targets` to nvcc's flags for the cards that it lists. Machine code runs on later cards of its own generation, and
+# the PTX serves every newer one.
+function(isorand_cuda_targets targets)
+  execute_process(COMMAND ${ISORAND_NVCC} --list-gpu-code OUTPUT_VARIABLE known_cards)
+  string(REGEX MATCHALL "sm_[0-9]+" known_cards "${known_cards}")
+  set(codes compute_80)
+  foreach(card 50 60 61 70 75 80 90 100 120)
+    if(sm_${card} IN_LIST known_cards AND card LESS 80)
+      list(APPEND flags -gencode=arch=compute_${card},code=sm_${card})
+    elseif(sm_${card} IN_LIST known_cards)
+      string(APPEND codes ,sm_${card})
+    endif()
+  endforeach()
+  set(${targets} ${flags} "-gencode=arch=compute_80,code=[${codes}]" PARENT_SCOPE)
+endfunction()
+
+# Sets `problem` if there is no nvcc, or if it cannot compile: it may refuse the host's compiler, or lack its headers.
+function(isorand_try_nvcc problem)
+  if(NOT ISORAND_NVCC)
+    set(${problem} "it needs nvcc, from https://developer.nvidia.com/cuda-downloads" PARENT_SCOPE)
+    return()
+  elseif(ISORAND_NVCC STREQUAL ISORAND_TRIED_NVCC)
+    return()
+  endif()
+  file(WRITE ${generated}/trial.cu "#include <cuda.h>\n#include <stdint.h>\n__global__ void trial(uint32_t *x) { *x = 1; }\n")
+  execute_process(COMMAND ${ISORAND_NVCC} -fatbin --threads 0 -arch=sm_80 ${generated}/trial.cu -o ${generated}/trial.fatbin
+    RESULT_VARIABLE status OUTPUT_VARIABLE log ERROR_VARIABLE log)
+  if(status EQUAL 0)
+    set(ISORAND_TRIED_NVCC ${ISORAND_NVCC} CACHE INTERNAL "The nvcc that compiled a trial")
+  else()
+    set(${problem} "${ISORAND_NVCC} could not compile a trial: ${log}" PARENT_SCOPE)
+  endif()
+endfunction()
+
+set(cuda_problem "ISORAND_CUDA is OFF")
 if(ISORAND_CUDA)
   find_program(ISORAND_NVCC nvcc HINTS ENV CUDA_PATH ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  set(cuda_problem "")
+  isorand_try_nvcc(cuda_problem)
 endif()
-if(ISORAND_CUDA AND ISORAND_NVCC)
+if(cuda_problem STREQUAL "")
   file(REAL_PATH ${ISORAND_NVCC} nvcc)
   cmake_path(GET nvcc PARENT_PATH cuda_bin)
   find_path(ISORAND_CUDA_INCLUDE cuda.h HINTS ${cuda_bin}/../include ${cuda_bin}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include REQUIRED)
-  # Machine code runs on later cards of its own generation; the PTX serves every other one.
-  execute_process(COMMAND ${ISORAND_NVCC} --list-gpu-code OUTPUT_VARIABLE known_cards)
-  set(codes compute_80)
-  foreach(card sm_80 sm_90 sm_100 sm_120)
-    if(known_cards MATCHES ${card})
-      string(APPEND codes ,${card})
-    endif()
-  endforeach()
+  isorand_cuda_targets(cuda_targets)
   set(ISORAND_NVCC_FLAGS -fmad=false -I${PROJECT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include)
   add_custom_command(OUTPUT ${generated}/kernels.fatbin
     COMMAND ${ISORAND_NVCC} -fatbin -Xfatbin=-compress-all --threads 0 ${ISORAND_NVCC_FLAGS}
-            -gencode=arch=compute_75,code=sm_75 "-gencode=arch=compute_80,code=[${codes}]"
-            ${PROJECT_SOURCE_DIR}/cuda/kernels.cu -o ${generated}/kernels.fatbin
+            ${cuda_targets} ${PROJECT_SOURCE_DIR}/cuda/kernels.cu -o ${generated}/kernels.fatbin
     DEPENDS cuda/kernels.cu ${kernel_sources} COMMENT "Compiling the CUDA kernels" VERBATIM)
   isorand_driver(cuda ${generated}/kernels.fatbin isorand_cuda_fatbin ${ISORAND_CUDA_INCLUDE})
 else()
-  isorand_leave_out(ISORAND_CUDA "the cuda device is left out; it needs nvcc, from https://developer.nvidia.com/cuda-downloads")
+  isorand_leave_out(ISORAND_CUDA "the cuda device is left out; ${cuda_problem}")
 endif()
 
 if(ISORAND_OPENCL)

@@ -32,6 +32,12 @@ static isorand_library library = {.file = "libcuda.so.1",
 
 enum { UNASKED_SHARED_BYTES = 48 << 10 }; /* what every card gives a kernel that has not asked for more */
 
+/* Memory that was released while the handle's stream recorded a graph. */
+typedef struct deferred_free {
+    CUdeviceptr address;
+    struct deferred_free *next;
+} deferred_free;
+
 struct isorand_context {
     CUdevice device;
     int ordinal;
@@ -42,6 +48,7 @@ struct isorand_context {
     CUstreamCaptureMode callers_capture_mode;
     bool relaxed;
     CUfunction functions[ISORAND_GPU_KERNELS];
+    deferred_free *deferred;
 };
 
 /* After the faults of a kernel, cuda.h says, "any further CUDA work will return the same error". */
@@ -144,6 +151,26 @@ static isorand_status refuse_capture(isorand_context *c)
     return ISORAND_OK;
 }
 
+/* cuMemFree waits for the device by itself. In the relaxed mode it leaves the captures of other streams whole, which
+ * cuCtxSynchronize would not, and no call can say whether there are any. */
+static void free_deferred(isorand_context *c, bool context_lives)
+{
+    for (deferred_free *next; c->deferred; c->deferred = next) {
+        next = c->deferred->next;
+        if (context_lives)
+            cu.cuMemFree(c->deferred->address);
+        free(c->deferred);
+    }
+}
+
+static bool may_wait(const isorand_context *c)
+{
+    CUstreamCaptureStatus capture;
+    const CUresult result = cu.cuStreamIsCapturing(c->stream, &capture);
+    return result == CUDA_SUCCESS ? capture == CU_STREAM_CAPTURE_STATUS_NONE
+                                  : result != CUDA_ERROR_STREAM_CAPTURE_IMPLICIT;
+}
+
 static isorand_status enter(isorand_context *c, void *stream, bool waits)
 {
     c->stream = stream;
@@ -152,18 +179,23 @@ static isorand_status enter(isorand_context *c, void *stream, bool waits)
     const isorand_status status = waits ? refuse_capture(c) : ISORAND_OK;
     if (status != ISORAND_OK)
         leave(c);
+    else if (c->deferred && may_wait(c))
+        free_deferred(c, true);
     return status;
 }
 
 static void close_context(isorand_context *c)
 {
     if (c->primary && make_current(c) == CUDA_SUCCESS) {
+        cu.cuCtxSynchronize(); /* work on any of the caller's streams may still use the kernels */
+        free_deferred(c, true);
         if (c->pool)
             cu.cuMemPoolDestroy(c->pool);
         if (c->module)
             cu.cuModuleUnload(c->module);
         leave(c);
     }
+    free_deferred(c, false);
     if (c->primary)
         cu.cuDevicePrimaryCtxRelease(c->device);
     free(c);
@@ -190,7 +222,8 @@ static isorand_status load_kernels(isorand_context *c)
 {
     CUmodule module;
     TRY(check(cu.cuModuleLoadData(&module, isorand_cuda_fatbin),
-              "load the kernels, which need sm_75 or later and a driver as new as their toolkit"));
+              "load the kernels, which need a card that their toolkit supports and a driver of its major version "
+              "(for CUDA 13: sm_75 and driver 580; for CUDA 12: sm_50 and driver 525)"));
     c->module = module;
     return ISORAND_OK;
 }
@@ -280,13 +313,26 @@ static isorand_status allocate(isorand_context *c, size_t size_bytes, bool scrat
     return ISORAND_OK;
 }
 
+static void defer_free(isorand_context *c, CUdeviceptr pointer)
+{
+    deferred_free *entry = malloc(sizeof *entry);
+    if (!entry) {
+        cu.cuMemFree(pointer);
+        return;
+    }
+    *entry = (deferred_free){pointer, c->deferred};
+    c->deferred = entry;
+}
+
 static void release(isorand_context *c, void *handle, bool scratch)
 {
     if (scratch && c->pool) {
         cu.cuMemFreeAsync((uintptr_t)handle, c->stream);
-    } else {
-        cu.cuCtxSynchronize(); /* work on any of the caller's streams may still use it */
+    } else if (may_wait(c)) {
+        cu.cuStreamSynchronize(c->stream);
         cu.cuMemFree((uintptr_t)handle);
+    } else {
+        defer_free(c, (uintptr_t)handle);
     }
 }
 

@@ -6,9 +6,13 @@ if(NOT EXISTS ${python_include}/Python.h)
   message(FATAL_ERROR "The Python package needs Python.h, which is not in ${python_include} (on Debian: python3-dev)")
 endif()
 
+execute_process(COMMAND ${ISORAND_PYTHON} -c
+  "from sysconfig import get_config_var as v; print(v('EXT_SUFFIX') if v('Py_GIL_DISABLED') else '.abi3.so', end='')"
+  OUTPUT_VARIABLE extension_suffix COMMAND_ERROR_IS_FATAL ANY)
+
 file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
 add_library(isorand_extension MODULE ${sources})
-set_target_properties(isorand_extension PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX .abi3.so
+set_target_properties(isorand_extension PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX ${extension_suffix}
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/isorand)
 target_include_directories(isorand_extension SYSTEM PRIVATE ${python_include})
 # Python hands every function its module, which none needs.

@@ -58,7 +58,7 @@ Test(cuda, bad_pointers_are_refused_before_any_launch)
     isorand_close(dev);
 }
 
-Test(cuda, a_graph_capture_survives_every_call_but_free_and_close)
+Test(cuda, a_graph_capture_survives_every_call_but_close)
 {
     const isorand_array order = {
         .profile = ISORAND_JAX, .op = ISORAND_PERMUTATION, .dtype = ISORAND_I64, .sample_size = 2000};
@@ -79,11 +79,18 @@ Test(cuda, a_graph_capture_survives_every_call_but_free_and_close)
     REFUSED(isorand_fill(beside, &order, 0, 2000, isorand_host_mem(on_host, sizeof on_host)), ISORAND_EUNSUPPORTED,
             "capturing a graph");
     REFUSED(isorand_bootstrap(beside, &mean, 0, 10, NULL, &tally), ISORAND_EUNSUPPORTED, "capturing a graph");
-    cr_assert(!stand_in()->capture_ruined);
+
+    const size_t held = stand_in()->held;
     isorand_free(beside, mem);
-    cr_assert(stand_in()->capture_ruined, "a free must wait for every stream, which the stand-in must notice");
-    stand_in()->capturing = NULL;
+    cr_assert_eq(stand_in()->held, held, "a free on the capturing stream is put off");
+    OK(isorand_set_cuda_stream(beside, NULL));
+    OK(isorand_alloc(beside, 1, &mem));
+    isorand_free(beside, mem);
+    cr_assert_eq(stand_in()->held, held - 1, "and one on another stream is not");
+    cr_assert(!stand_in()->capture_ruined);
     isorand_close(beside);
+    cr_assert(stand_in()->capture_ruined, "closing waits for every stream, which the stand-in must notice");
+    stand_in()->capturing = NULL;
     isorand_close(captured);
     cr_assert_eq(stand_in()->held, 0);
 }

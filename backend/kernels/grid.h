@@ -27,9 +27,6 @@ typedef ulong4 wide_quad;
 #define smaller(a, b) min((uint32_t)(a), (uint32_t)(b))
 #define fetch_add(pointer, value) atomic_add(pointer, value)
 #define store_16_bytes(pointer, w) (*(__global uint4 *)(pointer) = (uint4)((w)[0], (w)[1], (w)[2], (w)[3]))
-#define add_byte_products(a, b, sum)                                                                                   \
-    ((sum) + ((a)&255) * ((b)&255) + ((a) >> 8 & 255) * ((b) >> 8 & 255) + ((a) >> 16 & 255) * ((b) >> 16 & 255) +     \
-     ((a) >> 24) * ((b) >> 24))
 #else
 #define ISORAND_KERNEL extern "C" __global__ __launch_bounds__(256) void
 #define ISORAND_KERNEL_WITH(registers) extern "C" __global__ __launch_bounds__(256, 256 / (registers)) void
@@ -53,9 +50,16 @@ typedef ulong4 wide_quad;
 typedef uint4 wide_quad;
 #define widen_quad(quad) (quad)
 #define smaller(a, b) umin(a, b)
-#define add_byte_products(a, b, sum) __dp4a(a, b, sum)
 #define fetch_add(pointer, value) atomicAdd(pointer, value)
 #define store_16_bytes(pointer, w) (*(uint4 *)(pointer) = make_uint4((w)[0], (w)[1], (w)[2], (w)[3]))
+#endif
+
+#if __CUDA_ARCH__ >= 610
+#define add_byte_products(a, b, sum) __dp4a(a, b, sum)
+#else
+#define add_byte_products(a, b, sum)                                                                                   \
+    ((sum) + ((a)&255) * ((b)&255) + ((a) >> 8 & 255) * ((b) >> 8 & 255) + ((a) >> 16 & 255) * ((b) >> 16 & 255) +     \
+     ((a) >> 24) * ((b) >> 24))
 #endif
 
 #define global_id() (group_x() * group_size() + local_id())

@@ -205,7 +205,7 @@ ISORAND_API isorand_status isorand_open(isorand_device **dev, const char *name);
 /* Works on your cl_command_queue, which it retains until the handle is closed. */
 ISORAND_API isorand_status isorand_open_cl_queue(isorand_device **dev, void *queue);
 /* Queued work still completes; a CUDA handle waits for it. A handle must outlive any CUDA graph that captured its
- * work. NULL is allowed. */
+ * work, and must not be closed while any stream captures one. NULL is allowed. */
 ISORAND_API void isorand_close(isorand_device *dev);
 ISORAND_API const isorand_device_info *isorand_info(const isorand_device *dev);
 
@@ -244,7 +244,8 @@ static inline isorand_mem isorand_mem_in(isorand_space space, void *handle, size
 #define isorand_cl_mem(buffer, size_bytes) isorand_mem_in(ISORAND_OPENCL, buffer, size_bytes)
 
 /* The device's own kind of memory, for programs that use no vendor header. Free it before closing the device.
- * Freeing CUDA memory waits for every stream, as closing does, so do neither while any stream captures a graph. */
+ * Freeing CUDA memory waits for the device. While the handle's stream captures a graph, it is put off to a later call.
+ */
 ISORAND_API isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem *mem);
 ISORAND_API void isorand_free(isorand_device *dev, isorand_mem mem);
 /* Both copy the whole view, after queued work, and wait. */

@@ -3,7 +3,11 @@
 #ifndef ISORAND_PYTHON_BINDING_H
 #define ISORAND_PYTHON_BINDING_H
 
+/* A free-threaded Python refuses the stable ABI. It turns its GIL on for a module, like this one, that needs it. */
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED
 #define Py_LIMITED_API 0x030b0000
+#endif
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
 

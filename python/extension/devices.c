@@ -68,6 +68,11 @@ handle *handle_for(PyObject *name, purpose use)
     if (!opened[use] && !(opened[use] = PyDict_New()))
         return NULL;
     PyObject *text = name ? PyObject_Str(name) : PyUnicode_FromString("cpu"); /* it may be a torch.device */
+    if (text && PyUnicode_CompareWithASCIIString(text, "cuda") == 0) {
+        PyObject *current = interop("current_cuda_device");
+        Py_DECREF(text);
+        text = current ? PyObject_CallNoArgs(current) : NULL;
+    }
     if (!text)
         return NULL;
     handle *h = handle_in(PyDict_GetItem(opened[use], text));

@@ -9,6 +9,8 @@
 
 static const char memory_name[] = "isorand.memory", plain_name[] = "dltensor", versioned_name[] = "dltensor_versioned";
 
+#define DEFAULT_STREAM ((void *)1) /* CUDA's legacy one, on which arrays are filled */
+
 /* It counts its own users, because a consumer may let go without the GIL, or after Python has ended. */
 typedef struct {
     atomic_size_t users;
@@ -19,7 +21,9 @@ typedef struct {
 static void let_go(memory *m)
 {
     if (--m->users == 0) {
+        enter_stream(m->h, false, DEFAULT_STREAM);
         isorand_free(m->h->dev, m->mem);
+        leave_stream(m->h, false);
         free(m);
     }
 }
@@ -117,15 +121,16 @@ static void destroy_unused(PyObject *capsule)
         release_versioned(PyCapsule_GetPointer(capsule, versioned_name));
 }
 
-/* to_dlpack(memory, shape, (type kind, bits), (device kind, number), versioned) */
+/* to_dlpack(memory, shape, (type kind, bits), (device kind, number), versioned, flags) */
 static PyObject *to_dlpack(PyObject *module, PyObject *arguments)
 {
     PyObject *capsule, *lengths;
     dlpack_tensor tensor = {.lanes = 1};
     int versioned;
+    unsigned long long flags;
     shape s;
-    if (!PyArg_ParseTuple(arguments, "OO(bb)(ii)p", &capsule, &lengths, &tensor.type_kind, &tensor.type_bits,
-                          &tensor.device_kind, &tensor.device_number, &versioned) ||
+    if (!PyArg_ParseTuple(arguments, "OO(bb)(ii)pK", &capsule, &lengths, &tensor.type_kind, &tensor.type_bits,
+                          &tensor.device_kind, &tensor.device_number, &versioned, &flags) ||
         !read_shape(lengths, &s))
         return NULL;
     memory *m = PyCapsule_GetPointer(capsule, memory_name);
@@ -138,7 +143,7 @@ static PyObject *to_dlpack(PyObject *module, PyObject *arguments)
     tensor.axes = s.axes;
     tensor.lengths = l->shape.lengths;
     tensor.strides = l->strides;
-    *l = (loan){{tensor, l, release_plain}, {DLPACK_MAJOR, 0, l, release_versioned, 0, tensor}, m, s, {0}};
+    *l = (loan){{tensor, l, release_plain}, {DLPACK_MAJOR, 0, l, release_versioned, flags, tensor}, m, s, {0}};
     uint64_t stride = 1;
     for (int axis = s.axes; axis-- > 0; stride *= (uint64_t)s.lengths[axis])
         l->strides[axis] = (int64_t)stride;

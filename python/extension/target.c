@@ -291,7 +291,8 @@ bool fill_target(request *r, handle *h, target *t)
     const bool is_staged =
         r->count > 0 && (t->shape.axes > 1 || t->strides[0] != (int64_t)size || (uintptr_t)t->address & (size - 1));
     const bool replays = r->row.access == ISORAND_SERIAL || r->array.profile == ISORAND_MLX_GLOBAL;
-    if (!is_staged && r->count <= BRIEF && h->is_host && !t->device && !(replays && (r->first || r->array.position)))
+    if (!is_staged && r->count <= BRIEF && h->is_host && !t->device &&
+        !(replays && (r->first || r->array.position || r->array.region)))
         return succeeded(fill_piece(&f));
     if (is_staged && may_overlap(t, (int64_t)size))
         return REFUSE(ValueError, "the elements of out may share memory, as in a broadcast array; fill a copy");

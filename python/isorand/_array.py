@@ -11,6 +11,7 @@ from . import _core
 from ._types import describe_type
 
 DLPACK_CPU, DLPACK_CUDA = 1, 2
+DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
 DEFAULT_STREAM = 1  # CUDA's legacy default stream, as DLPack and the CUDA array interface number it
 LARGE_BYTES = 4 << 20  # from here on, huge pages pay
 
@@ -72,13 +73,16 @@ class Array:
         if wanted == (DLPACK_CPU, 0) and (copy or (wanted != place and copy is None)):
             host = Array(self.shape, self.dtype, "cpu")
             _core.read(self._memory, host._address)
-            return host.__dlpack__(max_version=max_version)
+            return host._capsule(max_version, DLPACK_COPIED)
         if wanted != place or copy:
             raise BufferError(f"{self!r} can be shared where it is, or copied to the CPU")
         if self._cuda and stream not in (None, DEFAULT_STREAM, -1):
             _core.wait(self._cuda, DEFAULT_STREAM)
+        return self._capsule(max_version, 0)
+
+    def _capsule(self, max_version: tuple[int, int] | None, flags: int) -> Any:
         versioned = max_version is not None and max_version[0] >= 1
-        return _core.to_dlpack(self._memory, self.shape, self._type.dlpack, place, versioned)
+        return _core.to_dlpack(self._memory, self.shape, self._type.dlpack, self.__dlpack_device__(), versioned, flags)
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:

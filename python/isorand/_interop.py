@@ -10,13 +10,20 @@ import numpy as np
 from numpy import empty as numpy_empty
 
 from . import _core
-from ._array import DEFAULT_STREAM, DLPACK_CPU, DLPACK_CUDA, Array
+from ._array import DEFAULT_STREAM, DLPACK_COPIED, DLPACK_CPU, DLPACK_CUDA, DLPACK_READ_ONLY, Array
 from ._types import TYPES, describe_type
 
-__all__ = ["Array", "Memory", "describe_memory", "describe_type", "exchange_of_plain_tensor", "numpy_empty"]
+__all__ = [
+    "Array",
+    "Memory",
+    "current_cuda_device",
+    "describe_memory",
+    "describe_type",
+    "exchange_of_plain_tensor",
+    "numpy_empty",
+]
 
 DLPACK_PINNED, DLPACK_MANAGED = 3, 13
-DLPACK_READ_ONLY, DLPACK_COPIED = 1, 2
 
 
 class Memory(NamedTuple):
@@ -52,12 +59,26 @@ def describe_memory(array: Any, for_writing: bool) -> Memory:
         raise TypeError(
             f"expected a NumPy, PyTorch, CuPy or DLPack array of one of isorand's types, not {type(array).__name__}"
         ) from None
+    # Before version 3 the interface names no stream, so its memory may not be ready. JAX's is version 2.
+    if interface.get("version", 0) < 3 and hasattr(array, "__dlpack__"):
+        return _of_dlpack(array, for_writing)
     return _of_cuda_interface(array, interface, for_writing)
 
 
 def _check_writable(refused: bool) -> None:
     if refused:
         raise ValueError("out is read-only")
+
+
+def current_cuda_device() -> str:
+    """What "cuda" means, as it does to PyTorch and CuPy: the thread's current card. Asking starts neither of them."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch and not torch.version.hip and torch.cuda.is_initialized():
+        return f"cuda:{torch.cuda.current_device()}"
+    try:
+        return f"cuda:{cupy.cuda.runtime.getDevice() if cupy else 0}"
+    except RuntimeError:  # CuPy found no card; opening one will say why
+        return "cuda:0"
 
 
 @cache

@@ -92,6 +92,39 @@ class PyTorch(Case):
             ours = [torch.randn(COUNT, device="cuda", generator=generator) for _ in range(2)]
         torch.testing.assert_close(ours, theirs, rtol=0, atol=0 if row.fidelity == "exact" else 4e-6)
 
+    def test_an_array_may_be_freed_during_a_capture(self):
+        out, array = torch.empty(COUNT, device="cuda"), isorand.normal(COUNT, seed=2, device="cuda")
+        isorand.normal(seed=2, out=out)
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            del array
+            isorand.normal(seed=1, out=out)
+        graph.replay()
+        self.assert_same(out, expected())
+
+    def test_a_noise_block_serves_the_card_as_it_does_the_cpu(self):
+        from torch.utils.checkpoint import checkpoint
+
+        def shake(weights):
+            return torch.dropout(weights * torch.randn_like(weights), 0.5, True)
+
+        def gradient(device):
+            weights = torch.ones(2, 999, device=device, requires_grad=True)
+            with isorand.torch.noise(seed=[1, 2]):
+                checkpoint(shake, weights, use_reentrant=False).sum().backward()
+            return weights.grad
+
+        self.assert_same(gradient("cuda"), gradient("cpu"))
+
+    def test_a_noise_block_refuses_graphs_that_draw(self):
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            torch.randn(9, device="cuda")
+        with isorand.torch.noise(seed=1):
+            self.assertRaises(NotImplementedError, graph.replay)
+            with torch.cuda.graph(torch.cuda.CUDAGraph()):
+                self.assertRaises(NotImplementedError, torch.randn_like, torch.zeros(9, device="cuda"))
+
     def test_statistics(self):
         x = isorand.normal(10**4, seed=1)
         ours, wanted = (isorand.bootstrap((x,), np.mean, seed=1, device=device) for device in ("cuda", "cpu"))

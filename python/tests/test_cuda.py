@@ -127,9 +127,47 @@ def test_a_dlpack_producer_is_asked_for_our_stream():
     assert same_bits(out.array, EXPECTED) and out.streams == [1]
 
 
+def test_an_interface_that_names_no_stream_gives_way_to_dlpack():
+    array = WithDLPack(isorand.normal((6, 10), seed=1, device="cuda"))
+    for version, streams in ((3, []), (2, [1])):
+        array.__cuda_array_interface__ = array.array.__cuda_array_interface__ | {"version": version}
+        assert isorand.verify(array, "normal", seed=1) and array.streams == streams
+
+
+def test_a_copy_through_dlpack_says_that_it_is_one():
+    on_card, on_host = (isorand.Array((3,), "f32", device) for device in ("cuda", "cpu"))
+    for array, copy, flags in ((on_card, None, 2), (on_card, True, 2), (on_host, True, 2), (on_host, None, 0)):
+        capsule = array.__dlpack__(max_version=(1, 0), dl_device=(1, 0), copy=copy)
+        assert isorand._core.inspect_dlpack(capsule)[-1] == flags
+
+
+def test_plain_cuda_is_the_current_card(monkeypatch):
+    runtime = types.SimpleNamespace(getDevice=lambda: 1)
+    assert isorand.normal(1, seed=1, device="cuda").device == "cuda:0"
+    monkeypatch.setitem(sys.modules, "cupy", types.SimpleNamespace(cuda=types.SimpleNamespace(runtime=runtime)))
+    with pytest.raises(isorand.DeviceError, match="CUDA has 1 device"):
+        isorand.normal(1, seed=1, device="cuda")
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 0)
+    assert isorand.normal(1, seed=1, device=torch.device("cuda")).device == "cuda:0"
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: 1)
+    with pytest.raises(isorand.DeviceError, match="CUDA has 1 device"):
+        isorand.bootstrap(EXPECTED.ravel(), "mean", seed=1, device="cuda")
+    assert isorand.normal(1, seed=1, device="cuda:0").device == "cuda:0"
+
+
+def test_the_collector_may_free_an_array_during_a_capture(monkeypatch):
+    array = isorand.normal(9, seed=1, device="cuda")
+    held = DRIVER.held
+    monkeypatch.setattr(DRIVER, "capturing", 0x7000)
+    del array
+    assert DRIVER.held == held - 1 and not DRIVER.capture_ruined
+
+
 def test_a_strided_cupy_array_is_copied_into_by_cupy(monkeypatch):
     cupy = types.SimpleNamespace(
         ndarray=WithInterface,
+        cuda=types.SimpleNamespace(runtime=types.SimpleNamespace(getDevice=lambda: 0)),
         empty_like=lambda array, order: WithInterface(host_view(array.view.shape), stream=0x4440),
         copyto=lambda to, source: np.copyto(to.view, source.view),
     )
