@@ -29,7 +29,8 @@ check() {
 }
 
 check 1 audit bench peers
-for line in 'build +FAILED' 'audit-opencl0 +FAILED: out of time' 'audit-studies-opencl0 +FAILED' 'bench +ok' \
+for line in 'build +FAILED' 'audit-opencl0 +FAILED: out of time' 'audit-studies-opencl0 +FAILED' 'audit-kernels-opencl0 +FAILED' \
+    'bench +ok' \
     'peers +skipped' 'timings +none counts'; do
     grep -qE "^$line" "$scratch/gpu-check/summary"
 done

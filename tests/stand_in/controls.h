@@ -30,7 +30,7 @@ typedef struct {
     void *capturing; /* a non-blocking stream that records a graph, in the global mode */
     bool capture_ruined;
     int multiprocessors;
-    bool runs_no_kernel; /* for counting the calls of a study that is too long to run; results are then zero */
+    bool runs_no_study; /* for counting the calls of a study that is too long to run; results are then zero */
     uint64_t launches, waits, bytes_back;
     bool first_group_only;                       /* for fills too long to run whole */
     uint64_t most_launch_steps, most_item_steps; /* basic blocks run; 0 unless the kernels are metered */

@@ -34,12 +34,6 @@ inline uint32_t umin(uint32_t a, uint32_t b)
     return a < b ? a : b;
 }
 
-inline __attribute__((always_inline)) uint32_t __dp4a(uint32_t a, uint32_t b, uint32_t sum)
-{
-    return sum + (a & 255) * (b & 255) + (a >> 8 & 255) * (b >> 8 & 255) + (a >> 16 & 255) * (b >> 16 & 255) +
-           (a >> 24) * (b >> 24);
-}
-
 #define LAUNCH_MEMORY(name) uint4 *name = launch_memory
 #define __CUDACC__ 1
 #define __device__

@@ -107,7 +107,7 @@ CUresult allocate(CUdeviceptr *address, size_t size_bytes)
     if (size_bytes > test_driver.free_bytes - test_driver.held_bytes || posix_memalign(&bytes, 256, size_bytes) != 0)
         return CUDA_ERROR_OUT_OF_MEMORY;
     if (!test_driver.first_group_only)
-        std::memset(bytes, test_driver.runs_no_kernel ? 0 : 0xcd, size_bytes);
+        std::memset(bytes, test_driver.runs_no_study ? 0 : 0xcd, size_bytes);
     *address = reinterpret_cast<CUdeviceptr>(bytes);
     allocations[*address] = size_bytes;
     test_driver.held_bytes += size_bytes;
@@ -323,7 +323,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned groups_x, unsigned groups_
         if (shared_bytes > launched.most_shared_bytes)
             return CUDA_ERROR_INVALID_VALUE;
         test_driver.launches++;
-        if (!test_driver.runs_no_kernel)
+        if (!test_driver.runs_no_study || launched.name.rfind("fill_", 0) == 0)
             run_launch(launched, {groups_x, groups_y}, size_x, shared_bytes, parameters);
         return answer(&test_driver.last_stream, stream);
     });

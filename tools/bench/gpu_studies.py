@@ -76,6 +76,19 @@ def with_cupy(x: Any, is_test: bool, batch: int, batches: int, xp: Any) -> objec
     return result if xp is np else result.get()
 
 
+def time_tensor_cores() -> None:
+    """The least that tensor cores would take for the byte product of the many columns, to hold against __dp4a's."""
+    weights, limbs = (torch.ones(rows, 208, dtype=torch.int8, device="cuda") for rows in (1024, 4 * 5000))
+
+    def multiply(calls: int) -> None:
+        for _ in range(calls):
+            torch._int_mm(weights, limbs.T)
+        torch.cuda.synchronize()
+
+    seconds = race({"int8": (multiply, host_clock)})["int8"]
+    print(f"5,000 columns of 200 on tensor cores, the product alone: {seconds / 1024 * 1e9:.1f} ns a replicate")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path(__file__).resolve().parents[2] / "build" / "release")
@@ -101,6 +114,8 @@ def main() -> None:
         seconds = race({name: (repeated(call), host_clock) for name, call in calls.items()}, turns=2, turn_seconds=0.05)
         seconds |= {name: seconds[name] * resamples / (batch * batches) for name in peers}
         report(f"{' '.join(design)} {x.shape} x {resamples}", seconds, 1e3, "ms")
+    if on_card:
+        time_tensor_cores()
 
 
 if __name__ == "__main__":
