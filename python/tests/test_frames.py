@@ -73,10 +73,15 @@ def test_a_function_gets_a_sample_for_each_group():
 
 
 def test_each_column_has_its_own_result():
-    result = bootstrap(FRAME, "median_diff", each=True, method="basic", **DESIGN, **FEW)
     alone = bootstrap(FRAME, "median_diff", columns="time spent", method="basic", **DESIGN, **FEW)
-    assert result.labels == ("views", "clicks", "time spent")
-    assert same_bits(result.bootstrap_distribution[2], alone.bootstrap_distribution)
+    for frame in each_kind_of_frame(FRAME):
+        result = bootstrap(frame, "median_diff", each=True, method="basic", **DESIGN, **FEW)
+        assert result.labels == ("views", "clicks", "time spent")
+        assert same_bits(result.bootstrap_distribution[2], alone.bootstrap_distribution)
+    lifts = bootstrap(FRAME, "mean(x)", each=True, contrast="lift", **DESIGN, **FEW)
+    assert lifts.bias[1] == bootstrap(FRAME, "mean(clicks)", contrast="lift", **DESIGN, **FEW).bias
+    with pytest.raises(TypeError, match="column 'arm' holds"):
+        bootstrap(FRAME, "mean", each=True)
 
 
 def test_columns_are_independent_samples_unless_a_design_names_whole_rows():

@@ -1,7 +1,6 @@
 """Going on from an earlier bootstrap, which must be of the same study."""
 
 import numbers
-import warnings
 import zlib
 from typing import Any, NamedTuple
 
@@ -79,8 +78,7 @@ def _difference_of_values(result: BootstrapResult, plan: Plan, first_of_seed: in
     job = plan.jobs[0]
     is_function = isinstance(job, FunctionJob)
     epsilon = epsilon_of(*job.table.samples, *[job.observed] if is_function else [])
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"):
         replayed = plan.values_of(last)
         if agree(replayed, values[last.start :], epsilon):
             return None

@@ -1,6 +1,5 @@
 """Results as text, as HTML for a notebook, as a data frame and as a plot."""
 
-import html
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,6 +45,8 @@ def as_text(summary: Summary) -> str:
 
 
 def as_html(summary: Summary) -> str:
+    import html
+
     def row_of(texts: list[str], tag: str) -> str:
         label, *figures = map(html.escape, texts)
         return f"<tr><th>{label}</th>{''.join(f'<{tag}>{figure}</{tag}>' for figure in figures)}</tr>"

@@ -1,25 +1,49 @@
 """Tables with named columns: those of pandas, Polars and Arrow, a dict of arrays, and NumPy's records."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from .arrays import as_array
 from .options import suggestion
 
 LISTED_COLUMNS = 12
 
 
-class Frame(NamedTuple):
-    source: Any
-    names: list[Any]
+class Frame:
+    def __init__(self, source: Any, names: list[Any]) -> None:
+        self.source, self.names = source, names
+        self._places: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            self._places.setdefault(str(name), []).append(place)
 
     def at(self, place: int) -> Any:
         return self.source.iloc[:, place] if hasattr(self.source, "iloc") else self.source[self.names[place]]
 
+    def matrix(self, places: list[int]) -> NDArray[Any]:
+        """Columns of numbers, as the rows of one array."""
+        if hasattr(self.source, "iloc"):  # pandas takes far longer over a column than over a block of them
+            chosen = self.source.iloc[:, places]
+            if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
+                return np.asarray(chosen).T
+        columns = [as_array(self.at(place)) for place in places]
+        for place, column in zip(places, columns, strict=True):
+            if column.dtype.kind not in "biuf":
+                raise TypeError(
+                    f"each= needs real numbers, and column {self.names[place]!r} holds {column.dtype}; "
+                    "columns= chooses the columns of values"
+                )
+            if column.ndim != 1 or column.shape != columns[0].shape:
+                raise ValueError(
+                    f"each= needs columns of one length, and {self.names[place]!r} has shape {column.shape}"
+                )
+        return np.stack(columns)
+
     def place_of(self, name: Any, role: str) -> int:
         """`role` says in a message what named the column."""
-        places = [place for place, own in enumerate(self.names) if own == name or str(own) == name]
+        places = self._places.get(str(name), [])
         if len(places) == 1:
             return places[0]
         if places:

@@ -2,7 +2,6 @@
 
 import math
 import types
-import warnings
 
 import numpy as np
 
@@ -81,8 +80,7 @@ def _reproduces(fused: Plan, job: FunctionJob) -> bool:
     first = range(min(CHECKED_REPLICATES if sum(job.table.lengths) < LARGE_ROWS else 1, job.replicates))
     observed = job.observed.astype(np.float64).ravel()
     scale = np.broadcast_to(1.0 if fused.scale is None else fused.scale, observed.shape)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"):
         theirs = np.vstack([observed, job.values_of(first)])
     try:
         # A job of many slices has one statistic for all of them, so its first slice stands for the rest.
@@ -113,6 +111,12 @@ def _checked_plan(traced: Trace, plain: Plan, request: Request) -> Plan | None:
     return Plan(plain.shape, jobs, places, None if (scale == 1).all() else scale)
 
 
+def _named_after(function: Function, traced: Trace, fused: Plan) -> Plan:
+    """NumPy's own functions, and partial ones, take the name of the statistic that they are."""
+    has_own_name = isinstance(function.function, types.FunctionType) or fused.jobs[0].statistic.is_formula
+    return fused._replace(name=function.name if has_own_name else None, formula=traced.formula)
+
+
 def options_for_function(request: Request) -> Options:
     """A method that the library keeps for its own statistics is set aside, since the function may yet be fused."""
     if "method" in request.options:
@@ -131,12 +135,11 @@ def plan_of_function(table: Table, request: Request, function: Function, may_fus
     if is_simple and (traced := trace_if_plain(function.function)):
         check_whole_numbers(table)
         if fused := _fused_plan(traced, table, request):
-            return fused._replace(formula=traced.formula)
+            return _named_after(function, traced, fused)
     options = options_for_function(request) if may_fuse else request.options
     plain = function_plan(table, request._replace(options=options), function)
     if may_fuse and (traced := trace(function, table, is_test)) and (fused := _checked_plan(traced, plain, request)):
-        name = function.name if isinstance(function.function, types.FunctionType) else None
-        return fused._replace(name=name, formula=traced.formula)
+        return _named_after(function, traced, fused)
     if options is not request.options:
         check_options(request.kind, request.options)  # it says why the function itself will not do
     return plain

@@ -46,8 +46,9 @@ def _number_arrow(column: Any) -> Numbered:
 
 def _number_polars(column: Any) -> Numbered:
     column = column.fill_nan(None) if column.dtype.is_float() else column
-    codes = column.rank("dense").fill_null(0).to_numpy().astype(np.int64) - 1
-    return Numbered(codes, lambda: column.drop_nulls().unique().sort().to_list())
+    distinct = column.drop_nulls().unique()
+    codes = column.replace_strict(distinct, type(column)(np.arange(len(distinct))), default=MISSING)
+    return Numbered(codes.to_numpy().astype(np.int64), distinct.to_list)
 
 
 def number(column: Any) -> Numbered:

@@ -1,6 +1,5 @@
 """A call's keywords as the library's options, and what the library says of the statistic that they choose."""
 
-import difflib
 import itertools
 import math
 import numbers
@@ -49,6 +48,8 @@ def setting(kind: int, options: Options, name: str) -> str:
 
 def suggestion(name: Any, known: Iterable[Any]) -> str:
     """The end of a message about an unknown name."""
+    import difflib
+
     nearest = difflib.get_close_matches(str(name), [str(other) for other in known], 1)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""
 

@@ -12,8 +12,7 @@ from .fusing import agree
 
 
 def _quietly(job: FunctionJob, samples: list[NDArray[Any]]) -> NDArray[Any]:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"):
         return job.function.of_copies(samples)
 
 

@@ -1,7 +1,6 @@
 """The jobs that compute a statistic of a table. Usually there is one; otherwise each gives some of the results."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -106,8 +105,7 @@ def _shape_despite_gaps(table: Table, function: Function) -> tuple[int, ...]:
         filled.append(sample.copy())
         if not gaps.all():
             filled[-1][gaps] = np.resize(sample[~gaps], int(gaps.sum()))
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    with np.errstate(all="ignore"):
         return function(filled).shape
 
 

@@ -107,7 +107,7 @@ def _choose_groups(group: Numbered, wanted: Any) -> tuple[labels.Codes, tuple[st
     """Each row's place among the groups, which is their count for a row of none of them; and their names."""
     distinct = group.distinct()
     present = {distinct[code]: code for code in labels.in_order_of_appearance(group.codes)}
-    chosen = list(present) if wanted is None else [wanted] if isinstance(wanted, str) else list(wanted)
+    chosen = list(present) if wanted is None else [wanted] if _is_name(wanted) else list(wanted)
     for label in chosen:
         if label not in present:
             hint = suggestion(label, present) if isinstance(label, str) else ""
@@ -150,30 +150,37 @@ def _read_columns(columns: list[Any], statistic: Statistic, pos_label: Any) -> l
     return [array if (array := as_array(column)).ndim else array.reshape(1) for column in columns]
 
 
+def _table_of(columns: list[Any], paired: bool, layout: Layout, statistic: Statistic, pos_label: Any) -> Table:
+    samples = _along_last_axis(_read_columns(columns, statistic, pos_label), layout.axis, statistic.has_coefficients)
+    if paired and len({sample.shape[-1] for sample in samples}) > 1:
+        lengths = [sample.shape[-1] for sample in samples]
+        raise ValueError(f"paired samples must have one length along axis, and these have {lengths}")
+    return Table(samples, paired)
+
+
+def _table_of_frame(frame: Frame, paired: bool, layout: Layout, statistic: Statistic, pos_label: Any) -> Table:
+    if not (places := _value_columns(frame, layout, statistic)):
+        raise ValueError("the frame has no column of values")
+    names = tuple(str(frame.names[place]) for place in places)
+    if layout.each:
+        return Table([frame.matrix(places)], True, slice_names=names)
+    has_design = _is_name(layout.cluster) or _is_name(layout.strata)
+    paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
+    table = _table_of([frame.at(place) for place in places], paired, layout, statistic, pos_label)
+    return table._replace(names=names) if len(names) == len(table.samples) else table
+
+
 def read_table(data: Any, layout: Layout, statistic: Statistic, omits: bool, pos_label: Any) -> Table:
     """`omits` says whether a row without a label is dropped."""
     if layout.groups is not None and layout.group is None:
         raise ValueError("groups= chooses among the labels of group=, which is not given")
     paired = bool(layout.paired) or statistic.is_always_paired or layout.group is not None
-    names = None
     if (frame := frame_of(data)) is not None:
-        if not (places := _value_columns(frame, layout, statistic)):
-            raise ValueError("the frame has no column of values")
-        columns, names = [frame.at(place) for place in places], tuple(str(frame.names[place]) for place in places)
-        has_design = _is_name(layout.cluster) or _is_name(layout.strata)
-        paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
+        table = _table_of_frame(frame, paired, layout, statistic, pos_label)
     elif layout.columns is not None or layout.each:
         raise ValueError("columns= and each= are for a frame; an array has a result for each slice along axis")
     else:
-        columns = _samples_of(data)
-
-    samples = _along_last_axis(_read_columns(columns, statistic, pos_label), layout.axis, statistic.has_coefficients)
-    if (paired or layout.each) and len({sample.shape[-1] for sample in samples}) > 1:
-        lengths = [sample.shape[-1] for sample in samples]
-        raise ValueError(f"paired samples must have one length along axis, and these have {lengths}")
-    table = Table(samples, paired, names=names if names and len(names) == len(samples) else None)
-    if layout.each:
-        table = Table([np.stack(samples)], True, slice_names=names)
+        table = _table_of(_samples_of(data), paired, layout, statistic, pos_label)
     if layout.cluster is not None or layout.strata is not None or layout.group is not None:
         table = _with_labels(table, layout, frame, omits)
     table.refuse_empty()
