@@ -87,11 +87,9 @@ static uint32_t used_quads(const isorand_design *design)
 
 static int rule_of(const isorand_resample_job *design)
 {
-    static const int rules[] = {[DRAW_COUNTS] = RULE_BOOTSTRAP,
-                                [DRAW_SWAPS] = RULE_SWAPS,
-                                [DRAW_SPLIT] = RULE_SPLIT,
-                                [DRAW_GROUPS] = RULE_PERMUTATION,
-                                [DRAW_PAIRINGS] = RULE_PAIRINGS};
+    static const int rules[] = {
+        [DRAW_COUNTS] = RULE_BOOTSTRAP, [DRAW_SWAPS] = RULE_SWAPS,        [DRAW_SPLIT] = RULE_SPLIT,
+        [DRAW_CHOICES] = RULE_CHOICES,  [DRAW_GROUPS] = RULE_PERMUTATION, [DRAW_PAIRINGS] = RULE_PAIRINGS};
     return rules[design->draw];
 }
 
@@ -99,6 +97,8 @@ static uint32_t places_of(const isorand_resample_job *design, int rule)
 {
     if (rule == RULE_SWAPS)
         return design->units / 2;
+    if (rule == RULE_CHOICES)
+        return design->chosen;
     return rule == RULE_PERMUTATION && design->draw == DRAW_SPLIT ? design->chosen : design->units;
 }
 
@@ -108,6 +108,7 @@ static uint64_t rule_work(const isorand_resample_job *design, int rule, uint64_t
     switch (rule) {
     case RULE_BOOTSTRAP: return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->segments / isorand_max(design->units, 1);
     case RULE_SWAPS: return PAIR_WORK;
+    case RULE_CHOICES: return 2 * DRAW_WORK;
     case RULE_SPLIT: return KEY_WORK;
     case RULE_PERMUTATION: return INDEX_WORK;
     default: return INDEX_WORK + 4 * limbs * ISORAND_QUAD;

@@ -17,7 +17,7 @@ enum {
 };
 
 /* A rule says which units a replicate has. The last two read a permutation that the argsort made. */
-enum { RULE_NONE, RULE_BOOTSTRAP, RULE_SWAPS, RULE_SPLIT, RULE_PERMUTATION, RULE_PAIRINGS };
+enum { RULE_NONE, RULE_BOOTSTRAP, RULE_SWAPS, RULE_SPLIT, RULE_CHOICES, RULE_PERMUTATION, RULE_PAIRINGS };
 
 /* A sink takes what a rule draws: it adds the unit's row to sums in registers, or keeps the unit's weight. */
 enum { SINK_ROWS, SINK_LOCAL_ROWS, SINK_WEIGHTS, SINK_LOCAL_WEIGHTS };

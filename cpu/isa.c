@@ -1,6 +1,7 @@
 #include "isa.h"
 
 #define DECLARE(set)                                                                                                   \
+    extern const isorand_row_loops isorand_rows_##set;                                                                 \
     extern const isorand_vector_loops isorand_vector_##set;                                                            \
     extern const isorand_plain_loops isorand_plain_##set;                                                              \
     extern const isorand_sort_loops isorand_sort_##set;                                                                \
@@ -9,8 +10,8 @@
     extern const isorand_estimate_loops isorand_estimate_##set;
 #define ENTRY(set, usable)                                                                                             \
     {                                                                                                                  \
-#set, usable, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set, &isorand_serial_##set,         \
-            &isorand_resample_##set, &isorand_estimate_##set                                                           \
+#set, usable, &isorand_rows_##set, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set,           \
+            &isorand_serial_##set, &isorand_resample_##set, &isorand_estimate_##set                                    \
     }
 
 static bool always(void)

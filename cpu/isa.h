@@ -79,6 +79,27 @@ typedef struct {
     bool (*mark_smallest)(const uint32_t *keys, uint32_t count, uint32_t wanted, uint8_t *marks);
 } isorand_resample_loops;
 
+enum { ISORAND_STRIP = 16 };
+
+/* A part of a row of 64-bit words. */
+typedef struct {
+    uint64_t words[ISORAND_STRIP];
+} isorand_strip;
+
+typedef struct {
+    double (*dot)(const double *a, const double *b, size_t count);
+    void (*add_multiple)(double *sums, double factor, const double *x, size_t count);
+    /* (x * scale - origin) - mean; it may be done in place. */
+    void (*centre)(double *centred, const double *x, size_t count, double scale, double origin, double mean);
+    /* The bits of the largest |x|. */
+    uint64_t (*largest_bits)(const double *x, size_t count);
+    /* Adds the same words to each of `count` strips; it may be done in place. */
+    void (*add_to_strips)(isorand_strip *sums, const isorand_strip *strips, size_t count, const uint64_t *added);
+    /* Adds to each of `count` replicates' sums the strip that it picks from each table. */
+    void (*add_picked)(const isorand_strip *tables, size_t table_length, size_t table_count, const uint8_t *picks,
+                       size_t pick_step, size_t count, uint64_t *sums, size_t sum_step);
+} isorand_row_loops;
+
 enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */
 
 /* Where a bootstrap's terms lie in its records: x; or x, y, xx, xy and yy. */
@@ -100,6 +121,7 @@ typedef struct {
 typedef struct {
     const char *name;
     bool (*usable)(void);
+    const isorand_row_loops *rows;
     const isorand_vector_loops *vector;
     const isorand_plain_loops *plain;
     const isorand_sort_loops *sort;

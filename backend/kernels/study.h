@@ -8,6 +8,7 @@
 
 #include "product.h"
 #include "rules/bootstrap.h"
+#include "rules/choices.h"
 #include "rules/permutation.h"
 #include "rules/split.h"
 #include "rules/swaps.h"
@@ -19,6 +20,7 @@ ISORAND_INLINE void apply_rule(int rule, const study_task *task, uint32_t replic
     case RULE_BOOTSTRAP: draw_bootstrap(task, replicate, places, sink); break;
     case RULE_SWAPS: draw_swaps(task, replicate, places, sink); break;
     case RULE_SPLIT: draw_split(task, replicate, sink); break;
+    case RULE_CHOICES: draw_choices(task, replicate, places, sink); break;
     case RULE_PERMUTATION: draw_permutation(task, replicate, places, sink); break;
     default: draw_pairings(task, replicate, places, sink);
     }

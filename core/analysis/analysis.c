@@ -27,6 +27,8 @@ static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isoran
                                                      const isorand_option *options, size_t option_count)
 {
     TRY(isorand_read_settings(&a->settings, &a->memory, kind, options, option_count));
+    if (kind == ISORAND_WILD_ANALYSIS)
+        return isorand_open_wild(a);
     if (!a->settings.definition && a->table.columns)
         return fail(ISORAND_EINVAL, "the option statistic is missing; give one such as mean or mean_diff");
     TRY(isorand_lay_out(a));
@@ -65,6 +67,8 @@ const isorand_analysis_size *isorand_analysis_size_of(const isorand_analysis *an
 static isorand_device *gpu_for(const isorand_analysis *a, isorand_device *dev, const isorand_draws *draws,
                                uint64_t count)
 {
+    if (a->wild)
+        return isorand_gpu_for_wild(a, dev);
     return isorand_gpu_for(dev, draws, a->kept.sets ? a->kept.lanes : 3 * a->size.results, count);
 }
 
@@ -245,7 +249,8 @@ static isorand_status visit_all(pass *all)
 
 static ISORAND_NOINLINE isorand_status make_pass(pass all)
 {
-    const isorand_status status = visit_all(&all);
+    const isorand_status status =
+        all.a->wild ? isorand_visit_wild(all.a, all.dev, all.summarised, all.given, &all.memory) : visit_all(&all);
     isorand_arena_release(&all.memory);
     return status;
 }
@@ -278,7 +283,8 @@ isorand_status isorand_check_joined(const isorand_analysis *a, const isorand_rep
 
 isorand_status isorand_analysis_summarise(isorand_analysis *analysis, const isorand_replicates *joined)
 {
-    TRY(isorand_check_joined(analysis, joined));
+    if (!analysis || !analysis->wild || !joined)
+        TRY(isorand_check_joined(analysis, joined));
     isorand_replicates given = *joined;
     given.first = 0;
     RETURN_IN_DEFAULT_MODE(make_pass((pass){.a = analysis, .summarised = analysis, .given = given}));

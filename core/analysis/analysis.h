@@ -7,6 +7,7 @@
  *   stats/records.c, stats/judge.c    turn its sums into values, and tally them by the rules of stats/ties.c
  *   summary.c, fields.c               give intervals and p-values, and name them
  *
+ * wild.c takes the place of all but the first for a wild cluster bootstrap, which fits a regression.
  * study.c has the calls that keep no state, and own.c those for a statistic that the caller computes. */
 #ifndef ISORAND_CORE_ANALYSIS_ANALYSIS_H
 #define ISORAND_CORE_ANALYSIS_ANALYSIS_H
@@ -25,6 +26,7 @@ struct isorand_analysis {
     uint32_t cohort_count;
     const isorand_draws *longest; /* those with the most replicates */
     panel kept;                   /* the only one, where it is prepared at the opening */
+    struct wild_model *wild;      /* in place of cohorts and panels; NULL for other kinds */
 
     /* The last summary. */
     arena summary_memory;
@@ -37,6 +39,16 @@ struct isorand_analysis {
 
 /* cohorts.c: checks the table against the settings, and sorts its columns into cohorts. */
 isorand_status isorand_lay_out(isorand_analysis *a);
+/* Only checks the table's size and its values, as the nan policy asks. */
+isorand_status isorand_check_values(isorand_analysis *a, bool *has_gaps);
+
+/* wild.c */
+isorand_status isorand_open_wild(isorand_analysis *a);
+/* The GPU that draws and adds when `dev` is asked to, or NULL for the CPU. */
+isorand_device *isorand_gpu_for_wild(const isorand_analysis *a, isorand_device *dev);
+/* Runs a range unless `dev` is NULL, and summarises it unless `summarised` is. */
+isorand_status isorand_visit_wild(const isorand_analysis *a, isorand_device *dev, isorand_analysis *summarised,
+                                  isorand_replicates given, arena *scratch);
 
 /* analysis.c */
 void isorand_release_analysis(isorand_analysis *a);

@@ -15,7 +15,7 @@ static uint32_t tables_of(const settings *s)
     return s->scheme->tables & (s->definition ? s->definition->tables : ~0u);
 }
 
-static isorand_status check_limits(const isorand_table *t, const settings *s)
+static isorand_status check_size(const isorand_table *t)
 {
     if (t->flags & ~(uint32_t)(ISORAND_EACH | ISORAND_FROM_F32) || !is_all_zero(t->reserved, COUNT_OF(t->reserved)))
         return fail(ISORAND_EINVAL, "the table has an unknown flag or reserved field; zero-initialise it");
@@ -24,6 +24,14 @@ static isorand_status check_limits(const isorand_table *t, const settings *s)
                     "%" PRIu64 " rows of %u columns are too many; a study takes 10^9 rows, or 10^9 values with a "
                     "result for each column",
                     t->rows, t->column_count);
+    return ISORAND_OK;
+}
+
+static isorand_status check_limits(const isorand_table *t, const settings *s)
+{
+    TRY(check_size(t));
+    if (t->absorb)
+        return fail(ISORAND_EINVAL, "%s absorbs no factor; only a wild cluster bootstrap does", s->scheme->title);
     if ((t->cluster || t->strata) && !s->scheme->takes_clusters_and_strata)
         return fail(ISORAND_EINVAL, "%s has no clusters or strata", s->scheme->title);
     if (s->exact && !s->scheme->exact)
@@ -158,6 +166,16 @@ static isorand_status find_gaps(const isorand_table *t, const settings *s, uint3
         return fail(ISORAND_EINVAL,
                     "column %" PRIu64 ", row %" PRIu64 " is missing; a nan policy of omit drops such rows",
                     first_column + 1, first_row + 1);
+    return ISORAND_OK;
+}
+
+isorand_status isorand_check_values(isorand_analysis *a, bool *has_gaps)
+{
+    uint32_t *columns, complete = 0;
+    TRY(check_size(&a->table));
+    ARENA_ALLOC(&a->memory, columns, a->table.column_count);
+    TRY(find_gaps(&a->table, &a->settings, columns, &complete));
+    *has_gaps = complete < a->table.column_count;
     return ISORAND_OK;
 }
 

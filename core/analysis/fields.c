@@ -28,6 +28,8 @@ static const struct {
                       "there is no interval; merge strata"},
     {"pvalue_is_bound",
      "no replicate was as extreme as the data, so the p-value is only an upper bound; ask for more resamples"},
+    {"unbounded_interval", "the test rejects no value at this level, however far, so the interval has no end; it takes "
+                           "more clusters in which the column varies, Webb's weights or more resamples"},
 };
 
 const char *isorand_flag_name(unsigned bit)

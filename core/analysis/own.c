@@ -7,7 +7,7 @@
 isorand_status isorand_analysis_draws(const isorand_analysis *analysis, const isorand_draws **draws,
                                       isorand_units *units)
 {
-    if (!analysis || !draws || !units || analysis->settings.definition)
+    if (!analysis || !draws || !units || analysis->settings.definition || analysis->wild)
         return fail(ISORAND_EINVAL, "draws are written out for an analysis that has no statistic");
     const frame *f = &analysis->longest->frame;
     *draws = analysis->longest;
@@ -117,6 +117,8 @@ static ISORAND_NOINLINE isorand_status summarise_own(isorand_analysis *a, const 
 {
     TRY(check_own(own));
     TRY(isorand_check_joined(a, joined));
+    if (a->wild)
+        return fail(ISORAND_EINVAL, "a wild cluster bootstrap takes no statistic of your own");
     if (a->settings.adjust == ADJUST_MAX_T && !joined->values)
         return fail(ISORAND_EINVAL, "max-T of a statistic of your own needs all of its values to be kept");
     if (needs_jackknife(&a->settings) && !jackknife)

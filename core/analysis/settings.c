@@ -16,7 +16,9 @@
 enum {
     BOOTSTRAPS = 1 << ISORAND_BOOTSTRAP_ANALYSIS,
     TESTS = 1 << ISORAND_PERMUTATION_ANALYSIS,
-    ANY_KIND = BOOTSTRAPS | TESTS
+    WILDS = 1 << ISORAND_WILD_ANALYSIS,
+    STATISTICS = BOOTSTRAPS | TESTS, /* the kinds that take one */
+    ANY_KIND = STATISTICS | WILDS
 };
 enum { MAX_BOOTSTRAP_RESAMPLES = 100000000 };
 
@@ -74,6 +76,13 @@ static const char *read_SEED(const char *text, const char *const *choices, void 
         return "a whole number from -2^63 to 2^64 - 1";
     *seed = negative ? 0 - *seed : *seed;
     return NULL;
+}
+
+static const char *read_REAL(const char *text, const char *const *choices, void *field)
+{
+    const double real = *(double *)field = real_or_nan(text);
+    (void)choices;
+    return isfinite(real) ? NULL : "a finite number";
 }
 
 static const char *read_SHARE(const char *text, const char *const *choices, void *field)
@@ -229,7 +238,7 @@ static isorand_status fill_in(settings *s, arena *memory)
         s->definition = isorand_statistic_def(number);
         s->statistic = s->definition->name;
     }
-    s->scheme = isorand_choose_scheme(s);
+    s->scheme = s->kind == ISORAND_WILD_ANALYSIS ? &isorand_scheme_wild : isorand_choose_scheme(s);
     if (!s->given.alternative && s->scheme->is_test && s->definition)
         s->alternative = s->definition->usual_alternative;
     if (!s->given.seed && getentropy(&s->seed, sizeof s->seed) != 0)

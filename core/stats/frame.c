@@ -21,21 +21,20 @@ static isorand_status choose_rows(frame *f, arena *memory, uint32_t rows, const 
     return ISORAND_OK;
 }
 
-/* For each row, where its label stands in order of first appearance. */
-static isorand_status rank_labels(const frame *f, arena *memory, const uint32_t *labels, uint64_t table_rows,
-                                  const char *what, uint32_t **ranks, uint32_t *count)
+isorand_status isorand_rank_labels(const frame *f, arena *memory, const uint32_t *labels, uint64_t table_rows,
+                                   const char *what, uint32_t **ranks, uint32_t *count)
 {
     uint32_t *seen;
     ARENA_ALLOC(memory, seen, table_rows);
     ARENA_ALLOC(memory, *ranks, table_rows);
     *count = 0;
-    for (const uint32_t *row = f->order; row < f->order + f->rows; row++) {
-        const uint32_t label = labels[*row];
+    for (uint32_t place = 0; place < f->rows; place++) {
+        const uint32_t row = f->order ? f->order[place] : place, label = labels[row];
         if (label >= table_rows)
             return fail(ISORAND_EINVAL, "row %u has %s label %u; labels must be below the number of rows, %" PRIu64,
-                        *row + 1, what, label, table_rows);
+                        row + 1, what, label, table_rows);
         seen[label] = seen[label] ? seen[label] : ++*count;
-        (*ranks)[*row] = seen[label] - 1;
+        (*ranks)[row] = seen[label] - 1;
     }
     return ISORAND_OK;
 }
@@ -95,12 +94,12 @@ static isorand_status order_rows(frame *f, arena *memory, const isorand_table *t
         f->groups = (uint32_t)isorand_max(f->groups, table->group[row] + 1);
     }
     if (table->cluster) {
-        TRY(rank_labels(f, memory, table->cluster, table->rows, "cluster", &clusters, &cluster_count));
+        TRY(isorand_rank_labels(f, memory, table->cluster, table->rows, "cluster", &clusters, &cluster_count));
         TRY(sort_by(f, memory, clusters, cluster_count));
         TRY(check_clusters(f, table));
     }
     if (table->strata) {
-        TRY(rank_labels(f, memory, table->strata, table->rows, "stratum", &strata, &f->strata));
+        TRY(isorand_rank_labels(f, memory, table->strata, table->rows, "stratum", &strata, &f->strata));
         TRY(sort_by(f, memory, strata, f->strata));
     }
     return table->group ? sort_by(f, memory, table->group, f->groups) : ISORAND_OK;

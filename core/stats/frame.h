@@ -20,6 +20,9 @@ typedef struct {
     uint64_t *group_rows;
 } frame;
 
+/* For each of the table's rows that the frame has, where its label stands in order of first appearance. */
+isorand_status isorand_rank_labels(const frame *f, arena *memory, const uint32_t *labels, uint64_t table_rows,
+                                   const char *what, uint32_t **ranks, uint32_t *count);
 /* Leaves out the rows that are missing in any of the `gappy` columns. */
 isorand_status isorand_build_frame(frame *f, arena *memory, const isorand_table *table, const double *const *gappy,
                                    size_t gappy_count);

@@ -52,6 +52,9 @@ struct scheme_def {
                                     uint32_t *scratch, int64_t *entries);
 };
 
+/* core/analysis/wild.c runs this one itself, so it has only a title. */
+extern const scheme_def isorand_scheme_wild;
+
 /* schemes/table.c */
 
 const scheme_def *isorand_scheme_def(isorand_scheme scheme);

@@ -15,6 +15,7 @@ typedef const char *TEXT_value;
 typedef unsigned CHOICE_value;
 typedef bool SWITCH_value;
 typedef uint64_t WHOLE_value, SEED_value, COUNT_value; /* a count is 1 or more, and UINT64_MAX for "inf" */
+typedef double REAL_value;                             /* finite */
 typedef double SHARE_value, OPEN_SHARE_value;          /* from 0 to 1, with and without the ends */
 
 enum { METHOD_STUDENTIZED = ISORAND_EXPANDED + 1 };

@@ -12,7 +12,13 @@ extern "C" {
 
 /* ---- What can be asked for ---- */
 
-typedef enum { ISORAND_BOOTSTRAP_ANALYSIS, ISORAND_PERMUTATION_ANALYSIS } isorand_analysis_kind;
+typedef enum {
+    ISORAND_BOOTSTRAP_ANALYSIS,
+    ISORAND_PERMUTATION_ANALYSIS,
+    /* The wild cluster bootstrap of docs/wild-bootstrap.md. It has no option "statistic": the table is a response and
+     * then its predictors, with clusters. Its summary is made from the extras. */
+    ISORAND_WILD_ANALYSIS
+} isorand_analysis_kind;
 
 typedef struct {
     const char *name;           /* as Python spells it, such as n_resamples */
@@ -73,7 +79,8 @@ typedef struct {
     const char *const *group_names;   /* may be NULL */
     const uint32_t *cluster, *strata; /* for each row, a label below `rows`; or NULL */
     uint64_t omitted;                 /* the rows that the caller has already dropped as missing */
-    uint64_t reserved[8];
+    const uint32_t *absorb;           /* a wild bootstrap's factor: for each row, a label below `rows`; or NULL */
+    uint64_t reserved[7];
 } isorand_table;
 
 /* Values are text: "mean", "0.95", "1e6", "inf", "true". A NULL value leaves the default. A name may be spelled as a

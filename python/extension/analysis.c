@@ -125,16 +125,17 @@ static isorand_analysis *analysis_in(PyObject *self)
 
 static bool read_table(PyObject *held, PyObject *fields, isorand_table *table)
 {
-    PyObject *blocks, *column_names, *group, *group_names, *cluster, *strata;
+    PyObject *blocks, *column_names, *group, *group_names, *cluster, *strata, *absorb = Py_None;
     unsigned long long rows, omitted;
-    if (!PyArg_ParseTuple(fields, "KIIOOOOOOK", &rows, &table->column_count, &table->flags, &blocks, &column_names,
-                          &group, &group_names, &cluster, &strata, &omitted))
+    if (!PyArg_ParseTuple(fields, "KIIOOOOOOK|O", &rows, &table->column_count, &table->flags, &blocks, &column_names,
+                          &group, &group_names, &cluster, &strata, &omitted, &absorb))
         return false;
     table->rows = rows;
     table->omitted = omitted;
     if (!hold_columns(held, blocks, table) || !hold(held, group, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->group) ||
         !hold(held, cluster, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->cluster) ||
-        !hold(held, strata, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->strata))
+        !hold(held, strata, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->strata) ||
+        !hold(held, absorb, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->absorb))
         return false;
     uint32_t last_group = 0;
     for (uint64_t row = 0; group_names != Py_None && table->group && row < rows; row++)

@@ -133,8 +133,8 @@ static PyMethodDef methods[] = {
 static bool add_constants(PyObject *module)
 {
     return ADD_CONSTANT(module, BOOTSTRAP_ANALYSIS) && ADD_CONSTANT(module, PERMUTATION_ANALYSIS) &&
-           ADD_CONSTANT(module, ONE_SAMPLE) && ADD_CONSTANT(module, PAIRED) && ADD_CONSTANT(module, EACH) &&
-           ADD_CONSTANT(module, FROM_F32) && ADD_CONSTANT(module, UNDEFINED_STATISTIC) &&
+           ADD_CONSTANT(module, WILD_ANALYSIS) && ADD_CONSTANT(module, ONE_SAMPLE) && ADD_CONSTANT(module, PAIRED) &&
+           ADD_CONSTANT(module, EACH) && ADD_CONSTANT(module, FROM_F32) && ADD_CONSTANT(module, UNDEFINED_STATISTIC) &&
            ADD_CONSTANT(module, PVALUE_IS_BOUND) && ADD_CONSTANT(module, FIELD_REAL) &&
            ADD_CONSTANT(module, FIELD_COUNT) && ADD_CONSTANT(module, FIELD_TRUTH);
 }

@@ -28,6 +28,7 @@ from ._core import (
 from ._generator import Generator
 from ._results import BootstrapResult, ConfidenceInterval, PermutationTestResult, StatisticsWarning
 from ._statistics import bootstrap, permutation_test
+from ._wild import WildBootstrapResult, wild_bootstrap
 
 __all__ = [
     "Array",
@@ -41,6 +42,7 @@ __all__ = [
     "StatisticsWarning",
     "UnsupportedError",
     "Verification",
+    "WildBootstrapResult",
     "__version__",
     "audit",
     "bernoulli",
@@ -60,6 +62,7 @@ __all__ = [
     "split",
     "uniform",
     "verify",
+    "wild_bootstrap",
 ]
 
 

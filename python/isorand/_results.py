@@ -169,14 +169,12 @@ class BootstrapResult(_Result):
         return display.histogram(ax, values, observed, interval, title="Bootstrap distribution", xlabel=self.name)
 
 
-class PermutationTestResult(_Result):
-    """SciPy's fields and more. The distribution has the replicates along its first axis, or is None if not kept."""
+class PValueResult(_Result):
+    """The distribution has the replicates along its first axis, or is None if not kept."""
 
     pvalue: Any
     null_distribution: NDArray[np.float64] | None
     exact: Any
-    count_less: Any
-    count_greater: Any
     n_total: Any
 
     def _pvalue_text(self, place: tuple[int, ...]) -> str:
@@ -191,9 +189,9 @@ class PermutationTestResult(_Result):
         others = {name: value for name, value in vars(self).items() if name.endswith("_pvalue")}
         return figures | {name.replace("_pvalue", " p-value"): display.cell(own, place) for name, own in others.items()}
 
-    def _headings(self) -> tuple[str, str]:
+    def _replicates_text(self) -> str:
         count = display.span(self.n_resamples)
-        return "Permutation test", f"Exact: all {count} arrangements" if np.all(self.exact) else f"{count} replicates"
+        return f"Exact: all {count} arrangements" if np.all(self.exact) else f"{count} replicates"
 
     def plot(self, index: Any = None, *, ax: Any = None) -> Any:
         """Draws the null distribution and the statistic with matplotlib, and returns the Axes."""
@@ -201,6 +199,16 @@ class PermutationTestResult(_Result):
         values, observed = np.moveaxis(_kept(self.null_distribution), 0, -1)[place], np.asarray(self.statistic)[place]
         title = f"Null distribution; p-value {self._pvalue_text(place)}"
         return display.histogram(ax, values, observed, None, title=title, xlabel=self.name)
+
+
+class PermutationTestResult(PValueResult):
+    """SciPy's fields and more."""
+
+    count_less: Any
+    count_greater: Any
+
+    def _headings(self) -> tuple[str, str]:
+        return "Permutation test", self._replicates_text()
 
 
 def _kept(distribution: NDArray[np.float64] | None) -> NDArray[np.float64]:

@@ -122,6 +122,14 @@ static uint32_t draw(const isorand_design *d, uint64_t replicate, uint32_t *draw
             drawn[i] = i + (drawn[pairs + i / 32] >> i % 32 & 1) * pairs;
         return pairs;
     }
+    if (d->job.draw == DRAW_CHOICES) {
+        array.op = ISORAND_INTEGER;
+        array.integer.high = n / d->job.chosen;
+        fill_words(array, replicate * d->job.chosen, d->job.chosen, drawn);
+        for (uint32_t i = 0; i < d->job.chosen; i++)
+            drawn[i] = i + drawn[i] * d->job.chosen;
+        return d->job.chosen;
+    }
     if (d->job.draw != DRAW_COUNTS) {
         array.op = ISORAND_PERMUTATION;
         array.sample_size = n;

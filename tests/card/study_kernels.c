@@ -50,6 +50,8 @@ static const trial small_trials[] = {
     {"swaps_2", "", {DRAW_SWAPS, 2 * 41, 8}, 7},
     {"swaps_whole", "", {DRAW_SWAPS, 2 * 77, 4, .orders = 2}, 3},
     {"multiply", "sums=weights", {DRAW_SWAPS, 2 * 77, 4}, 3},
+    {"choices_2", "", {DRAW_CHOICES, 6 * 41, 8, .chosen = 41}, 3, REFUSAL},
+    {"product", "", {DRAW_CHOICES, 6 * 7, 96, 6, .chosen = 7}, 17, CARRY},
     {"split_1", "", {DRAW_SPLIT, 2, 4}, 3},
     {"split_1", "", {DRAW_SPLIT, 333, 4, .chosen = 332}, 3, CARRY},
     {"split_1", "", {DRAW_SPLIT, 201, 4}, 2, LOW_BAND},
@@ -132,9 +134,12 @@ static uint64_t find_equal_halves(isorand_resample_job *job)
 
 static uint64_t first_replicate(twist twist, isorand_resample_job *job)
 {
-    const uint64_t per_replicate = job->draw == DRAW_SWAPS ? isorand_first_swap_word(job, 1) : job->units;
+    enum { REFUSED_OF_SIX = 1416390370 }; /* a word, found by a search */
+    const uint64_t per_replicate = job->draw == DRAW_SWAPS     ? isorand_first_swap_word(job, 1)
+                                   : job->draw == DRAW_CHOICES ? job->chosen
+                                                               : job->units;
     switch (twist) {
-    case REFUSAL: return find_refusal(job->units);
+    case REFUSAL: return job->draw == DRAW_CHOICES ? REFUSED_OF_SIX / per_replicate : find_refusal(job->units);
     case CARRY: return (UINT64_C(1) << 34) / per_replicate - 1;
     case EQUAL_HALVES: return find_equal_halves(job);
     default: return 5;

@@ -11,6 +11,7 @@ static const struct {
     {"gen", "make an array, or any window of one", run_gen},
     {"bootstrap", "give a confidence interval for a statistic of a table", run_bootstrap},
     {"permutation-test", "give a p-value for a statistic of a table", run_permutation_test},
+    {"wild-bootstrap", "test a regression's coefficient where clusters are few", run_wild_bootstrap},
     {"audit", "check every device against the oracle, bit for bit", run_audit},
     {"verify", "check a file that any program wrote against a request", run_verify},
     {"diff", "compare two arrays, or two audit reports", run_diff},

@@ -11,6 +11,7 @@ from .job import Replicates, TableFields, Values
 
 BOOTSTRAP_ANALYSIS: int
 PERMUTATION_ANALYSIS: int
+WILD_ANALYSIS: int
 ONE_SAMPLE: int
 PAIRED: int
 EACH: int

@@ -67,7 +67,7 @@ def _samples_of(data: Any) -> list[Any]:
     return [data] if is_flat else list(data)
 
 
-def _is_name(argument: Any) -> bool:
+def is_name(argument: Any) -> bool:
     return isinstance(argument, str | int | np.integer)
 
 
@@ -79,15 +79,15 @@ def _value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[i
         is_used = library.formula_columns(statistic.name, tuple(map(str, frame.names)))
         return [place for place in range(len(frame.names)) if is_used[place]]
     if layout.columns is not None:
-        names = [layout.columns] if _is_name(layout.columns) else layout.columns
+        names = [layout.columns] if is_name(layout.columns) else layout.columns
         return [frame.place_of(name, "columns") for name in names]
-    taken = {frame.place_of(getattr(layout, role), role) for role in LABEL_ROLES if _is_name(getattr(layout, role))}
+    taken = {frame.place_of(getattr(layout, role), role) for role in LABEL_ROLES if is_name(getattr(layout, role))}
     return [place for place in range(len(frame.names)) if place not in taken]
 
 
-def _read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) -> Numbered:
+def read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) -> Numbered:
     """Samples that are not paired have a list each, and a label that two of them use is one label."""
-    if _is_name(given):
+    if is_name(given):
         if frame is None:
             raise TypeError(f"{role} takes a label for each row; a column's name, such as {given!r}, needs a frame")
         given = frame.at(frame.place_of(given, role))
@@ -107,7 +107,7 @@ def _choose_groups(group: Numbered, wanted: Any) -> tuple[labels.Codes, tuple[st
     """Each row's place among the groups, which is their count for a row of none of them; and their names."""
     distinct = group.distinct()
     present = {distinct[code]: code for code in labels.in_order_of_appearance(group.codes)}
-    chosen = list(present) if wanted is None else [wanted] if _is_name(wanted) else list(wanted)
+    chosen = list(present) if wanted is None else [wanted] if is_name(wanted) else list(wanted)
     for label in chosen:
         if label not in present:
             hint = suggestion(label, present) if isinstance(label, str) else ""
@@ -120,9 +120,17 @@ def _choose_groups(group: Numbered, wanted: Any) -> tuple[labels.Codes, tuple[st
     return places[group.codes], tuple(map(str, chosen))
 
 
+def refuse_missing_labels(role: str, lacks_one: NDArray[np.bool_], omits: bool) -> None:
+    if not omits and lacks_one.any():
+        raise ValueError(
+            f"{role} has a missing label at index {lacks_one.argmax()}; every row needs one, "
+            "unless nan_policy='omit' drops the row"
+        )
+
+
 def _with_labels(table: Table, layout: Layout, frame: Frame | None, omits: bool) -> Table:
     given = {role: own for role in LABEL_ROLES if (own := getattr(layout, role)) is not None}
-    numbered = {role: _read_labels(role, own, frame, table.lengths) for role, own in given.items()}
+    numbered = {role: read_labels(role, own, frame, table.lengths) for role, own in given.items()}
     codes = {role: own.codes for role, own in numbered.items()}
     is_chosen, group_names = np.ones(sum(table.lengths), bool), None
     if "group" in numbered:
@@ -130,11 +138,7 @@ def _with_labels(table: Table, layout: Layout, frame: Frame | None, omits: bool)
         is_chosen = codes["group"] < len(group_names)
     kept = is_chosen.copy()
     for role, own in codes.items():
-        if (lacks_one := is_chosen & (own == MISSING)).any() and not omits:
-            raise ValueError(
-                f"{role} has a missing label at index {lacks_one.argmax()}; every row needs one, "
-                "unless nan_policy='omit' drops the row"
-            )
+        refuse_missing_labels(role, lacks_one := is_chosen & (own == MISSING), omits)
         kept &= ~lacks_one
     table = table._replace(
         cluster=codes.get("cluster"), strata=codes.get("strata"), group=codes.get("group"), group_names=group_names
@@ -164,7 +168,7 @@ def _table_of_frame(frame: Frame, paired: bool, layout: Layout, statistic: Stati
     names = tuple(str(frame.names[place]) for place in places)
     if layout.each:
         return Table([frame.matrix(places)], True, slice_names=names)
-    has_design = _is_name(layout.cluster) or _is_name(layout.strata)
+    has_design = is_name(layout.cluster) or is_name(layout.strata)
     paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
     table = _table_of([frame.at(place) for place in places], paired, layout, statistic, pos_label)
     return table._replace(names=names) if len(names) == len(table.samples) else table

@@ -74,8 +74,10 @@ static void read_data(analysis_data *d, analysis_request *r, const isorand_stati
                               .group = t->labels[LABEL_GROUP].of_row,
                               .group_names = (const char *const *)t->groups.items,
                               .cluster = t->labels[LABEL_CLUSTER].of_row,
-                              .strata = t->labels[LABEL_STRATA].of_row,
+                              .strata = r->absorb ? NULL : t->labels[LABEL_STRATA].of_row,
                               .omitted = t->omitted};
+    if (r->absorb)
+        d->view.absorb = t->labels[r->file.labels[LABEL_ABSORB] ? LABEL_ABSORB : LABEL_CLUSTER].of_row;
     if (separate)
         stack_columns(d);
 }
@@ -145,14 +147,12 @@ static double *replicates_apart(analysis_request shorter, const analysis_data *d
     return values;
 }
 
-static int run_analysis(const analysis_command *command, int argc, char **argv)
+int run_analysis(const analysis_command *command, int argc, char **argv)
 {
     static analysis_request request;
     isorand_statistic_info statistic;
     isorand_device *dev;
     read_request(&request, command, argc, argv);
-    if (!*value_of(&request, "--statistic"))
-        die(EXIT_USAGE, "--statistic is missing; 'isorand %s --help' lists them", argv[0]);
     require(isorand_check_options(command->kind, request.options, request.option_count, &statistic));
     require(isorand_open(&dev, request.device ? request.device : "auto"));
     set_threads(dev, request.threads);
@@ -195,7 +195,9 @@ int run_bootstrap(int argc, char **argv)
                                              .about = "Gives a standard error, bias and confidence interval.",
                                              .example = "bootstrap law.csv --columns lsat,gpa --statistic pearson",
                                              .title = "Bootstrap",
-                                             .replicates_title = "Replicates"};
+                                             .replicates_title = "Replicates",
+                                             .list_table_options = list_statistic_options,
+                                             .finish_request = require_statistic};
     return run_analysis(&command, argc, argv);
 }
 
@@ -207,6 +209,8 @@ int run_permutation_test(int argc, char **argv)
         .about = "Gives a p-value.",
         .example = "permutation-test mouse.csv --columns value --group group --statistic mean_diff --exact",
         .title = "Permutation test",
-        .replicates_title = "Null distribution"};
+        .replicates_title = "Null distribution",
+        .list_table_options = list_statistic_options,
+        .finish_request = require_statistic};
     return run_analysis(&command, argc, argv);
 }

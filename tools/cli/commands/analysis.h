@@ -1,5 +1,5 @@
-/* `bootstrap` and `permutation-test`. The library knows the statistics, their options and the fields of a result; the
- * command adds what concerns the file, the device and the output. */
+/* `bootstrap`, `permutation-test` and `wild-bootstrap`. The library knows the statistics, their options and the fields
+ * of a result; the command adds what concerns the file, the device and the output. */
 #ifndef ISORAND_CLI_ANALYSIS_H
 #define ISORAND_CLI_ANALYSIS_H
 
@@ -7,25 +7,38 @@
 
 #include "formats/table.h"
 
-enum { MAX_PARAMETERS = 64, SPELLING_BYTES = 48, MAX_FIELDS = 96 };
+enum { MAX_PARAMETERS = 64, MAX_TABLE_OPTIONS = 16, SPELLING_BYTES = 48, MAX_FIELDS = 96 };
+
+typedef struct analysis_request analysis_request;
 
 typedef struct {
     isorand_analysis_kind kind;
     const char *usage, *about, *example;
     const char *title, *replicates_title; /* of the result, and of its histogram */
+    /* Writes the options that say which columns to read, at most MAX_TABLE_OPTIONS, and returns how many. */
+    size_t (*list_table_options)(analysis_request *r, cli_option *options);
+    /* Refuses a request that lacks what the command needs. */
+    void (*finish_request)(analysis_request *r);
 } analysis_command;
+
+/* analysis.c */
+
+int run_analysis(const analysis_command *command, int argc, char **argv);
 
 /* analysis_options.c */
 
-typedef struct {
+struct analysis_request {
     const analysis_command *command;
     table_options file;
-    const char *paired, *device, *threads, *as_json;
+    const char *paired, *absorb, *device, *threads, *as_json;
     isorand_option options[MAX_PARAMETERS]; /* the library's, in its order; the value is NULL where none was given */
     size_t option_count;
     char spellings[MAX_PARAMETERS][SPELLING_BYTES];
-} analysis_request;
+};
 
+/* For the commands that take a statistic. */
+size_t list_statistic_options(analysis_request *r, cli_option *options);
+void require_statistic(analysis_request *r);
 /* Reads the arguments and answers --help. */
 void read_request(analysis_request *r, const analysis_command *command, int argc, char **argv);
 /* The library's option of that spelling, such as --seed; or NULL. */

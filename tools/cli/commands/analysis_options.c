@@ -21,7 +21,8 @@ static char *about_of(const analysis_command *command)
     FILE *help = must_have(open_memstream(&text, &size_bytes));
     fprintf(help, "%s\nFILE is CSV, TSV or .npy, with or without gzip; or - for standard input.\n\n  isorand %s",
             command->about, command->example);
-    print_statistics(help, command->kind);
+    if (command->kind != ISORAND_WILD_ANALYSIS)
+        print_statistics(help, command->kind);
     return must_have(fclose(help) == 0 ? text : NULL);
 }
 
@@ -39,10 +40,9 @@ static char *help_of(const isorand_parameter *parameter)
     return must_have(fclose(help) == 0 ? text : NULL);
 }
 
-void read_request(analysis_request *r, const analysis_command *command, int argc, char **argv)
+size_t list_statistic_options(analysis_request *r, cli_option *options)
 {
     table_options *file = &r->file;
-    *r = (analysis_request){.command = command};
     const cli_option own[] = {
         {"columns", "A,B,...", "a line of CSV (default: the only numeric column, or all with --each)", &file->columns,
          0},
@@ -52,12 +52,30 @@ void read_request(analysis_request *r, const analysis_command *command, int argc
         {"groups", "X,Y,...", "use these groups, in this order (default: all, as they first appear)", &file->groups, 0},
         {"cluster", "COLUMN", "resample whole clusters of rows", &file->labels[LABEL_CLUSTER], 0},
         {"strata", "COLUMN", "resample within each stratum", &file->labels[LABEL_STRATA], 0},
+    };
+    _Static_assert(LENGTH(own) <= MAX_TABLE_OPTIONS, "a command has room for them");
+    memcpy(options, own, sizeof own);
+    return LENGTH(own);
+}
+
+void require_statistic(analysis_request *r)
+{
+    const char *usage = r->command->usage;
+    if (!*value_of(r, "--statistic"))
+        die(EXIT_USAGE, "--statistic is missing; 'isorand %.*s --help' lists them", (int)strcspn(usage, " "), usage);
+}
+
+void read_request(analysis_request *r, const analysis_command *command, int argc, char **argv)
+{
+    table_options *file = &r->file;
+    *r = (analysis_request){.command = command};
+    const cli_option own[] = {
         FILE_OPTIONS(*file),
         {"device", "D", "auto (default), or a name from 'isorand devices'; the result is the same", &r->device, 0},
         {"threads", "K", "the most CPU threads (default all)", &r->threads, 0},
-        {"json", NULL, "print an object; with --each, an array of them", &r->as_json, 0},
+        {"json", NULL, "print the result as JSON", &r->as_json, 0},
     };
-    cli_option options[MAX_PARAMETERS + LENGTH(own)];
+    cli_option options[MAX_PARAMETERS + MAX_TABLE_OPTIONS + LENGTH(own)];
     char *helps[MAX_PARAMETERS], *about = about_of(command);
     isorand_parameter parameter;
     size_t count = 0;
@@ -71,15 +89,17 @@ void read_request(analysis_request *r, const analysis_command *command, int argc
         options[count] = (cli_option){spelling + 2, parameter.argument, helps[count], &r->options[count].value, 0};
     }
     r->option_count = count;
-    memcpy(options + count, own, sizeof own);
-    file->path =
-        parse_options(&(cli_command){command->usage, about, options, count + LENGTH(own), "a file", NULL}, argc, argv);
+    const size_t before_own = count + command->list_table_options(r, options + count);
+    memcpy(options + before_own, own, sizeof own);
+    file->path = parse_options(&(cli_command){command->usage, about, options, before_own + LENGTH(own), "a file", NULL},
+                               argc, argv);
     for (size_t j = 0; j < count; j++) {
         if (!options[j].argument && r->options[j].value)
             r->options[j].value = "true";
         free(helps[j]);
     }
     free(about);
+    command->finish_request(r);
 }
 
 isorand_option *option_named(analysis_request *r, const char *spelling)

@@ -61,7 +61,7 @@ static bool describe_figure(const analysis_result *r, const isorand_field *field
         snprintf(label, LABEL_BYTES, "p-value, %s", text_of(r, "alternative"));
         return snprintf(text, LABEL_BYTES, "%s%.6g", has_flag(r, j, "pvalue_is_bound") ? "at most " : "", value);
     }
-    if (strcmp(name, "statistic") == 0)
+    if (strcmp(name, "statistic") == 0 || strcmp(name, "estimate") == 0 || strcmp(name, "null") == 0)
         return snprintf(text, LABEL_BYTES, "%.10g", value);
     return (strcmp(name, "standard_error") == 0 || strcmp(name, "bias") == 0 || strstr(name, "pvalue")) &&
            snprintf(text, LABEL_BYTES, "%.6g", value);
@@ -86,7 +86,7 @@ static void print_heading(const analysis_result *r)
 
 static void print_one_result(const analysis_result *r)
 {
-    const int width = field_named(r, "pvalue") ? 20 : 26;
+    const int width = field_named(r, "low") ? 26 : 20;
     char label[LABEL_BYTES], text[LABEL_BYTES];
     for (const isorand_field *field = r->fields; field < r->fields + r->field_count; field++)
         if (describe_figure(r, field, 0, label, text))

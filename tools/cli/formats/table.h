@@ -7,7 +7,8 @@
 #include "text.h"
 
 enum { MAX_ROWS = 1000000000, MAX_GROUPS = 4096 };
-enum { LABEL_GROUP, LABEL_CLUSTER, LABEL_STRATA, LABEL_KINDS };
+/* No command has both strata and an absorbed factor. */
+enum { LABEL_GROUP, LABEL_CLUSTER, LABEL_STRATA, LABEL_ABSORB = LABEL_STRATA, LABEL_KINDS };
 
 /* The options that say what to read and how, as they were given; NULL where they were not. */
 typedef struct {

@@ -1,0 +1,84 @@
+/* Arithmetic on long rows of numbers, for one instruction set. The order of every sum of doubles is spelled out, so
+ * each set gives the same bits. */
+#include ISORAND_ISA_HEADER
+
+#include <string.h>
+
+#include "cpu/isa.h"
+
+static double dot(const double *restrict a, const double *restrict b, size_t count)
+{
+    enum { PARTS = 16 };
+    double parts[PARTS] = {0}, rest = 0;
+    size_t i = 0;
+    for (; i + PARTS <= count; i += PARTS)
+#pragma GCC unroll 1
+        for (size_t j = 0; j < PARTS; j++)
+            parts[j] += a[i + j] * b[i + j];
+    for (size_t j = 0; j < PARTS / 4; j++)
+        parts[j] = (parts[j] + parts[j + PARTS / 2]) + (parts[j + PARTS / 4] + parts[j + 3 * PARTS / 4]);
+    for (; i < count; i++)
+        rest += a[i] * b[i];
+    return ((parts[0] + parts[2]) + (parts[1] + parts[3])) + rest;
+}
+
+static void add_multiple(double *restrict sums, double factor, const double *restrict x, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        sums[i] += factor * x[i];
+}
+
+static void centre(double *centred, const double *x, size_t count, double scale, double origin, double mean)
+{
+    for (size_t i = 0; i < count; i++)
+        centred[i] = (x[i] * scale - origin) - mean;
+}
+
+static uint64_t largest_bits(const double *x, size_t count)
+{
+    int64_t largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const int64_t size = (int64_t)isorand_f64_bits(x[i]) & INT64_MAX;
+        largest = size > largest ? size : largest;
+    }
+    return (uint64_t)largest;
+}
+
+static void add_to_strips(isorand_strip *sums, const isorand_strip *strips, size_t count, const uint64_t *added)
+{
+    isorand_strip more;
+    memcpy(&more, added, sizeof more);
+    for (size_t i = 0; i < count; i++) {
+        isorand_strip sum = strips[i];
+        for (size_t j = 0; j < ISORAND_STRIP; j++)
+            sum.words[j] += more.words[j];
+        sums[i] = sum;
+    }
+}
+
+static void add_picked(const isorand_strip *restrict tables, size_t table_length, size_t table_count,
+                       const uint8_t *restrict picks, size_t pick_step, size_t count, uint64_t *restrict sums,
+                       size_t sum_step)
+{
+    typedef uint64_t part __attribute__((vector_size(sizeof(isorand_words) < 16 ? 16 : sizeof(isorand_words))));
+    enum { PARTS = sizeof(isorand_strip) / sizeof(part), WORDS = sizeof(part) / sizeof(uint64_t) };
+    for (size_t i = 0; i < count; i++, picks += pick_step, sums += sum_step) {
+        part total[PARTS], picked;
+        ISORAND_UNROLL
+        for (size_t j = 0; j < PARTS; j++)
+            memcpy(&total[j], sums + j * WORDS, sizeof picked);
+        for (size_t t = 0; t < table_count; t++) {
+            ISORAND_UNROLL
+            for (size_t j = 0; j < PARTS; j++) {
+                memcpy(&picked, tables[t * table_length + picks[t]].words + j * WORDS, sizeof picked);
+                total[j] += picked;
+            }
+        }
+        ISORAND_UNROLL
+        for (size_t j = 0; j < PARTS; j++)
+            memcpy(sums + j * WORDS, &total[j], sizeof picked);
+    }
+}
+
+const isorand_row_loops ISORAND_PER_ISA(isorand_rows_) = {dot,          add_multiple,  centre,
+                                                          largest_bits, add_to_strips, add_picked};
