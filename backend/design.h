@@ -3,7 +3,7 @@
 #define ISORAND_BACKEND_DESIGN_H
 
 #include "plan.h"
-#include "resample.h"
+#include "scans.h"
 
 typedef struct {
     isorand_resample_job job;
@@ -11,6 +11,9 @@ typedef struct {
     const isorand_order *orders;
     const uint32_t *order_units;
     uint64_t order_unit_count;
+    const isorand_scan *scans;
+    const uint32_t *scan_data;
+    uint64_t scan_data_count;
     const isorand_product_digit *digits;
     /* Lane l of unit u is limbs[u * unit_step + l * lane_step]. ISORAND_LIMB_PADDING more can be read past the end. */
     const uint32_t *limbs;

@@ -2,7 +2,7 @@
  *
  * The host has split each unit's numbers into lanes of 32 bits. For each replicate a device draws, and adds the lanes
  * of the units drawn into 64-bit sums, bin by bin; so order cannot matter. A replicate's record is those sums, followed
- * by a word for each sorted list. */
+ * by a word for each sorted list, and the words of the scans (scans.h). */
 #ifndef ISORAND_BACKEND_RESAMPLE_H
 #define ISORAND_BACKEND_RESAMPLE_H
 
@@ -53,13 +53,13 @@ typedef struct {
 typedef struct {
     isorand_v1 stream;
     uint32_t draw, refuses_words;
-    uint32_t units, chosen, segments, bins, orders;
+    uint32_t units, chosen, segments, bins, orders, scans, scan_words;
     uint32_t lanes; /* of a unit, and of a bin's sums; a multiple of 4 */
 } isorand_resample_job;
 
 ISORAND_INLINE uint64_t isorand_record_words(const isorand_resample_job *job)
 {
-    return (uint64_t)job->bins * job->lanes + job->orders;
+    return (uint64_t)job->bins * job->lanes + job->orders + job->scan_words;
 }
 
 /* The first of the words whose bits say which pairs a replicate swaps. */
@@ -89,7 +89,7 @@ enum { ISORAND_GPU_WALK = 8192 };
 ISORAND_INLINE uint64_t isorand_select(isorand_order order, ISORAND_TABLE uint32_t *units, isorand_weights weights,
                                        uint64_t lane_0, uint64_t before_pivot, bool may_give_up)
 {
-    const uint64_t total = order.weight ? order.weight : lane_0;
+    const uint64_t total = order.weight ? order.weight : order.complement ? order.length - lane_0 : lane_0;
     const uint64_t rank = isorand_mul_high(total - 1, isorand_join(order.level_high, order.level_low));
     uint64_t before = order.complement ? order.pivot - before_pivot : before_pivot, places = 0;
     uint32_t place = order.pivot, steps = 0;

@@ -22,7 +22,7 @@ bool isorand_cpu_wants_planes(const isorand_resample_job *job)
     /* Gathering takes about a cycle for every 16 lanes while the rows stay near; multiplying has more to set up. */
     const uint64_t bytes = (uint64_t)job->units * job->lanes * 4;
     const bool small = job->lanes <= 4 ? bytes <= NARROW_BYTES : job->lanes <= GATHERED_LANES && bytes <= WIDE_BYTES;
-    return job->draw == DRAW_COUNTS ? job->orders > 0 || !small : job->draw < DRAW_GROUPS;
+    return job->draw == DRAW_COUNTS ? job->orders > 0 || job->scans > 0 || !small : job->draw < DRAW_GROUPS;
 }
 
 isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *isa, const isorand_design *design)
@@ -33,7 +33,12 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
     const uint64_t unit = job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
-    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, NULL, NULL};
+    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, NULL, NULL, NULL};
+    size_t longest_scan = 0;
+    for (size_t j = 0; j < job->scans; j++)
+        longest_scan = isorand_max(longest_scan, design->scans[j].entries);
+    if (job->scans > 0 && !(r->totals = malloc((longest_scan + 1) * sizeof *r->totals)))
+        return fail(ISORAND_ENOMEM, "out of memory for a scan of %zu rows", longest_scan);
     r->weights = calloc(batch, r->step);
     r->indices =
         job->draw >= DRAW_SPLIT
@@ -48,6 +53,7 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
 void isorand_resampler_release(isorand_resampler *r)
 {
     free(r->weights);
+    free(r->totals);
     free(r->indices);
 }
 
@@ -201,6 +207,14 @@ void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint
     }
 }
 
+void isorand_record_scans(const isorand_resampler *r, const uint8_t *weights, uint64_t *record)
+{
+    const isorand_design *d = r->design;
+    for (size_t j = 0; j < d->job.scans; j++)
+        isorand_cpu_scan(d->scans[j], d->scan_data + d->scans[j].first_entry, d->scan_data + d->scans[j].first_item,
+                         weights, r->totals, record + d->scans[j].first_word);
+}
+
 /* Too little to repay setting up the vectors. */
 static void add_few(const isorand_resampler *r, size_t start, size_t end, uint32_t replicates, uint64_t *sums)
 {
@@ -252,7 +266,9 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
     TRY(isorand_cpu_weigh(r, first, count));
     for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
         add_bin(r, start, d->bin_ends[bin], count, records + bin * d->job.lanes);
-    for (size_t j = 0; j < count && d->job.orders > 0; j++)
+    for (size_t j = 0; j < count && d->job.orders + d->job.scans > 0; j++) {
         isorand_record_orders(d, r->weights + j * r->step, records + j * words);
+        isorand_record_scans(r, r->weights + j * r->step, records + j * words);
+    }
     return ISORAND_OK;
 }

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t batch; /* the most replicates in one call; a multiple of ISORAND_TOGETHER where weights are used */
     size_t step;    /* from one replicate's weights or keys to the next */
     uint8_t *weights;
+    uint32_t *totals;  /* of a scan */
     uint32_t *indices; /* or the high halves of the keys */
 } isorand_resampler;
 
@@ -28,8 +29,13 @@ isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t 
 /* products.c: the sums from `lane` on, of each unit's product with its partner. */
 void isorand_add_products(const isorand_design *design, size_t lane, const uint32_t *indices, uint64_t *sums);
 
+/* scans.c: writes one scan's words. `totals` has room for one more than its entries. */
+void isorand_cpu_scan(isorand_scan scan, const uint32_t *entries, const uint32_t *items, const uint8_t *weights,
+                      uint32_t *totals, uint64_t *words);
+
 /* A record from a permutation; and the rest of a record whose sums are there. */
 void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record);
 void isorand_record_orders(const isorand_design *design, const uint8_t *weights, uint64_t *record);
+void isorand_record_scans(const isorand_resampler *r, const uint8_t *weights, uint64_t *record);
 
 #endif

@@ -185,6 +185,8 @@ isorand_status isorand_end_summary(isorand_analysis *a)
         add_text(a, "name", s->statistic);
     if (s->given.q)
         OF_SETTINGS(REAL, q);
+    if (s->given.trim)
+        OF_SETTINGS(REAL, trim);
     if (s->formula && !s->formula->names_groups && a->table.group &&
         a->longest->frame.groups / a->longest->frame.copies == 2)
         OF_CHOICE(contrast);

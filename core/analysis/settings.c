@@ -151,12 +151,22 @@ int isorand_parameter_at(isorand_analysis_kind kind, size_t index, isorand_param
     return 0;
 }
 
-const char *isorand_choice_name(const char *parameter_name, unsigned choice)
+static const struct parameter *parameter_named(const char *name)
 {
     const struct parameter *p = parameters;
-    while (strcmp(p->about.name, parameter_name) != 0)
+    while (strcmp(p->about.name, name) != 0)
         p++;
-    return p->about.choices[choice];
+    return p;
+}
+
+const char *isorand_choice_name(const char *parameter_name, unsigned choice)
+{
+    return parameter_named(parameter_name)->about.choices[choice];
+}
+
+static const char *given_spelling(const settings *s, const struct parameter *p)
+{
+    return *(const char *const *)(const void *)((const char *)s + p->given_offset);
 }
 
 static bool is_spelling_of(const char *spelling, const char *name)
@@ -220,9 +230,13 @@ isorand_status isorand_check_settings(const settings *s)
                     "a studentized interval needs a named statistic or a formula, for its standard errors");
     if (s->given.contrast && !s->formula)
         return fail(ISORAND_EINVAL, "%s goes with a formula, such as mean(x), and two groups", s->given.contrast);
-    if (!s->given.q != !(statistic && statistic->takes_q))
-        return fail(ISORAND_EINVAL, "quantile and %s, its level, go together; only quantile has one",
-                    s->given.q ? s->given.q : "q");
+    for (size_t j = 0; isorand_statistic_def(j); j++) {
+        const statistic_def *owner = isorand_statistic_def(j);
+        const char *given = owner->parameter ? given_spelling(s, parameter_named(owner->parameter)) : NULL;
+        if (owner->parameter && !given != (owner != statistic))
+            return fail(ISORAND_EINVAL, "%s and %s go together; only %s takes it", owner->name,
+                        given ? given : owner->parameter, owner->name);
+    }
     return ISORAND_OK;
 }
 

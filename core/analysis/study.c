@@ -49,16 +49,16 @@ static ISORAND_NOINLINE isorand_status set_up(isorand_analysis *a, const isorand
 {
     TRY(check_study(s, p));
     const statistic_def *statistic = p.is_own ? NULL : isorand_statistic_def(s->statistic);
-    a->settings =
-        (settings){.q = s->q,
-                   .exact = s->flags & ISORAND_ENUMERATE,
-                   .nan_policy = s->nan_policy,
-                   .seed = s->seed,
-                   .substream = s->substream,
-                   .profile = s->profile,
-                   .given = {.q = statistic && (statistic->takes_q || s->q != 0) ? "q" : NULL, .method = "method"},
-                   .definition = statistic,
-                   .scheme = isorand_scheme_def(s->scheme)};
+    a->settings = (settings){
+        .q = s->q,
+        .exact = s->flags & ISORAND_ENUMERATE,
+        .nan_policy = s->nan_policy,
+        .seed = s->seed,
+        .substream = s->substream,
+        .profile = s->profile,
+        .given = {.q = statistic && (s->statistic == ISORAND_QUANTILE || s->q != 0) ? "q" : NULL, .method = "method"},
+        .definition = statistic,
+        .scheme = isorand_scheme_def(s->scheme)};
     a->table = (isorand_table){s->rows,
                                s->column_count,
                                s->flags & ~(uint32_t)ISORAND_ENUMERATE,

@@ -101,6 +101,39 @@ static void describe_lists(isorand_design *d, const column_set *set, isorand_ord
     }
 }
 
+static uint32_t append_scan_data(isorand_design *d, uint32_t *data, const uint32_t *more, size_t count)
+{
+    memcpy(data + d->scan_data_count, more, count * sizeof *data);
+    d->scan_data_count += count;
+    return (uint32_t)(d->scan_data_count - count);
+}
+
+static isorand_status describe_scans(isorand_design *d, arena *memory, const panel *p)
+{
+    uint64_t size = 0, count = 0;
+    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
+        for (const scan *s = set->scans; !set->is_undefined && s && s < set->scans + set->scan_count; s++, count++)
+            size += s->device.entries + (uint64_t)s->device.items * s->device.item_words;
+    if (size > UINT32_MAX)
+        return fail(ISORAND_EINVAL, "the sorted lists of %u rows are too long for this statistic; use fewer rows",
+                    p->draws->frame.rows);
+    isorand_scan *scans;
+    uint32_t *data, word = (uint32_t)isorand_record_words(&d->job) - d->job.scan_words;
+    ARENA_ALLOC(memory, scans, count);
+    ARENA_ALLOC(memory, data, size);
+    d->scans = scans, d->scan_data = data, d->job.scans = (uint32_t)count;
+    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++) {
+        for (const scan *s = set->scans; !set->is_undefined && s && s < set->scans + set->scan_count; s++, scans++) {
+            *scans = s->device;
+            scans->first_entry = append_scan_data(d, data, s->entries, scans->entries);
+            scans->first_item = append_scan_data(d, data, s->items, (size_t)scans->items * scans->item_words);
+            scans->first_word = word;
+            word += scans->words;
+        }
+    }
+    return ISORAND_OK;
+}
+
 static void describe_products(const encoding *e, isorand_product_digit *digits)
 {
     const uint32_t limbs = e->lane_count / 2;
@@ -146,7 +179,8 @@ static isorand_status describe_draws(isorand_design *d, const panel *p)
                                   .chosen = f->group_ends[0],
                                   .segments = f->segments,
                                   .bins = f->groups,
-                                  .orders = (uint32_t)p->orders},
+                                  .orders = (uint32_t)p->orders,
+                                  .scan_words = (uint32_t)p->scan_words},
                           .segment_ends = f->segment_ends,
                           .used_lanes = (uint32_t)p->lanes};
     /* A short row is padded to whole vectors, which a CPU adds in one pass. */
@@ -167,6 +201,7 @@ isorand_status isorand_write_design(isorand_design *d, arena *memory, const isor
     const frame *f = &p->draws->frame;
     TRY(describe_draws(d, p));
     TRY(describe_sets(d, memory, p));
+    TRY(describe_scans(d, memory, p));
     const bool planes = for_cpu_draws && isorand_cpu_wants_planes(&d->job);
     d->unit_step = planes ? 1 : d->job.lanes;
     d->lane_step = planes ? isorand_div_up(f->units, ISORAND_MAX_LANES) * ISORAND_MAX_LANES : 1;

@@ -2,6 +2,7 @@
 
 #include <isorand/element/xoshiro.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static isorand_status choose_rows(frame *f, arena *memory, uint32_t rows, const double *const *gappy,
@@ -159,6 +160,22 @@ void isorand_stack_frame(frame *f)
     f->copies = f->groups = 2;
     f->group_rows[1] = f->rows;
     f->rows = f->units = f->group_ends[1] = f->segment_ends[0] = 2 * f->rows;
+}
+
+isorand_status isorand_rows_to_units(const frame *f, uint32_t *rows, size_t count)
+{
+    if (!f->unit_starts)
+        return ISORAND_OK;
+    uint32_t *unit_of_row = malloc(((size_t)f->rows + 1) * sizeof *unit_of_row);
+    if (!unit_of_row)
+        return fail(ISORAND_ENOMEM, "out of memory for the clusters of %u rows", f->rows);
+    for (uint32_t unit = 0; unit < f->units; unit++)
+        for (uint32_t row = f->unit_starts[unit]; row < f->unit_starts[unit + 1]; row++)
+            unit_of_row[row] = unit;
+    for (size_t j = 0; j < count; j++)
+        rows[j] = unit_of_row[rows[j]];
+    free(unit_of_row);
+    return ISORAND_OK;
 }
 
 bool isorand_same_shape(const frame *a, const frame *b)

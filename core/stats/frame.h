@@ -28,6 +28,8 @@ isorand_status isorand_build_frame(frame *f, arena *memory, const isorand_table 
                                    size_t gappy_count);
 /* Repeats a frame of one group as a second group. */
 void isorand_stack_frame(frame *f);
+/* Replaces each of some rows by its unit. */
+isorand_status isorand_rows_to_units(const frame *f, uint32_t *rows, size_t count);
 /* Frames of one shape have the same draws, whatever their order. */
 bool isorand_same_shape(const frame *a, const frame *b);
 uint64_t isorand_hash_shape(const frame *f);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "judge.h"
+#include "scans.h"
 #include "terms.h"
 
 typedef uint32_t place_pair[2];
@@ -59,6 +60,8 @@ isorand_status isorand_jackknife(const column_set *set, totals *t, watch *w, uin
                                  double *changes)
 {
     const frame *f = frame_of(set);
+    if (set->scan_count > 0)
+        return isorand_jackknife_of_scans(set, t, w, changes);
     const uint64_t unit_work = 16 * (uint64_t)set->binary.width * (set->term_count + set->binary.width) + 16;
     const bool moves_places = set->list_count > 0 && !scheme_of(set)->is_test; /* a test's lists are pooled */
     place_pair *places = moves_places ? calloc((size_t)set->list_count / f->groups * f->units, sizeof *places) : NULL;

@@ -8,7 +8,8 @@ typedef struct {
     totals totals;
     uint32_t *indices; /* the unit at each place */
     uint8_t *weights;
-    double *x, *y;
+    double *x, *y, *spare;
+    uint64_t *scanned;
 } slow_run;
 
 static const uint8_t *count_indices(const totals *t)
@@ -53,6 +54,15 @@ static void total_slowly(const void *context, totals *t)
                                                                    : integer_of(set, e, summed.b, slow->y[i]));
         }
     }
+    uint64_t *words = memset(slow->scanned, 0, set->scan_words * sizeof *words);
+    t->scanned = words;
+    for (size_t j = 0; j < set->scan_count; words += set->scans[j++].device.words) {
+        const scan *s = &set->scans[j];
+        write_out(slow, set, s->group, 0, slow->x);
+        s->oracle(&(isorand_oracle_rows){slow->x, slow->y, write_out(slow, set, s->group, s->y, slow->y), slow->spare,
+                                         s->items, s->device.item_words, set->draws->settings->trim},
+                  words);
+    }
     for (size_t j = 0; j < set->list_count; j++) {
         const sorted_list *list = &set->lists[j];
         const uint64_t count = write_out(slow, set, list->group, list->variable, slow->x), rank = rank_of(list, count);
@@ -75,6 +85,8 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
     ARENA_ALLOC(memory, slow.weights, f->units);
     ARENA_ALLOC(memory, slow.x, (size_t)f->units * f->largest_unit);
     ARENA_ALLOC(memory, slow.y, (size_t)f->units * f->largest_unit);
+    ARENA_ALLOC(memory, slow.spare, p->scan_words ? 2 * (size_t)f->units * f->largest_unit : 0);
+    ARENA_ALLOC(memory, slow.scanned, p->scan_words);
     const uint64_t per_report = isorand_div_up(1 << 18, (uint64_t)f->rows * p->set_count);
     for (uint64_t done = 0, r = request->first; done < request->count; done++, r++) {
         request->w->done = done;

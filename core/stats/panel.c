@@ -107,6 +107,7 @@ void isorand_observed_totals(totals *t, const column_set *set, const encoding *e
     const frame *f = frame_of(set);
     t->set = set;
     t->encoding = e;
+    t->scanned = set->observed_words;
     if (e->width > 0)
         memcpy(t->sums, e->observed_sums, (size_t)f->groups * set->term_count * e->width * sizeof *t->sums);
     memcpy(t->rows, f->group_rows, f->groups * sizeof *t->rows);
@@ -151,7 +152,9 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
     TRY(statistic_of(set)->declare(set, memory));
     TRY(isorand_read_numbers(set, memory));
     /* Whole numbers are the same decimals as they are doubles. */
-    const bool needs_decimals = set->rule == ISORAND_TIES_DECIMAL && set->term_count > 0 &&
+    if (set->is_whole)
+        set->rule = ISORAND_TIES_DECIMAL;
+    const bool needs_decimals = !set->is_whole && set->rule == ISORAND_TIES_DECIMAL && set->term_count > 0 &&
                                 (set->decimal.exponents[0] != 0 || set->largest > 2 / epsilon_of(set));
     if (set->term_count > 0)
         TRY(isorand_encode_terms(set, memory, &set->binary));
@@ -205,6 +208,8 @@ static void assign_lanes(panel *p)
             set->lists[j].lane = set->lists[j].group == 0 ? (uint32_t)p->lanes++ : set->lists[j - 1].lane;
         set->first_order = (uint32_t)p->orders;
         p->orders += set->list_count;
+        set->first_scan_word = (uint32_t)p->scan_words;
+        p->scan_words += set->scan_words;
     }
 }
 

@@ -48,6 +48,15 @@ typedef struct {
     bracket observed;
 } sorted_list;
 
+/* A scan of backend/scans.h. The oracle finds the same words from the rows of two variables in one group. */
+typedef struct {
+    isorand_scan device;
+    const uint32_t *entries, *items;
+    uint32_t y, group; /* the other variable is the first */
+    isorand_oracle_scan *oracle;
+    const void *own;
+} scan;
+
 /* The variables behind one result, or one regression. */
 struct column_set {
     const isorand_draws *draws;
@@ -60,7 +69,12 @@ struct column_set {
     const term *terms;
     sorted_list *lists;
     uint32_t degree, row_factors, extra_bits;
+    uint32_t scan_count, scan_words;
+    scan *scans;
+    uint64_t *observed_words;
     bool allows_decimal_rule, allows_binary_rule;
+    bool is_whole;         /* its variables are counts or ranks, so that ties are exact */
+    double rounding_error; /* of a result, if that is known; it is then the tolerance for ties */
     const void *own;
 
     /* What the engine finds. */
@@ -70,7 +84,7 @@ struct column_set {
     double *observed;
     isorand_tie_rule rule;
     double *tie_reach; /* for each result: no replicate further from the observed value ties with it */
-    uint32_t first_order;
+    uint32_t first_order, first_scan_word;
     column_set *second_order; /* for a studentized interval: see studentized.c */
     double observed_error;
 };
@@ -80,7 +94,7 @@ typedef struct {
     const isorand_draws *draws;
     column_set *sets;
     uint32_t set_count, results_per_set;
-    uint64_t lanes, orders; /* in the devices' design */
+    uint64_t lanes, orders, scan_words; /* in the devices' design */
     arena memory;
 } panel;
 
@@ -88,10 +102,11 @@ typedef struct {
 typedef struct totals {
     const column_set *set;
     const encoding *encoding;
-    uint64_t *sums;    /* group by group, term by term */
-    uint64_t *rows;    /* of each group */
-    bracket *brackets; /* of each list */
-    double *scratch;   /* the square of the number of variables */
+    uint64_t *sums;          /* group by group, term by term */
+    uint64_t *rows;          /* of each group */
+    bracket *brackets;       /* of each list */
+    const uint64_t *scanned; /* the scans' words */
+    double *scratch;         /* the square of the number of variables */
     struct totals *second_order;
     uint64_t *joined_record; /* room for a record of each group */
     uint64_t replicate;

@@ -98,6 +98,7 @@ static void read_record(const void *context, totals *t)
     if (set->term_count > 0)
         BY_WIDTH(t->encoding->width, read_sums, r, t);
     const uint64_t *places = r->words + (size_t)job->bins * job->lanes + set->first_order;
+    t->scanned = r->words + (size_t)job->bins * job->lanes + job->orders + set->first_scan_word;
     for (size_t j = 0; j < set->list_count; j++) {
         const sorted_list *list = &set->lists[j];
         t->brackets[j] = bracket_of(list, t->rows[list->group], list->values[isorand_low(places[j])],

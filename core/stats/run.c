@@ -96,7 +96,8 @@ static uint64_t work_of(const panel *p)
     const uint64_t drawn = p->draws->is_exact ? 8 : p->draws->frame.units;
     uint64_t work = drawn + drawn * p->lanes / (p->draws->settings->scheme->fixes_first_column ? 1 : 16);
     for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
-        work += 32 + (uint64_t)set->binary.width * (16 + set->binary.width) * set->term_count;
+        work += 32 + (uint64_t)set->binary.width * (16 + set->binary.width) * set->term_count +
+                4 * (uint64_t)set->scan_count * p->draws->frame.rows;
     return work;
 }
 

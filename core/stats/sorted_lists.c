@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "statistic.h"
+#include "scans.h"
 
 typedef struct {
     uint64_t key;
-    uint32_t unit;
+    uint32_t row;
 } entry;
 
 /* Orders doubles as unsigned integers. Adding 0 makes -0 the same as 0. */
@@ -45,31 +45,33 @@ static void sort_entries(entry *entries, entry *spare, size_t count)
             sort_entries(entries + start_of(ends, digit), spare, ends[digit] - start_of(ends, digit));
 }
 
-static isorand_status sort_list(const column_set *set, arena *memory, sorted_list *list, uint32_t unit)
+isorand_status isorand_sort_rows(const double *x, uint32_t first, uint32_t count, arena *memory, sorted_rows *sorted)
 {
-    const frame *f = frame_of(set);
-    const size_t length = list->length;
-    double *values;
-    uint32_t *units;
-    ARENA_ALLOC(memory, values, length);
-    ARENA_ALLOC(memory, units, length);
-    entry *entries = malloc((2 * length + 1) * sizeof *entries);
+    ARENA_ALLOC(memory, sorted->values, count);
+    ARENA_ALLOC(memory, sorted->rows, count);
+    entry *entries = malloc((2 * (size_t)count + 1) * sizeof *entries);
     if (!entries)
-        return fail(ISORAND_ENOMEM, "out of memory for sorting %zu values", length);
-    isorand_advise_huge(entries, 2 * length * sizeof *entries);
-    for (uint32_t i = 0, row = first_row_of(f, unit); i < length; i++, row++) {
-        unit += row == first_row_of(f, unit + 1);
-        entries[i] = (entry){key_of(set->x[list->variable][row]), unit};
-    }
-    sort_entries(entries, entries + length, length);
-    for (size_t i = 0; i < length; i++) {
-        values[i] = isorand_f64_from_bits(entries[i].key >> 63 ? entries[i].key << 1 >> 1 : ~entries[i].key);
-        units[i] = entries[i].unit;
+        return fail(ISORAND_ENOMEM, "out of memory for sorting %u values", count);
+    isorand_advise_huge(entries, 2 * (size_t)count * sizeof *entries);
+    for (uint32_t i = 0; i < count; i++)
+        entries[i] = (entry){key_of(x[first + i]), first + i};
+    sort_entries(entries, entries + count, count);
+    for (size_t i = 0; i < count; i++) {
+        sorted->values[i] = isorand_f64_from_bits(entries[i].key >> 63 ? entries[i].key << 1 >> 1 : ~entries[i].key);
+        sorted->rows[i] = entries[i].row;
     }
     free(entries);
-    list->values = values;
-    list->units = units;
     return ISORAND_OK;
+}
+
+static isorand_status sort_list(const column_set *set, arena *memory, sorted_list *list, uint32_t first_unit)
+{
+    sorted_rows sorted;
+    TRY(isorand_sort_rows(set->x[list->variable], first_row_of(frame_of(set), first_unit), list->length, memory,
+                          &sorted));
+    list->values = sorted.values;
+    list->units = sorted.rows;
+    return isorand_rows_to_units(frame_of(set), sorted.rows, list->length);
 }
 
 static bracket observe_list(const frame *f, const sorted_list *list)

@@ -22,7 +22,8 @@ struct statistic_def {
     isorand_alternative usual_alternative; /* of a test */
     uint32_t shared_columns;               /* the first ones, which a test of samples does not swap */
     bool takes_whole_rows; /* its paired columns may be in groups too, and a test of samples swaps two in place */
-    bool takes_q, has_coefficients, has_positive_class;
+    const char *parameter; /* the option that it alone takes, and needs; or NULL */
+    bool has_coefficients, has_positive_class;
 
     /* Lists the set's terms and quantiles, and says which tie rules it allows. */
     isorand_status (*declare)(column_set *set, arena *memory);
@@ -36,6 +37,10 @@ struct statistic_def {
     verdict (*compare)(const totals *t, double value);
     /* The result less the observed one, where subtracting the two doubles would lose too much. */
     double (*change)(const totals *t, const fraction *exact);
+    /* For scans, in place of that: adds `sign` times each row's change, when it alone is left out, to one scan's part
+     * of the result. `words` are the observed ones. */
+    isorand_status (*add_row_changes)(const column_set *set, const scan *s, const uint64_t *words, double sign,
+                                      arena *memory, double *changes);
     /* The statistic again, with a derivative, for studentized intervals. */
     dual (*smooth)(const smooth_totals *t);
     /* Roughly the standard deviation of a test's replicates, if that does not depend on the data. */
@@ -109,6 +114,9 @@ ISORAND_INLINE double far_correlation(far_double xy, far_double xx, far_double y
                                xy.exponent - (exponent >> 1));
     return r > 1 ? 1 : r < -1 ? -1 : r;
 }
+
+/* statistics/pearson.c: from the moments of two variables. */
+double isorand_correlation(const totals *t);
 
 /* fractions.c. A binary encoding's fraction is off by a power of 2, which `exponent` puts right. */
 

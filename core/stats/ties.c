@@ -79,6 +79,9 @@ isorand_status isorand_find_tie_reach(column_set *set, arena *memory, totals *t,
             set->tie_reach[0] = fmin(set->tie_reach[0], SPREAD_CAP * scheme_of(set)->mean_spread(set));
         return ISORAND_OK;
     }
+    set->tie_reach[0] = set->rounding_error;
+    if (set->rounding_error > 0)
+        return ISORAND_OK;
     double spreads[MAX_VARIABLES] = {statistic_of(set)->null_spread};
     if (spreads[0] == 0)
         TRY(estimate_spreads(set, memory, t, results, spreads));

@@ -15,6 +15,22 @@ typedef isorand_status isorand_oracle_draw(const isorand_oracle_design *design, 
 /* For swaps, pair i is units i and n / 2 + i. */
 isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps;
 
+/* A replicate's rows, for a scan. Its words start at 0. */
+typedef struct {
+    const double *x, *y;
+    size_t count;
+    double *spare; /* room for twice the rows */
+    const uint32_t *items;
+    size_t item_words;
+    double trim;
+} isorand_oracle_rows;
+
+typedef void isorand_oracle_scan(const isorand_oracle_rows *rows, uint64_t *words);
+/* For the first two x is the truth, and y the score. For the trimmed sum, y is a row's place among the items. For
+ * classes, x is the truth's number and y the guess's. */
+isorand_oracle_scan isorand_oracle_pairs, isorand_oracle_precisions, isorand_oracle_ranks, isorand_oracle_trimmed,
+    isorand_oracle_classes;
+
 /* The whole number digits * 2^shift; digits has at most 80 bits. */
 __extension__ typedef __int128 isorand_int128;
 typedef struct {

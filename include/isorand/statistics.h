@@ -25,6 +25,7 @@ typedef enum {
     ISORAND_OLS, /* the response is the first column; the results start with the intercept */
     ISORAND_WELCH_T,
     ISORAND_F_ONEWAY
+    /* Later statistics have names but no constants: see isorand_parse_statistic. */
 } isorand_statistic;
 
 ISORAND_API const char *isorand_statistic_name(isorand_statistic statistic);

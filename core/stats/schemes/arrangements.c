@@ -78,8 +78,10 @@ void isorand_enumerate(const isorand_draws *draws, isorand_resampler *resampler,
     for (size_t i = 0; i < d->job.chosen; i++)
         flip_unit(d, indices[i], weights, records);
     for (uint64_t rank = first;; rank++, records += words) {
-        if (d->job.orders > 0)
+        if (d->job.orders + d->job.scans > 0) {
             isorand_record_orders(d, weights, records);
+            isorand_record_scans(resampler, weights, records);
+        }
         if (rank + 1 == first + count)
             return;
         for (size_t j = 0; j < d->used_lanes; j++)

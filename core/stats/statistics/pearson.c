@@ -33,6 +33,13 @@ static dual smooth(const smooth_totals *t)
     return isorand_smooth_correlation(t, 0, 0, 1);
 }
 
+double isorand_correlation(const totals *t)
+{
+    fraction exact;
+    covariance(t, &exact);
+    return BY_WIDTH(t->encoding->width, correlation, t, exact.top);
+}
+
 static isorand_estimate_loop *estimator(const isorand_isa *isa)
 {
     return isa->estimate->correlations;

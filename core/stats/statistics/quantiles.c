@@ -121,7 +121,7 @@ static verdict compare(const totals *t, double value)
 #define OF_ONE_SAMPLE .roles = FOR_BOOTSTRAP, .tables = ISORAND_ONE_SAMPLE
 
 ORDER_STATISTIC(median, declare_median, .about = "the median of one column", OF_ONE_SAMPLE);
-ORDER_STATISTIC(quantile, declare_quantile, .about = "the quantile of one column at level q", .takes_q = true,
+ORDER_STATISTIC(quantile, declare_quantile, .about = "the quantile of one column at level q", .parameter = "q",
                 OF_ONE_SAMPLE);
 ORDER_STATISTIC(min, declare_min, .about = "the least value of one column", OF_ONE_SAMPLE);
 ORDER_STATISTIC(max, declare_max, .about = "the greatest value of one column", OF_ONE_SAMPLE);

@@ -2,21 +2,30 @@
 #include "core/stats/statistic.h"
 
 // clang-format off
-#define STATISTICS(ROW) \
-    ROW(mean)           \
-    ROW(var)            \
-    ROW(std)            \
-    ROW(median)         \
-    ROW(quantile)       \
-    ROW(min)            \
-    ROW(max)            \
-    ROW(mean_diff)      \
-    ROW(median_diff)    \
-    ROW(ratio)          \
-    ROW(pearson)        \
-    ROW(ols)            \
-    ROW(welch_t)        \
-    ROW(f_oneway)
+#define STATISTICS(ROW)    \
+    ROW(mean)              \
+    ROW(var)               \
+    ROW(std)               \
+    ROW(median)            \
+    ROW(quantile)          \
+    ROW(min)               \
+    ROW(max)               \
+    ROW(mean_diff)         \
+    ROW(median_diff)       \
+    ROW(ratio)             \
+    ROW(pearson)           \
+    ROW(ols)               \
+    ROW(welch_t)           \
+    ROW(f_oneway)          \
+    ROW(auc)               \
+    ROW(average_precision) \
+    ROW(accuracy)          \
+    ROW(f1)                \
+    ROW(macro_f1)          \
+    ROW(kappa)             \
+    ROW(spearman)          \
+    ROW(trimmed_mean)      \
+    ROW(mann_whitney)
 // clang-format on
 
 #define DECLARE(name) extern const statistic_def isorand_statistic_##name;
