@@ -6,6 +6,8 @@ None always stands for the library's default, and a keyword that is not named he
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 from ._progress import Progress
 from ._results import BootstrapResult, PermutationTestResult
 from ._stats import continuing
@@ -75,11 +77,14 @@ def bootstrap(
     request = Request(BOOTSTRAP_ANALYSIS, read_options(BOOTSTRAP_ANALYSIS, options), str(device))
     layout = Layout(axis, paired, cluster, strata, group, groups, columns, each)
     study = Study(request, data, statistic, layout, Calling(vectorized, batch, fuse), pos_label)
-    plan = study.plan()
-    earlier, first_of_seed = (None, 0) if bootstrap_result is None else continuing.resume(bootstrap_result, study, plan)
-
     keeps_values = keep_distribution is None or bool(keep_distribution)
-    fields, values, tallies = run_plan(plan, keeps_values, earlier, executor, progress)
+    for plan in study.plans():
+        if plan.needs_all_valid and bootstrap_result is not None and not getattr(bootstrap_result, "fused", False):
+            continue  # the earlier replicates may hold the function's stopgaps
+        earlier, first_of_seed = continuing.resume(bootstrap_result, study, plan)
+        fields, values, tallies = run_plan(plan, keeps_values, earlier, executor, progress)
+        if not plan.needs_all_valid or not np.any(fields["n_invalid"]):
+            break
     if isinstance(bootstrap_result, BootstrapResult) and earlier is not None and n_resamples == 0:
         fields["device"] = bootstrap_result.device
     distribution = None

@@ -110,6 +110,8 @@ def resume(result: Any, study: Study, plan: Plan) -> tuple[Replicates | None, in
 
     There are none if they must be computed again, for the further numbers that some methods need of each.
     """
+    if result is None:
+        return None, 0
     values = _by_replicate(result, plan)
     by_value = Replicates(values if plan.scale is None else values / plan.scale, None, None)
     if not isinstance(result, BootstrapResult):

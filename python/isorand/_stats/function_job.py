@@ -184,16 +184,17 @@ class FunctionJob(Job):
         places = np.repeat(starts[units + 1] - ends, sizes) + np.arange(ends[-1])
         return places if rows is None else rows[places]
 
-    def _groups(self) -> Iterator[tuple[int, int]]:
+    def groups(self) -> Iterator[tuple[int, int]]:
+        """Where each group's units start and end."""
         return itertools.pairwise([0, *self.units.group_ends.tolist()])
 
     def _rows_by_group(self, entries: Indices) -> list[Indices]:
         """The rows that take each group's places, numbered through all the groups."""
         if self.units.unit_starts is not None:
-            return [self._rows_of(entries[0, a:b])[np.newaxis] for a, b in self._groups()]
+            return [self._rows_of(entries[0, a:b])[np.newaxis] for a, b in self.groups()]
         if (rows := self.units.rows) is not None:  # each place keeps its stratum
             entries[:, rows] = rows[entries]
-        return [entries[:, a:b] for a, b in self._groups()]
+        return [entries[:, a:b] for a, b in self.groups()]
 
     def _gather(self, rows_by_group: list[Indices]) -> list[NDArray[Any]]:
         """The resamples that take these rows, each from its own sample."""
@@ -233,7 +234,7 @@ class FunctionJob(Job):
         values = np.empty((len(units), self.results))
         whole = [np.arange(span.start, span.stop) for span in self.table.spans[: len(self.table.lengths)]]
         unit = first = units.start
-        for number, group in enumerate(self._groups()):
+        for number, group in enumerate(self.groups()):
             while unit < (end := min(group[1], units.stop, (unit // self.batch + 1) * self.batch)):
                 rows: list[Indices] = [np.broadcast_to(own, (end - unit, len(own))) for own in whole]
                 rows[number] = self._without(np.arange(unit, end), group)

@@ -19,7 +19,7 @@ from .tracing import Trace, trace, trace_if_plain
 
 CHECKED_REPLICATES = 3
 LARGE_ROWS = 2**18  # from here on one is checked, since each costs as much as dozens of fused ones
-LEAST_ROWS = 3  # with fewer, the jackknife meets a variance of one row, which NumPy defines and the library does not
+LEAST_UNITS = 3  # with fewer, the jackknife meets a variance of one row, which NumPy defines and the library does not
 # The options under which every resample of a plain table has the same number of rows.
 PLAIN_OPTIONS = {"n_resamples", "alternative", "nan_policy", "seed", "substream", "profile"}
 PLAIN_OPTIONS |= {"method", "confidence_level", "permutation_type", "exact"}
@@ -40,35 +40,28 @@ def _scale_to_n(named: Named, table: Table, request: Request) -> float | Values:
     return np.sqrt(factor) if named.name == "std" else factor
 
 
-def _named_plan(named: Named, table: Table, request: Request) -> Plan:
+def _named_plan(named: Named | None, table: Table, request: Request) -> Plan | None:
+    """None if the library does not take it."""
+    has_fixed_rows = table.cluster is None and request.options.keys() <= PLAIN_OPTIONS
+    if named is None or (named.divides_by_n and not has_fixed_rows):  # then no one factor takes n - 1 to n
+        return None
     options = request.options | {"statistic": named.name} | {name: repr(value) for name, value in named.options}
-    statistic = check_options(request.kind, options)
-    if statistic.is_always_paired and not table.paired:
-        raise ValueError("the library's statistic is of pairs, and the function's is not")
-    if statistic.label_columns:
-        table = table._replace(samples=number_classes(table.samples, statistic, named.pos_label))
-    plan = library_plan(table, request._replace(options=options), statistic)
+    try:
+        statistic = check_options(request.kind, options)
+        if statistic.label_columns:
+            table = table._replace(samples=number_classes(table.samples, statistic, named.pos_label))
+        plan = library_plan(table, request._replace(options=options), statistic)
+    except (ValueError, TypeError):
+        return None
     return plan._replace(scale=_scale_to_n(named, table, request)) if named.divides_by_n else plan
 
 
-def _formula_plan(formula: str, table: Table, request: Request) -> Plan:
-    options = request.options | {"statistic": formula}
-    table = table._replace(names=None, group_names=None)
-    return library_plan(table, request._replace(options=options), check_options(request.kind, options))
-
-
-def _fused_plan(traced: Trace, table: Table, request: Request) -> Plan | None:
-    """A named statistic if the library takes one, and otherwise the formula."""
-    named = traced.named
-    if named and named.divides_by_n and (table.cluster is not None or not request.options.keys() <= PLAIN_OPTIONS):
-        named = None  # no one factor takes every resample from n - 1 to n
-    if named:
-        try:
-            return _named_plan(named, table, request)
-        except (ValueError, TypeError):
-            pass
+def _formula_plan(formula: str, table: Table, request: Request) -> Plan | None:
+    """None if the library does not take it."""
+    request = request._replace(options=request.options | {"statistic": formula})
     try:
-        return _formula_plan(traced.formula, table, request)
+        statistic = check_options(request.kind, request.options)
+        return library_plan(table._replace(names=None, group_names=None), request, statistic)
     except (ValueError, TypeError):
         return None
 
@@ -97,10 +90,10 @@ def _checked_plan(traced: Trace, plain: Plan, request: Request) -> Plan | None:
     """Each of the function's jobs in its fused form, or None unless all have one."""
     jobs, places, scale = [], [], np.ones(plain.results)
     for job, own in zip(plain.jobs, plain.places or [np.arange(plain.results)], strict=True):
-        is_fit = min(job.table.lengths) >= LEAST_ROWS and (
-            nan_policy(request) != "propagate" or job.table.gaps() is None
-        )
-        fused = _fused_plan(traced, job.table, request) if is_fit else None
+        has_gaps = nan_policy(request) == "propagate" and job.table.gaps() is not None
+        if has_gaps or min(end - start for start, end in job.groups()) < LEAST_UNITS:
+            return None
+        fused = _named_plan(traced.named, job.table, request) or _formula_plan(traced.formula, job.table, request)
         if fused is None or not _reproduces(fused, job):
             return None
         if not plain.places:
@@ -114,7 +107,8 @@ def _checked_plan(traced: Trace, plain: Plan, request: Request) -> Plan | None:
 def _named_after(function: Function, traced: Trace, fused: Plan) -> Plan:
     """NumPy's own functions, and partial ones, take the name of the statistic that they are."""
     has_own_name = isinstance(function.function, types.FunctionType) or fused.jobs[0].statistic.is_formula
-    return fused._replace(name=function.name if has_own_name else None, formula=traced.formula)
+    name, has_stopgap = function.name if has_own_name else None, bool(traced.named and traced.named.has_stopgap)
+    return fused._replace(name=name, formula=traced.formula, needs_all_valid=has_stopgap)
 
 
 def options_for_function(request: Request) -> Options:
@@ -129,12 +123,13 @@ def options_for_function(request: Request) -> Options:
 
 def plan_of_function(table: Table, request: Request, function: Function, may_fuse: bool) -> Plan:
     is_test = request.kind == library.PERMUTATION_ANALYSIS
-    # In pairings a function has every sample reordered, and a statistic of the library only one.
-    may_fuse = may_fuse and request.options.get("permutation_type", "").lower() != "pairings"
+    # A function has every sample reordered in pairings, and any number swapped. The library moves one, or swaps two.
+    scheme = request.options.get("permutation_type", "").lower()
+    may_fuse = may_fuse and scheme != "pairings" and (scheme != "samples" or len(table.samples) <= 2)
     is_simple = may_fuse and len(table.samples) == 1 and request.options.keys() <= PLAIN_OPTIONS
     if is_simple and (traced := trace_if_plain(function.function)):
         check_whole_numbers(table)
-        if fused := _fused_plan(traced, table, request):
+        if fused := _named_plan(traced.named, table, request):
             return _named_after(function, traced, fused)
     options = options_for_function(request) if may_fuse else request.options
     plain = function_plan(table, request._replace(options=options), function)

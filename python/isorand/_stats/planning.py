@@ -22,6 +22,7 @@ class Plan(NamedTuple):
     scale: float | Values | None = None  # from the jobs' values to the statistic that was asked for
     name: str | None = None  # of a function
     formula: str | None = None  # that a function runs as
+    needs_all_valid: bool = False  # to equal that function
 
     @property
     def results(self) -> int:

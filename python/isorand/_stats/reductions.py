@@ -209,12 +209,17 @@ def _metric(name: str, truth: Any, guess: Any, pos_label: Any = None) -> Symbol:
     return _only_named(name, None, truth, guess, pos_label=pos_label)
 
 
+def _zero_without_positives(metric: Symbol) -> Symbol:
+    form = form_of(metric)
+    return Symbol(form._replace(named=form.named and form.named._replace(has_stopgap=True)))
+
+
 def roc_auc_score(y_true: Any, y_score: Any) -> Symbol:
     return _metric("auc", y_true, y_score, GREATER_LABEL)
 
 
 def average_precision_score(y_true: Any, y_score: Any, *, pos_label: Any = 1) -> Symbol:
-    return _metric("average_precision", y_true, y_score, pos_label)
+    return _zero_without_positives(_metric("average_precision", y_true, y_score, pos_label))
 
 
 def accuracy_score(y_true: Any, y_pred: Any) -> Symbol:
@@ -223,7 +228,7 @@ def accuracy_score(y_true: Any, y_pred: Any) -> Symbol:
 
 def f1_score(y_true: Any, y_pred: Any, *, pos_label: Any = 1, average: Any = "binary") -> Symbol:
     if average == "binary":
-        return _metric("f1", y_true, y_pred, pos_label)
+        return _zero_without_positives(_metric("f1", y_true, y_pred, pos_label))
     return _metric({"macro": "macro_f1", "micro": "accuracy"}[average], y_true, y_pred)
 
 

@@ -1,6 +1,7 @@
 """A call's arguments, checked and read once, from which plans are made."""
 
 import inspect
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from . import library
@@ -80,3 +81,9 @@ class Study:
         if isinstance(plan.jobs[0], FunctionJob):
             check_pairs(plan.jobs[0], self.is_told_the_pairing)
         return plan
+
+    def plans(self) -> Iterator[Plan]:
+        """The best plan; and then, should its results show that it will not do, one that fuses nothing."""
+        yield self.plan()
+        self.may_fuse = False
+        yield self.plan()

@@ -40,6 +40,7 @@ class Named(NamedTuple):
     options: tuple[tuple[str, float], ...] = ()
     divides_by_n: bool = False  # where the library divides by n - 1
     pos_label: Any = None
+    has_stopgap: bool = False  # the function gives a number where the library finds the statistic undefined
 
 
 class Form(NamedTuple):
