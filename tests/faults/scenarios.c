@@ -7,10 +7,14 @@
 
 #define PERMUTATION(...) .array = {.op = ISORAND_PERMUTATION, __VA_ARGS__}
 
+static const isorand_region tile = {3, {2, 5, 30}, {2, 9, 50}, {0, 3, 7}};
+
 const scenario scenarios[] = {
     {"direct fill", FILL_DEVICE, 3000, 1024, .array = {.op = ISORAND_NORMAL, .normal = {0.3, 1.7}}},
     {"strided fill of host memory", FILL_HOST, 5000, 1024,
      .array = {ISORAND_MLX, ISORAND_UNIFORM, .uniform = {-3.7, 11.3}}},
+    {"block", FILL_DEVICE, 300, .array = {.op = ISORAND_BITS, .region = &tile}},
+    {"block in host memory", FILL_HOST, 300, .array = {.op = ISORAND_BITS, .region = &tile}},
     {"jump fill", FILL_DEVICE, 2100, 1024, .array = {ISORAND_XOSHIRO, .position = 1 << 20}},
     {"serial fill", FILL_HOST, 3000, .array = {ISORAND_TORCH_CPU, ISORAND_NORMAL, .normal = {0, 1}},
      .traits = CPU_ONLY},
