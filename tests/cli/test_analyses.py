@@ -70,6 +70,67 @@ def test_a_regression_has_an_array_for_each_figure(isorand):
     assert re.search(rb"\n\(intercept\) +37.2.*\nwt +-3.8.*\nhp +-0.03", isorand(line).stdout)
 
 
+def test_a_formula_names_the_files_columns(isorand):
+    Path("t.csv").write_text("Week 7, 2024\nArm,Clicks,note,page views\na,1,x,4\na,2,,4\nb,1,y,5\nb,0,z,5\n")
+    line = "bootstrap t.csv --statistic 'sum(clicks) / sum(`page views`)'"
+    result = run(isorand, line)
+    assert (result["statistic"], result["columns"]) == (4 / 18, ["Clicks", "page views"])
+    assert run(isorand, f"{line} --group arm --contrast ratio")["statistic"] == pytest.approx(3.75)
+    assert b"Contrast: lift" in isorand(f"{line} --group arm --contrast lift").stdout
+    assert [r["statistic"] for r in run(isorand, "bootstrap t.csv --statistic 'max(x) + 1' --each")] == [3, 6]
+    assert "the nearest is 'Clicks'" in isorand.refusal(line.replace("clicks", "clocks"))
+    assert "names its own columns" in isorand.refusal(f"{line} --columns clicks")
+
+
+PAIRS = ["aa", "ab", "bb", "bb", "cc", "ca", "aa", "ba"]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [("accuracy", 5 / 8), ("f1 --pos-label B", 4 / 6), ("macro_f1", (4 / 7 + 4 / 6 + 2 / 3) / 3), ("kappa", 17 / 41)],
+)
+def test_classes_may_be_words(isorand, options, expected):
+    """The columns are named as two of the classes are, so that a row of data could be taken for the header."""
+    Path("t.csv").write_text("a,b\n" + "".join(f"{truth},{guess}\n" for truth, guess in PAIRS))
+    assert run(isorand, f"bootstrap t.csv --columns a,b --statistic {options}")["statistic"] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("negative", "positive", "options"),
+    [("0", "1", ""), ("FALSE", "TRUE", ""), ("1", "2", "--pos-label 2"), ("well", "ill", "--pos-label ill")],
+)
+def test_the_positive_class_is_named_or_is_1(isorand, negative, positive, options):
+    rows = f"{negative},0.1\n{negative},0.4\n{positive},0.35\n{positive},0.8\nNaN,0.5\n"
+    Path("t.csv").write_text("truth,score\n" + rows * 100)
+    result = run(isorand, f"bootstrap t.csv --columns truth,score --statistic auc --nan-policy omit {options}")
+    assert (result["statistic"], result["n_omitted"]) == (0.75, 100)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "words"),
+    [
+        ("a,a\nb,a\n", "f1", "--pos-label which of 'a', 'b'"),
+        ("a,a\nb,a\n", "f1 --pos-label c", "no row has the class 'c'"),
+        ("0,1\n1,1\n", "f1 --pos-label 2", "no row has the class '2'"),
+        ("a,a\nb,A\n", "accuracy", "row 2 (line 3): 'A' differs from 'a'"),
+        ("0,1\n1,one\n", "accuracy", "mix numbers with words ('one')"),
+        ("a,a\nb,\n", "accuracy", "column 'guess', row 2 (line 3) is missing"),
+        ("0,1\n1,1\n", "pearson --pos-label 1", "for a statistic of classes"),
+    ],
+)
+def test_doubtful_classes_are_refused(isorand, rows, options, words):
+    Path("t.csv").write_text("truth,guess\n" + rows)
+    assert words in isorand.refusal(f"bootstrap t.csv --columns truth,guess --statistic {options}")
+
+
+def test_a_later_option_and_its_field_reach_the_command(isorand):
+    line = f"permutation-test {DATASETS / 'mtcars.csv'} --statistic welch_t --columns mpg,wt,hp --each --group am"
+    line += " --adjust max-t --seed 1"
+    results = run(isorand, line)
+    assert results[-1]["adjusted_pvalue"] > results[-1]["pvalue"]
+    assert f"{results[-1]['adjusted_pvalue']:.6g}" in isorand(line).stdout.decode()
+
+
 def test_a_run_too_long_to_keep_still_has_a_histogram(isorand):
     np.save("t.npy", np.arange(21.0) - 8)
     text = isorand("permutation-test t.npy --statistic mean --exact").stdout.decode()
@@ -95,7 +156,7 @@ def test_the_help_lists_just_the_statistics_that_the_command_takes(isorand, comm
         ("bootstrap --statistic mean --confidence-level 95", "--confidence-level"),
         ("bootstrap --statistic mean --n-resamples 0", "--n-resamples"),
         ("bootstrap --statistic mean --method best", "--method"),
-        ("bootstrap --statistic quantile", "level"),
+        ("bootstrap --statistic quantile", "go together"),
         ("bootstrap --statistic mean --paired", "--paired needs two"),
         ("bootstrap --statistic mean_diff --columns a,b --cluster c", "add --paired"),
         ("permutation-test --statistic mean_diff --columns a,b --paired", "--permutation-type samples"),

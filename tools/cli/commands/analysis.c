@@ -26,6 +26,11 @@ static bool has_separate_columns(const analysis_request *r, const isorand_statis
     const bool several = names.count > 1 && !file->each;
     const bool takes_groups = statistic->tables & (ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS);
     free_texts(&names);
+    if (statistic->is_formula && file->columns && !file->each)
+        die(EXIT_USAGE,
+            "a formula names its own columns; leave --columns out, or add --each to apply it to each of them");
+    if (statistic->is_formula)
+        return false;
     if (r->paired && !several)
         die(EXIT_USAGE, "--paired needs two or more --columns, without --each");
     if (r->paired && takes_groups && !(statistic->tables & ISORAND_PAIRED))
@@ -61,10 +66,13 @@ static void read_data(analysis_data *d, analysis_request *r, const isorand_stati
     const char *policy = value_of(r, "--nan-policy");
     table *t = &d->file;
     t->options = &r->file;
+    t->formula = statistic->is_formula && !r->file.each ? value_of(r, "--statistic") : NULL;
     t->policy = strcasecmp(policy, "omit") == 0        ? ALSO_OMIT_UNLABELLED
                 : strcasecmp(policy, "propagate") == 0 ? ALLOW_MISSING_VALUES
                                                        : REFUSE_MISSING;
     t->threads = r->threads ? (unsigned)parse_unsigned("--threads", r->threads) : 0;
+    t->class_columns = statistic->label_columns;
+    t->needs_positive_class = statistic->has_positive_class;
     read_table(t);
     d->view = (isorand_table){.rows = t->rows,
                               .column_count = (uint32_t)t->columns,
@@ -191,7 +199,7 @@ int run_analysis(const analysis_command *command, int argc, char **argv)
 int run_bootstrap(int argc, char **argv)
 {
     static const analysis_command command = {.kind = ISORAND_BOOTSTRAP_ANALYSIS,
-                                             .usage = "bootstrap FILE --columns A[,B...] --statistic NAME [OPTIONS]",
+                                             .usage = "bootstrap FILE --statistic NAME [--columns A[,B...]] [OPTIONS]",
                                              .about = "Gives a standard error, bias and confidence interval.",
                                              .example = "bootstrap law.csv --columns lsat,gpa --statistic pearson",
                                              .title = "Bootstrap",
@@ -205,7 +213,7 @@ int run_permutation_test(int argc, char **argv)
 {
     static const analysis_command command = {
         .kind = ISORAND_PERMUTATION_ANALYSIS,
-        .usage = "permutation-test FILE --columns A[,B...] --statistic NAME [OPTIONS]",
+        .usage = "permutation-test FILE --statistic NAME [--columns A[,B...]] [OPTIONS]",
         .about = "Gives a p-value.",
         .example = "permutation-test mouse.csv --columns value --group group --statistic mean_diff --exact",
         .title = "Permutation test",

@@ -52,6 +52,8 @@ size_t list_statistic_options(analysis_request *r, cli_option *options)
         {"groups", "X,Y,...", "use these groups, in this order (default: all, as they first appear)", &file->groups, 0},
         {"cluster", "COLUMN", "resample whole clusters of rows", &file->labels[LABEL_CLUSTER], 0},
         {"strata", "COLUMN", "resample within each stratum", &file->labels[LABEL_STRATA], 0},
+        {"pos-label", "CLASS", "the positive class, for a statistic of classes; all others are negative",
+         &file->pos_label, 0},
     };
     _Static_assert(LENGTH(own) <= MAX_TABLE_OPTIONS, "a command has room for them");
     memcpy(options, own, sizeof own);

@@ -73,6 +73,8 @@ static void print_heading(const analysis_result *r)
     printf("%s of %s", r->request->command->title, printable(text_of(r, "name")));
     if (field_named(r, "q"))
         printf(" %g", real_of(r, "q", 0));
+    if (field_named(r, "trim"))
+        printf(" %g", real_of(r, "trim", 0));
     for (size_t c = 0; c < t->columns && c < NAMES_SHOWN; c++)
         printf("%s%s", c ? ", " : ": ", printable(t->names[c]));
     if (t->columns > NAMES_SHOWN)
@@ -81,6 +83,10 @@ static void print_heading(const analysis_result *r)
     const char *side = text_of(r, "alternative");
     if (!field_named(r, "pvalue") && strcmp(side, "two-sided") != 0)
         say("Alternative: %s", side);
+    if (field_named(r, "contrast"))
+        say("Contrast: %s", text_of(r, "contrast"));
+    if (field_named(r, "adjust"))
+        say("Adjustment: %s", text_of(r, "adjust"));
     putchar('\n');
 }
 

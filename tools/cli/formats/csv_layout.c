@@ -124,12 +124,13 @@ static bool has_the_names(const table *t, const sample *s, const record *r)
 {
     const char *sought[NAMES_SOUGHT + LABEL_KINDS];
     const size_t count = names_sought(t, sought);
-    text_list names = count ? names_in(t, s, r) : (text_list){NULL, 0};
+    text_list names = count || t->formula ? names_in(t, s, r) : (text_list){NULL, 0};
     size_t found = 0;
     while (found < count && find_name(&names, sought[found]) != NAME_ABSENT)
         found++;
+    const bool all = found == count && (t->formula ? formula_fields(t, &names, NULL) > 0 : count > 0);
     free_texts(&names);
-    return count > 0 && found == count;
+    return all;
 }
 
 /* pandas calls unnamed columns ",0,1,2". */
@@ -195,13 +196,20 @@ static bool is_title_of_one_column(const sample *s, size_t row)
            name->line > s->last_lines[row] + 1 && name[1].line == s->last_lines[row + 1] + 1;
 }
 
-/* The header is the row with the names asked for; the last of them, if a title has them too. Failing that it is the
- * first row that is as wide as the table; and if that one is data, the row above. */
+/* The header is the row with the names asked for; if a title has them too, the one above the values. Failing that it is
+ * the first row that is as wide as the table; and if that one is data, the row above. */
 static void find_header(const table *t, sample *s)
 {
-    for (size_t r = 0; r < s->count && !(s->has_the_names && has_values(&s->rows[r])); r++)
-        if (has_the_names(t, s, &s->rows[r]))
-            s->header = r, s->has_the_names = true;
+    size_t data = 0, last = 0;
+    for (; data < s->count && !(s->has_the_names && has_values(&s->rows[data])); data++) {
+        if (has_the_names(t, s, &s->rows[data])) {
+            s->header = s->has_the_names ? s->header : data;
+            s->has_the_names = true;
+            last = data;
+        }
+    }
+    if (last + 1 == data && data < s->count && !t->class_columns) /* right above the first values */
+        s->header = last;
     const size_t width = usual_width(s);
     while (!s->has_the_names && s->header + 1 < s->count &&
            (s->rows[s->header].filled < width || starts_as_comment(&s->rows[s->header]) ||
@@ -388,7 +396,7 @@ csv_layout read_layout(table *t, input *in, splitter *rows)
         note("the header is one name short, so each row's first cell is taken as the row's name");
     const csv_layout layout = describe_rows(t, s);
     column_content *contents = must_have(calloc(t->header.count + 1, sizeof *contents));
-    for (size_t j = 0; j < t->header.count && t->wanted.count == 0; j++)
+    for (size_t j = 0; j < t->header.count && t->wanted.count == 0 && !t->formula; j++)
         contents[j] = content_of(t, s, s->first_row, j);
     choose_columns(t, contents);
     rows->separator = s->separator;

@@ -1,4 +1,6 @@
-/* Numbers the labels of groups, clusters and strata. They are compared as text, so a long id keeps every digit. */
+/* Numbers the labels of groups, clusters, strata and classes. They are compared as text, so a long id keeps every
+ * digit. */
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -180,6 +182,59 @@ bool take_labels(table *t, const char *const texts[LABEL_KINDS])
     return true;
 }
 
+double number_class(table *t, size_t column, const char *text)
+{
+    t->classes.column = t->names[column];
+    const json_int_t number = number_label(t, &t->classes, text);
+    if (number == LABEL_MISSING && t->policy == REFUSE_MISSING)
+        refuse_cell(t, t->names[column], text, CELL_MISSING);
+    t->class_words += number != LABEL_MISSING;
+    return number == LABEL_MISSING ? (double)NAN : (double)number;
+}
+
+/* Never freed, since it is for a last message. */
+static const char *listed_labels(const label_column *l)
+{
+    static text_list known;
+    for (void *label = json_object_iter(l->numbers); label; label = json_object_iter_next(l->numbers, label))
+        append_text(&known, json_object_iter_key(label));
+    return listed(&known);
+}
+
+/* The value of the class that --pos-label names; NaN if there is none. */
+static double positive_class(table *t)
+{
+    const char *name = t->options->pos_label;
+    if (t->class_words == 0)
+        return read_cell(name).value;
+    const char *spelling = json_object_get(t->classes.numbers, name) ? name : earlier_spelling(&t->classes, name);
+    return spelling ? (double)json_integer_value(json_object_get(t->classes.numbers, spelling)) : (double)NAN;
+}
+
+static void finish_classes(table *t)
+{
+    const char *name = t->options->pos_label;
+    const double positive = name ? positive_class(t) : (double)NAN;
+    uint64_t present = 0, positives = 0;
+    for (size_t c = 0; c < t->columns; c++) {
+        for (double *value = t->values[c]; holds_classes(t, c) && value < t->values[c] + t->rows; value++) {
+            if (isnan(*value))
+                continue;
+            present++;
+            positives += *value == positive;
+            *value = name ? *value == positive : *value;
+        }
+    }
+    if (t->class_words > 0 && t->class_words < present)
+        die(EXIT_USAGE, "the classes of %s mix numbers with words (%s); write them all in one way", t->name,
+            listed_labels(&t->classes));
+    if (t->class_words > 0 && t->needs_positive_class && !name)
+        die(EXIT_USAGE, "say with --pos-label which of %s is the positive class", listed_labels(&t->classes));
+    if (name && positives == 0)
+        die(EXIT_USAGE, "no row has the class '%s' of --pos-label%s%s", name,
+            t->class_words ? "; the classes are " : "", listed_labels(&t->classes));
+}
+
 /* Closes the gaps that omitted rows have left among the numbers. */
 static void renumber(label_column *l, uint64_t rows)
 {
@@ -199,24 +254,28 @@ static void check_groups(table *t, const label_column *l)
     for (uint64_t row = 0; row < t->rows; row++)
         has_rows[l->of_row[row]] = true;
     for (size_t g = 0; g < t->groups.count; g++) {
-        if (has_rows[g])
-            continue;
-        text_list known = {NULL, 0};
-        for (void *label = json_object_iter(l->numbers); label; label = json_object_iter_next(l->numbers, label))
-            append_text(&known, json_object_iter_key(label));
-        die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->column, t->groups.items[g],
-            listed(&known));
+        if (!has_rows[g])
+            die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->column,
+                t->groups.items[g], listed_labels(l));
     }
     if (t->other_group_rows > 0)
         note("left out %s of the groups that --groups does not name: %s", counted(t->other_group_rows, "row"),
              listed(&t->other_groups));
 }
 
+static void settle_doubt(const label_column *l)
+{
+    if (l->doubtful && l->has_words)
+        die(EXIT_USAGE, "%s", l->doubtful);
+}
+
 void finish_labels(table *t)
 {
+    settle_doubt(&t->classes);
+    if (t->class_columns)
+        finish_classes(t);
     for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++) {
-        if (l->doubtful && l->has_words)
-            die(EXIT_USAGE, "%s", l->doubtful);
+        settle_doubt(l);
         if (l->column && l == &t->labels[LABEL_GROUP])
             check_groups(t, l);
         else if (l->column && t->omitted > 0)

@@ -89,7 +89,7 @@ static bool take_text(const plain_reader *p, long use, const char *start, const 
     const cell c = read_cell(text);
     p->t->values[use][row] = c.value;
     *has_value |= c.kind != CELL_MISSING;
-    return c.kind == CELL_MISSING ? p->t->policy != REFUSE_MISSING
+    return c.kind == CELL_MISSING ? p->t->policy != REFUSE_MISSING && !p->t->class_columns
                                   : c.kind <= CELL_BOOLEAN && (!c.mark || c.mark == p->decimal_mark);
 }
 

@@ -1,3 +1,4 @@
+#include <isorand/analysis.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -105,16 +106,54 @@ static void take_numeric_columns(table *t, const column_content *contents)
     free_texts(&left_out);
 }
 
+size_t formula_fields(const table *t, const text_list *names, size_t *fields)
+{
+    uint8_t *is_used = must_have(calloc(names->count + 1, 1));
+    size_t count = 0;
+    if (isorand_formula_columns(t->formula, (const char *const *)names->items, (uint32_t)names->count, is_used) ==
+        ISORAND_OK)
+        for (size_t field = 0; field < names->count; count += is_used[field++])
+            if (is_used[field] && fields)
+                fields[count] = field;
+    free(is_used);
+    return count;
+}
+
+static void take_formula_columns(table *t)
+{
+    if ((t->columns = formula_fields(t, &t->header, t->fields)) > 0)
+        return;
+    for (size_t j = 0; j < t->header.count; j++)
+        require_utf8(t, t->header.items[j]);
+    die(EXIT_USAGE, "%s. The columns of %s are %s",
+        *isorand_last_error() ? isorand_last_error() : "the formula names no column", t->name, listed(&t->header));
+}
+
+static label_column new_labels(const char *column, size_t field)
+{
+    return (label_column){column, field, .numbers = must_have(json_object()), .spellings = must_have(json_object())};
+}
+
+static void free_labels(label_column *l)
+{
+    json_decref(l->numbers);
+    json_decref(l->spellings);
+    free(l->of_row);
+    free(l->doubtful);
+}
+
 void choose_columns(table *t, const column_content *contents)
 {
+    t->classes = new_labels(NULL, 0);
     for (int k = 0; k < LABEL_KINDS; k++)
         if (t->options->labels[k])
-            t->labels[k] = (label_column){t->options->labels[k], require_field(t, t->options->labels[k]),
-                                          .numbers = must_have(json_object()), .spellings = must_have(json_object())};
+            t->labels[k] = new_labels(t->options->labels[k], require_field(t, t->options->labels[k]));
     t->fields = must_have(calloc(t->wanted.count ? t->wanted.count : t->header.count + 1, sizeof *t->fields));
     for (; t->columns < t->wanted.count; t->columns++)
         t->fields[t->columns] = require_field(t, t->wanted.items[t->columns]);
-    if (t->columns == 0)
+    if (t->formula)
+        take_formula_columns(t);
+    else if (t->columns == 0)
         take_numeric_columns(t, contents);
     t->names = (const char **)must_have(calloc(t->columns, sizeof *t->names));
     t->values = (double **)must_have(calloc(t->columns, sizeof *t->values));
@@ -144,6 +183,8 @@ void read_table(table *t)
     t->missing_words = read_list(o->missing);
     if (o->groups && !o->labels[LABEL_GROUP])
         die(EXIT_USAGE, "--groups %s needs --group, the column that holds them", o->groups);
+    if (o->pos_label && !t->class_columns)
+        die(EXIT_USAGE, "--pos-label is for a statistic of classes");
     if (t->groups.count > MAX_GROUPS)
         die(EXIT_USAGE, "--groups names more than %d groups, which is the limit", MAX_GROUPS);
     cpu_set_t processors;
@@ -167,12 +208,9 @@ void free_table(table *t)
 {
     for (size_t c = 0; c < t->columns && !t->block; c++)
         free(t->values[c]);
-    for (label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++) {
-        json_decref(l->numbers);
-        json_decref(l->spellings);
-        free(l->of_row);
-        free(l->doubtful);
-    }
+    for (int k = 0; k < LABEL_KINDS; k++)
+        free_labels(&t->labels[k]);
+    free_labels(&t->classes);
     free_texts(&t->groups);
     free_texts(&t->header);
     free_texts(&t->wanted);

@@ -12,7 +12,7 @@ enum { LABEL_GROUP, LABEL_CLUSTER, LABEL_STRATA, LABEL_ABSORB = LABEL_STRATA, LA
 
 /* The options that say what to read and how, as they were given; NULL where they were not. */
 typedef struct {
-    const char *path, *columns, *each, *labels[LABEL_KINDS], *groups;
+    const char *path, *columns, *each, *labels[LABEL_KINDS], *groups, *pos_label;
     const char *exact_labels, *missing, *encoding, *separator, *header, *decimal, *no_quotes;
 } table_options;
 
@@ -44,8 +44,11 @@ typedef struct {
 typedef struct {
     /* Given by the caller. */
     const table_options *options;
+    const char *formula; /* that names the columns; or NULL */
     missing_policy policy;
-    unsigned threads; /* the most that may read; 0 for as many as there are processors */
+    unsigned threads;       /* the most that may read; 0 for as many as there are processors */
+    uint32_t class_columns; /* bit c is set if column c holds classes, which may be words */
+    bool needs_positive_class;
 
     const char *name; /* of the file, for messages */
     size_t columns;
@@ -61,7 +64,8 @@ typedef struct {
     size_t *fields;            /* each column's place in the header */
     double *block;             /* if the columns share one allocation */
     uint64_t row_number, line; /* of the row being read; the line is 0 in a file without lines */
-    uint64_t other_group_rows;
+    uint64_t other_group_rows, class_words;
+    label_column classes; /* of all the columns that hold them */
 } table;
 
 void read_table(table *t);

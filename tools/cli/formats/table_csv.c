@@ -30,7 +30,7 @@ static bool looks_like_row(const void *context, const record *line)
     bool fits = line->cells.count >= r->layout.named && line->filled <= r->layout.fields;
     for (size_t c = 0; fits && c < r->t->columns; c++) {
         char *text = line->cells.items[r->t->fields[c]];
-        fits = read_value(r->t, text).kind != CELL_TEXT;
+        fits = holds_classes(r->t, c) || read_value(r->t, text).kind != CELL_TEXT;
     }
     return fits && line->filled > 0;
 }
@@ -83,8 +83,10 @@ static void make_room(reader *r, uint64_t more_rows)
 
 static double number_in(reader *r, size_t column, const char *text)
 {
-    const table *t = r->t;
+    table *t = r->t;
     const cell c = t->missing_words.count ? read_value(t, text) : read_cell(text);
+    if (c.kind > CELL_BOOLEAN && holds_classes(t, column))
+        return number_class(t, column, text);
     if (c.kind > CELL_MISSING || (c.kind == CELL_MISSING && t->policy == REFUSE_MISSING))
         refuse_cell(t, t->names[column], text, c.kind);
     if (!c.mark)
@@ -216,7 +218,8 @@ void read_csv(table *t, input *in)
         hurry_over_plain_rows(r, &rows);
     }
     check_marks(r);
-    refuse_summary_rows(&r->captions, t);
+    if (!t->class_columns)
+        refuse_summary_rows(&r->captions, t);
     if (r->comments > 0)
         note("passed over %s", counted(r->comments, "comment line"));
     if (r->empty_rows > 0)

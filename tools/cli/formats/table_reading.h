@@ -11,6 +11,14 @@
 /* What a column's first cells are, missing ones apart. */
 typedef enum { HOLDS_TEXT, HOLDS_BOOLEANS, HOLDS_SOME_NUMBERS, HOLDS_NUMBERS, HOLDS_NOTHING } column_content;
 
+static inline bool holds_classes(const table *t, size_t column)
+{
+    return column < 32 && t->class_columns >> column & 1;
+}
+
+/* Writes the places of the names that the formula uses, unless `fields` is NULL, and counts them; 0 if it has another.
+ */
+size_t formula_fields(const table *t, const text_list *names, size_t *fields);
 /* Finds the columns in t->header. With NULL `contents`, all hold numbers. */
 void choose_columns(table *t, const column_content *contents);
 /* "row 3 (line 4)", for the row being read. The text lasts until the next call. */
@@ -25,6 +33,8 @@ void require_utf8(const table *t, const char *text);
 
 /* Numbers the labels of the row being read as those of row t->rows, and says whether that row is kept. */
 bool take_labels(table *t, const char *const texts[LABEL_KINDS]);
+/* The number of a class that is a word, in that column of the row being read; NaN if it is missing. */
+double number_class(table *t, size_t column, const char *text);
 void finish_labels(table *t);
 
 /* table_csv.c and table_npy.c */
