@@ -1,7 +1,7 @@
 /* Prints a digest of every row and statistic on one device. It needs no library but ours, so it runs on emulated
  * processors and from builds with other flags; digests.txt pins what it must print. */
 #include <inttypes.h>
-#include <isorand/statistics.h>
+#include <isorand/analysis.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -73,6 +73,37 @@ static isorand_status print_study(isorand_device *dev, isorand_statistic statist
     return ISORAND_OK;
 }
 
+/* The fit is in doubles, so this shows that every processor and compiler rounds it alike. */
+static isorand_status print_wild(isorand_device *dev, const char *distribution, uint32_t levels)
+{
+    enum { ROWS = 701, COLUMNS = 4, CLUSTERS = 41, REPLICATES = 299 };
+    static const char *const names[] = {"estimate", "standard_error", "statistic", "pvalue", "low", "high"};
+    double x[COLUMNS][ROWS], values[REPLICATES];
+    uint32_t cluster[ROWS], level[ROWS];
+    for (uint32_t row = 0; row < ROWS; row++) {
+        cluster[row] = row * row / 7 % CLUSTERS;
+        level[row] = levels == CLUSTERS ? cluster[row] : row / 3 % (levels + !levels);
+    }
+    const isorand_table table = {ROWS, COLUMNS, .columns = (const double *[]){x[0], x[1], x[2], x[3]},
+                                 .cluster = cluster, .absorb = levels ? level : NULL};
+    const isorand_option options[] = {
+        {"distribution", distribution}, {"test", "1"}, {"null", "0.03"}, {"n_resamples", "299"}, {"seed", "1"}};
+    isorand_analysis *analysis = NULL;
+    if (isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .dtype = ISORAND_F64, .normal = {1, 1}}, 0,
+                     sizeof x / sizeof **x, isorand_host_mem(x, sizeof x)) ||
+        isorand_analysis_open(&analysis, ISORAND_WILD_ANALYSIS, &table, options, sizeof options / sizeof *options) ||
+        isorand_analysis_complete(analysis, dev, &(isorand_replicates){.values = values})) {
+        isorand_analysis_close(analysis);
+        return ISORAND_EINVAL;
+    }
+    uint64_t digest = mixed(0, values, sizeof values);
+    for (size_t j = 0; j < sizeof names / sizeof *names; j++)
+        digest = mixed(digest, &(double){isorand_analysis_number(analysis, names[j], 0)}, sizeof(double));
+    printf("wild %s %u levels %016" PRIx64 "\n", distribution, levels, digest);
+    isorand_analysis_close(analysis);
+    return ISORAND_OK;
+}
+
 int main(int argc, char **argv)
 {
     static uint64_t out[COUNT];
@@ -90,6 +121,9 @@ int main(int argc, char **argv)
         printf("%s %s %s %016" PRIx64 "\n", isorand_profile_name(row.profile), isorand_op_name(row.op),
                isorand_dtype_name(row.dtype), digest);
     }
+    static const uint32_t levels[] = {0, 7, 41, 59}; /* none, a few, the clusters, and many that cross them */
+    for (size_t j = 0; status == ISORAND_OK && j < 2 * sizeof levels / sizeof *levels; j++)
+        status = print_wild(dev, j % 2 ? "webb" : "rademacher", levels[j / 2]);
     for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && isorand_statistic_name(s); s++)
         status = print_study(dev, s);
     if (status != ISORAND_OK)

@@ -11,6 +11,13 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(datasets cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay_datasets.py $<TARGET_FILE:isorand_cli> cpu opencl)
 endif()
 
+isorand_test(wild cpu test_wild)
+if(NOT ISORAND_SANITIZE)
+  isorand_test(quality.wild cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B
+               ${PROJECT_SOURCE_DIR}/tools/quality/wild_size.py)
+  set_tests_properties(quality.wild PROPERTIES LABELS full)
+endif()
+
 add_executable(study_digests study_digests.c)
 target_link_libraries(study_digests PRIVATE isorand::isorand_static m)
 isorand_gate(study_digests oracle cpu)

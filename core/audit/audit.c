@@ -86,11 +86,13 @@ static ISORAND_NOINLINE isorand_status audit_statistic(const isorand_audit *audi
     if (!isorand_statistic_name(statistic))
         return fail(ISORAND_EINVAL, "statistic %u is unknown; use the enum of statistics.h", statistic);
     snprintf(r.selection, sizeof r.selection, "--statistic %s", isorand_statistic_name(statistic));
-    TRY(begin(&r, audit, isorand_count_studies(audit->full)));
+    const size_t usual = isorand_count_studies(audit->full);
+    TRY(begin(&r, audit, usual + isorand_count_wild_studies(statistic)));
     isorand_status status = ISORAND_OK;
     for (size_t number = r.first; number < r.end && status == ISORAND_OK; number++) {
         audit_study s;
-        status = isorand_make_study(&s, r.oracle, statistic, number);
+        status = number < usual ? isorand_make_study(&s, r.oracle, statistic, number)
+                                : isorand_make_wild_study(&s, r.oracle, number - usual);
         if (status == ISORAND_OK && s.size_bytes > 0)
             status = run_case(&r, (audit_task){.study = &s, .dtype = ISORAND_U64, .count = s.size_bytes / 8}, s.name,
                               number);

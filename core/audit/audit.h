@@ -41,6 +41,7 @@ typedef struct {
     const double *columns[STUDY_COLUMNS];
     double *values;
     uint32_t *labels;
+    const struct wild_design *wild; /* in place of `study`, for a wild cluster bootstrap */
 } audit_study;
 
 size_t isorand_count_studies(bool full);
@@ -49,6 +50,12 @@ isorand_status isorand_make_study(audit_study *s, isorand_device *oracle, isoran
 void isorand_free_study(audit_study *s);
 /* Writes size_bytes to `out`. */
 isorand_status isorand_run_study(isorand_device *dev, const audit_study *s, unsigned char *out);
+
+/* wild_studies.c: those that follow a statistic's others */
+
+size_t isorand_count_wild_studies(isorand_statistic statistic);
+isorand_status isorand_make_wild_study(audit_study *s, isorand_device *oracle, size_t number);
+isorand_status isorand_run_wild_study(isorand_device *dev, const audit_study *s, unsigned char *out);
 
 /* trial.c: one window or study on one device, in a poisoned buffer between guard bytes */
 

@@ -120,6 +120,8 @@ void isorand_free_study(audit_study *s)
 
 isorand_status isorand_run_study(isorand_device *dev, const audit_study *s, unsigned char *out)
 {
+    if (s->wild)
+        return isorand_run_wild_study(dev, s, out);
     const size_t tally_bytes =
         s->size_bytes / (s->count * sizeof(double) + sizeof(isorand_tally)) * sizeof(isorand_tally);
     void *tallies = memset(out + s->size_bytes - tally_bytes, 0, tally_bytes);

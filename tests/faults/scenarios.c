@@ -1,5 +1,6 @@
 #include "scenarios.h"
 
+#include <isorand/analysis.h>
 #include <isorand/audit.h>
 #include <math.h>
 
@@ -38,6 +39,8 @@ const scenario scenarios[] = {
     {"bootstrap of a median", STUDY, 8, .study = {.statistic = ISORAND_MEDIAN, .column_count = 1, .rows = 200}, TENTHS},
     {"bootstrap of a regression", STUDY, 4, .study = {.statistic = ISORAND_OLS, .column_count = 2, .rows = 200}},
     {"bootstrap of a wide table", STUDY, 2, .study = {.column_count = 1, .rows = 4000}, WIDE},
+    {"wild cluster bootstrap", STUDY, 8, .study = {.nan_policy = ISORAND_NAN_OMIT, .column_count = 2, .rows = 90},
+     SURVEY, .wild = "webb"},
     {"test of two groups", STUDY, 8,
      .study = {ISORAND_INDEPENDENT, ISORAND_MEDIAN_DIFF, .column_count = 1, .rows = 200}, .groups = 2},
     {"test of three groups", STUDY, 4, .study = {ISORAND_INDEPENDENT, ISORAND_F_ONEWAY, .column_count = 1, .rows = 200},
@@ -196,6 +199,28 @@ static isorand_status analyse(const isorand_study *study, uint64_t count, isoran
     return ISORAND_OK;
 }
 
+/* The strata are the absorbed factor. */
+static isorand_status analyse_wild(const scenario *s, const isorand_study *study, isorand_device *dev, double *values,
+                                   uint64_t *digest)
+{
+    char count[16];
+    snprintf(count, sizeof count, "%u", s->count);
+    const isorand_table table = {study->rows, study->column_count, .columns = study->columns, .cluster = study->cluster,
+                                 .absorb = study->strata};
+    const isorand_option options[] = {{"distribution", s->wild},
+                                      {"n_resamples", count},
+                                      {"nan_policy", "omit"},
+                                      {"confidence_level", "0.5"},
+                                      {"seed", "1"}};
+    isorand_analysis *analysis;
+    TRY(isorand_analysis_open(&analysis, ISORAND_WILD_ANALYSIS, &table, options, sizeof options / sizeof *options));
+    const isorand_status status = isorand_analysis_complete(
+        analysis, dev, &(isorand_replicates){.values = values, .progress = study->progress, .context = study->context});
+    mix(digest, &(double){isorand_analysis_number(analysis, "high", 0)}, sizeof(double));
+    isorand_analysis_close(analysis);
+    return status;
+}
+
 static isorand_status study(const scenario *s, isorand_device *dev, double *values, uint64_t *digest)
 {
     isorand_study table = s->study;
@@ -213,7 +238,8 @@ static isorand_status study(const scenario *s, isorand_device *dev, double *valu
     table.group = s->groups ? labels : NULL;
     table.cluster = !s->groups && s->table >= SURVEY ? labels : NULL;
     table.strata = s->table == SURVEY ? strata : NULL;
-    const isorand_status status = analyse(&table, s->count, dev, values, digest);
+    const isorand_status status =
+        s->wild ? analyse_wild(s, &table, dev, values, digest) : analyse(&table, s->count, dev, values, digest);
     unmap_pages(x, size_bytes);
     return status;
 }

@@ -28,6 +28,7 @@ typedef struct {
     table_kind table;
     uint32_t groups;
     unsigned traits;
+    const char *wild; /* the distribution of a wild cluster bootstrap, which takes the place of the study's scheme */
 } scenario;
 
 /* Small ones, which between them reach every allocation in the library. */

@@ -107,8 +107,9 @@ isorand_status isorand_centre_sample(wild_sample *s, arena *memory)
             for (size_t v = 0; v < variables; v++)
                 sums[s->level[first + i] * variables + v] += block_column(s, v)[i];
     }
-    for (size_t j = 0; j < s->levels * variables; j++)
-        sums[j] /= s->level_rows[j / variables];
+    for (size_t level = 0; level < s->levels; level++)
+        for (size_t v = 0; v < variables; v++)
+            sums[level * variables + v] /= s->level_rows[level];
     s->means = sums;
     return ISORAND_OK;
 }
