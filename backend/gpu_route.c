@@ -34,6 +34,7 @@ enum {
     PAIR_WORK = 4,
     KEY_WORK = 24,
     INDEX_WORK = 4,
+    PRODUCT_WORK = 48, /* of four limbs by four */
     SORTED_KEY_WORK = 160,
     SEGMENT_WORK = 64,       /* for starting one */
     WALK_WORK = 4,           /* for each step */
@@ -111,7 +112,7 @@ static uint64_t rule_work(const isorand_resample_job *design, int rule, uint64_t
     case RULE_CHOICES: return 2 * DRAW_WORK;
     case RULE_SPLIT: return KEY_WORK;
     case RULE_PERMUTATION: return INDEX_WORK;
-    default: return INDEX_WORK + 4 * limbs * ISORAND_QUAD;
+    default: return isorand_div_up(limbs, ISORAND_QUAD) * PRODUCT_WORK;
     }
 }
 
@@ -144,7 +145,8 @@ static uint64_t walk_work(const isorand_design *design)
  */
 static bool begin_step(planner *p, isorand_gpu_step *step, int kind, int sink, uint32_t quads, uint32_t wanted)
 {
-    const int rule = kind == STUDY_GATHER || kind == STUDY_WHOLE || kind == STUDY_WEIGH ? p->rule : RULE_NONE;
+    const int rule =
+        kind == STUDY_GATHER || kind == STUDY_PAIR || kind == STUDY_WHOLE || kind == STUDY_WEIGH ? p->rule : RULE_NONE;
     for (size_t k = 0; k < STUDY_KERNELS && p->status == ISORAND_OK; k++) {
         if (kernels[k].step != kind || kernels[k].rule != rule || kernels[k].sink != sink || kernels[k].quads != quads)
             continue;
@@ -220,8 +222,7 @@ static bool plan_gather(planner *p, int sink)
     const isorand_design *design = p->study->design;
     isorand_gpu_step *step = &p->route->sum;
     const uint32_t all_quads = used_quads(design);
-    const uint32_t quads =
-        all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 && p->rule != RULE_PAIRINGS ? 2 : 1;
+    const uint32_t quads = all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 ? 2 : 1;
     const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
     const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * quads;
     if (p->design->orders > 0 || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
@@ -235,6 +236,17 @@ static bool plan_gather(planner *p, int sink)
         return fit_split(p, step, 0, place_work);
     divide_places(p, step, isorand_min(largest_bin(design), p->route->job.places), place_work);
     step->group_work += row_bytes / 4;
+    return true;
+}
+
+static bool plan_pairings(planner *p)
+{
+    isorand_gpu_step *step = &p->route->sum;
+    if (!begin_step(p, step, STUDY_PAIR, SINK_ROWS, 2, ISORAND_GPU_GROUP))
+        return false;
+    step->passes = (uint32_t)isorand_max(p->study->design->used_lanes / 2, 1);
+    divide_places(p, step, p->design->units, place_work_of(p));
+    step->group_work += place_work_of(p) / PRODUCT_WORK * step->group_size * ITEM_WORK;
     return true;
 }
 
@@ -355,6 +367,8 @@ static bool plan_rule(planner *p, int rule)
     p->rule = rule;
     p->route->sorts = rule == RULE_PERMUTATION || rule == RULE_PAIRINGS;
     p->route->job.places = places_of(p->design, rule);
+    if (rule == RULE_PAIRINGS)
+        return plan_pairings(p);
     return plan_way(p, p->gpu->tuning.sums) || (one_pass && plan_way(p, SUMS_LOCAL_ROWS)) ||
            (narrow && repays_weights && plan_way(p, SUMS_LOCAL_WEIGHTS)) ||
            (narrow && (plan_way(p, SUMS_LOCAL_ROWS) || plan_way(p, SUMS_ROWS))) ||
@@ -426,7 +440,7 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
         return fail(ISORAND_EUNSUPPORTED, "%s has no kernel for this study; the cpu device can run it",
                     gpu->facts.info.name);
     route->batch = batch_of(&p);
-    route->job.joins = route->sum.shape.slices > 1 || route->tile_units < design->units;
+    route->job.joins = route->sum.shape.slices > 1 || p.rule == RULE_PAIRINGS || route->tile_units < design->units;
     if (route->job.joins || route->weigh.kernel || route->job.used_quads < design->lanes / ISORAND_QUAD) {
         begin_step(&p, &route->clear, STUDY_CLEAR, SINK_WEIGHTS, 0, SMALL_GROUP);
         route->clear.group_work = (uint64_t)route->clear.group_size * ITEM_WORK;
@@ -446,7 +460,7 @@ double isorand_gpu_replicate_work(const isorand_resample_job *job, uint64_t lane
     const int rule = rule_of(job);
     const double quads = ceil((double)lanes / ISORAND_QUAD), sorting = job->draw >= DRAW_GROUPS ? SORTED_KEY_WORK : 0;
     const bool keeps_weights = quads > MOST_NARROW_QUADS && job->draw < DRAW_GROUPS;
-    const double passes = rule == RULE_PAIRINGS ? quads : keeps_weights ? 1 : ceil(quads / 2);
+    const double passes = keeps_weights ? 1 : ceil(quads / 2);
     const double rows = keeps_weights ? job->units : places_of(job, rule);
     return places_of(job, rule) * (sorting + passes * (double)rule_work(job, rule, USUAL_LIMBS)) +
            quads * (rows * ISORAND_QUAD + (keeps_weights ? 0 : ITEM_WORK * job->bins));

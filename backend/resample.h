@@ -68,18 +68,6 @@ ISORAND_INLINE uint64_t isorand_first_swap_word(const isorand_resample_job *job,
     return replicate * ((job->units / 2 + 31) / 32);
 }
 
-ISORAND_INLINE uint64_t isorand_digit_of_product(isorand_product_digit d, ISORAND_TABLE uint32_t *row,
-                                                 ISORAND_TABLE uint32_t *partner)
-{
-    uint64_t sum = 0;
-    for (uint32_t a = 0; a < d.limbs; a++) {
-        const uint32_t b = d.digit - a; /* wraps where it would be negative */
-        sum += b < d.limbs ? row[d.x + a] * partner[d.y + b] : 0;
-        sum += b - 1 < d.limbs ? isorand_high((uint64_t)row[d.x + a] * partner[d.y + b - 1]) : 0;
-    }
-    return sum;
-}
-
 /* A walk is usually as long as the root of its list, but a large cluster can make it cross the whole. A GPU, where one
  * work-item takes it, gives up after this many steps and leaves the order to the host. */
 enum { ISORAND_GPU_WALK = 8192 };

@@ -7,6 +7,7 @@
 enum {
     STUDY_CLEAR,
     STUDY_GATHER,
+    STUDY_PAIR,
     STUDY_WHOLE,
     STUDY_WEIGH,
     STUDY_MULTIPLY,

@@ -6,6 +6,7 @@
 #ifndef ISORAND_BACKEND_KERNELS_STUDY_H
 #define ISORAND_BACKEND_KERNELS_STUDY_H
 
+#include "pairings.h"
 #include "product.h"
 #include "rules/bootstrap.h"
 #include "rules/choices.h"
@@ -21,39 +22,8 @@ ISORAND_INLINE void apply_rule(int rule, const study_task *task, uint32_t replic
     case RULE_SWAPS: draw_swaps(task, replicate, places, sink); break;
     case RULE_SPLIT: draw_split(task, replicate, sink); break;
     case RULE_CHOICES: draw_choices(task, replicate, places, sink); break;
-    case RULE_PERMUTATION: draw_permutation(task, replicate, places, sink); break;
-    default: draw_pairings(task, replicate, places, sink);
+    default: draw_permutation(task, replicate, places, sink);
     }
-}
-
-/* One of `parts` parts of some places. They meet where a block of the bootstrap ends, or a word of swaps, since two
- * work-items would each have to make one that they shared. */
-ISORAND_INLINE place_range part_for_rule(int rule, const study_task *task, uint32_t replicate, place_range whole,
-                                         uint32_t part, uint32_t parts)
-{
-    const uint32_t grain = rule == RULE_BOOTSTRAP ? 4 : rule == RULE_SWAPS ? 32 : 1;
-    const uint32_t first_word =
-        (isorand_low(task->job->first_replicate) + replicate) * task->job->design.units + whole.first;
-    const uint32_t skew = rule == RULE_BOOTSTRAP ? first_word % 4 : 0, length = whole.end - whole.first + skew;
-    const place_range all = {0, (length + grain - 1) / grain}, grains = part_of(all, part, parts);
-    const uint32_t first = grains.first > 0 ? smaller(grains.first * grain, length) - skew : 0;
-    const uint32_t end = grains.end > 0 ? smaller(grains.end * grain, length) - skew : 0;
-    const place_range range = {whole.first + first, whole.first + end};
-    return range;
-}
-
-/* In GATHER and WEIGH a group has `abreast` replicates, and the work-items of each divide a slice of some places. */
-ISORAND_INLINE uint32_t own_replicate(const study_task *task)
-{
-    return task->tile * task->job->shape.abreast + (local_id() & (task->job->shape.abreast - 1));
-}
-
-ISORAND_INLINE place_range own_places(int rule, const study_task *task, place_range places)
-{
-    const uint32_t shift = isorand_top_bit(task->job->shape.abreast), team = group_size() >> shift;
-    places.end = own_replicate(task) < task->job->replicates ? smaller(places.end, task->job->places) : places.first;
-    return part_for_rule(rule, task, own_replicate(task), places, task->slice * team + (local_id() >> shift),
-                         task->job->shape.slices * team);
 }
 
 ISORAND_INLINE void gather(int rule, int kind, uint32_t quads, const study_task *task)
@@ -138,6 +108,7 @@ ISORAND_INLINE void run_study_step(int step, int rule, int kind, uint32_t quads,
     switch (step) {
     case STUDY_CLEAR: clear(task); break;
     case STUDY_GATHER: gather(rule, kind, quads, task); break;
+    case STUDY_PAIR: pair_rows(task); break;
     case STUDY_WHOLE: whole_replicate(rule, task); break;
     case STUDY_WEIGH: weigh(rule, task); break;
     case STUDY_MULTIPLY: multiply(task); break;

@@ -65,6 +65,37 @@ ISORAND_INLINE isorand_block stream_block(const study_task *task, uint64_t index
     return block;
 }
 
+/* One of `parts` parts of some places. They meet where a block of the bootstrap ends, or a word of swaps, since two
+ * work-items would each have to make one that they shared. */
+ISORAND_INLINE place_range part_for_rule(int rule, const study_task *task, uint32_t replicate, place_range whole,
+                                         uint32_t part, uint32_t parts)
+{
+    const uint32_t grain = rule == RULE_BOOTSTRAP ? 4 : rule == RULE_SWAPS ? 32 : 1;
+    const uint32_t first_word =
+        (isorand_low(task->job->first_replicate) + replicate) * task->job->design.units + whole.first;
+    const uint32_t skew = rule == RULE_BOOTSTRAP ? first_word % 4 : 0, length = whole.end - whole.first + skew;
+    const place_range all = {0, (length + grain - 1) / grain}, grains = part_of(all, part, parts);
+    const uint32_t first = grains.first > 0 ? smaller(grains.first * grain, length) - skew : 0;
+    const uint32_t end = grains.end > 0 ? smaller(grains.end * grain, length) - skew : 0;
+    const place_range range = {whole.first + first, whole.first + end};
+    return range;
+}
+
+/* In GATHER, PAIR and WEIGH a group has `abreast` replicates, and the work-items of each divide a slice of some places.
+ */
+ISORAND_INLINE uint32_t own_replicate(const study_task *task)
+{
+    return task->tile * task->job->shape.abreast + (local_id() & (task->job->shape.abreast - 1));
+}
+
+ISORAND_INLINE place_range own_places(int rule, const study_task *task, place_range places)
+{
+    const uint32_t shift = isorand_top_bit(task->job->shape.abreast), team = group_size() >> shift;
+    places.end = own_replicate(task) < task->job->replicates ? smaller(places.end, task->job->places) : places.first;
+    return part_for_rule(rule, task, own_replicate(task), places, task->slice * team + (local_id() >> shift),
+                         task->job->shape.slices * team);
+}
+
 /* `replicate` counts from the batch's first, here and wherever a task is given one. */
 ISORAND_INLINE ISORAND_GLOBAL uint64_t *record_of(const study_task *task, uint32_t replicate)
 {

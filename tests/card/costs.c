@@ -34,7 +34,7 @@ static const struct {
     {"two groups of 1,000", {DRAW_SPLIT, 1000, 4, .chosen = 500}, "group=32 group=128 band=20 band=0"},
     {"two groups of 20,000", {DRAW_SPLIT, 20000, 4, .chosen = 10000}, "group=128 band=20 band=40 sums=local-weights"},
     {"signs of 10,000", {DRAW_SWAPS, 20000, 4}, "items=512 items=8192"},
-    {"pairings of 10,000", {DRAW_PAIRINGS, 10000, 8, 2}, "direct=1"},
+    {"pairings of 10,000", {DRAW_PAIRINGS, 10000, 8, 2, .paired_limbs = 3}, "direct=1"},
     {"5,000 columns of 200", {DRAW_SPLIT, 200, 5000, .chosen = 100}, "sums=weights"},
     {"5,000 columns of 200, tallied", {DRAW_SPLIT, 200, 5000, .chosen = 100}, "group=128 group=256", true},
 };

@@ -4,8 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PAIRED_LIMBS = 3 };
-
 void *zeroed(size_t count, size_t size)
 {
     void *block = calloc(count + 1, size);
@@ -97,8 +95,8 @@ isorand_design make_design(design_recipe r)
     for (size_t unit = 0; unit < r.units; unit++)
         memset(limbs + unit * r.lanes + d.used_lanes, 0, r.unused_lanes * sizeof *limbs);
     for (uint32_t lane = 0; digits && lane < d.used_lanes; lane++) {
-        const uint32_t digit = lane % (2 * PAIRED_LIMBS);
-        digits[lane] = (isorand_product_digit){lane - digit, lane - digit + PAIRED_LIMBS, PAIRED_LIMBS, digit};
+        const uint32_t digit = lane % (2 * r.paired_limbs);
+        digits[lane] = (isorand_product_digit){lane - digit, lane - digit + r.paired_limbs, r.paired_limbs, digit};
     }
     add_orders(&d, limbs);
     return d;
@@ -145,11 +143,11 @@ static uint32_t draw(const isorand_design *d, uint64_t replicate, uint32_t *draw
     return n;
 }
 
-static void add_products(const uint32_t *row, const uint32_t *partner, uint64_t *sums)
+static void add_products(size_t limbs, const uint32_t *row, const uint32_t *partner, uint64_t *sums)
 {
-    for (size_t a = 0; a < PAIRED_LIMBS; a++) {
-        for (size_t b = 0; b < PAIRED_LIMBS; b++) {
-            const uint64_t product = (uint64_t)row[a] * partner[PAIRED_LIMBS + b];
+    for (size_t a = 0; a < limbs; a++) {
+        for (size_t b = 0; b < limbs; b++) {
+            const uint64_t product = (uint64_t)row[a] * partner[limbs + b];
             sums[a + b] += isorand_low(product);
             sums[a + b + 1] += isorand_high(product);
         }
@@ -177,8 +175,8 @@ void plain_record(const isorand_design *d, uint64_t replicate, uint64_t *record)
         weights[drawn[place]]++;
         for (size_t lane = 0; !d->digits && lane < lanes; lane++)
             record[bin * lanes + lane] += row[lane];
-        for (size_t lane = 0; d->digits && lane < d->used_lanes; lane += 2 * PAIRED_LIMBS)
-            add_products(d->limbs + place * lanes + lane, row + lane, record + lane);
+        for (size_t lane = 0; d->digits && lane < d->used_lanes; lane += 2 * d->digits->limbs)
+            add_products(d->digits->limbs, d->limbs + place * lanes + lane, row + lane, record + lane);
     }
     for (size_t j = 0; j < d->job.orders; j++) {
         const isorand_order *order = &d->orders[j];

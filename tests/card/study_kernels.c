@@ -65,7 +65,8 @@ static const trial small_trials[] = {
     {"tally", "", {DRAW_SWAPS, 20, 8}, 19, TALLIES_OVERFLOW},
     {"permutation_1", "band=0", {DRAW_SPLIT, 101, 4}, 2},
     {"permutation_2", "", {DRAW_GROUPS, 101, 8, .bins = 3}, 2},
-    {"pairings_1", "", {DRAW_PAIRINGS, 51, 16, 4}, 2},
+    {"pairings", "", {DRAW_PAIRINGS, 51, 16, 4, .paired_limbs = 3}, 2},
+    {"pairings", "", {DRAW_PAIRINGS, 11, 12, 2, .paired_limbs = 5}, 2},
 };
 
 static const trial large_trials[] = {
@@ -267,8 +268,8 @@ static void run_random_trial(isorand_gpu *gpu)
              below(2) ? 0 : 1u << below(9), 1024u << below(7), 1u << below(14), below(40));
     design_recipe r = {below(DRAW_PAIRINGS + 1), 2 + below(4u << below(11)), 4 + 4 * below(1u << below(6))};
     r.units += r.draw == DRAW_SWAPS ? r.units % 2 : 0;
-    r.lanes += r.draw == DRAW_PAIRINGS ? 4 : 0;
-    r.unused_lanes = r.draw == DRAW_PAIRINGS ? r.lanes % 6 : below(r.lanes / 2);
+    r.paired_limbs = 1 + below(r.lanes / 2);
+    r.unused_lanes = r.draw == DRAW_PAIRINGS ? r.lanes % (2 * r.paired_limbs) : below(r.lanes / 2);
     r.bins = r.draw == DRAW_COUNTS || r.draw == DRAW_GROUPS ? 1 + below(isorand_min(r.units, 4)) : 1;
     r.strata = r.draw == DRAW_COUNTS && below(2) ? 1 + below(r.units / r.bins) : 1;
     r.chosen = 1 + below(r.units - 1);

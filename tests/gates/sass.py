@@ -24,6 +24,7 @@ BARS = {
     "bootstrap_whole": ([({PHILOX: 14, "ATOMS": 4}, 4), (PRODUCTS, 1)], 35, "draw"),
     "split_1": ([({PHILOX: 14, ROW: 2}, 2)], 48, "key"),
     "swaps_1": ([({ROW: 8}, 8)], 13, "pair"),
+    "pairings": ([({"IMAD.WIDE": 16, "LDG": 9}, 1)], 100, "pair of numbers"),
     "product": ([({"IDP": 256}, 4)], 85, "256 byte products"),
     "tally": ([({"IDP": 256}, 4)], 85, "256 byte products"),
 }
@@ -72,7 +73,7 @@ def hot_loop(code, marks):
 
 
 def most_registers(name):
-    return 255 if name in ("product", "tally") else 128 if name.endswith("_2") else 64
+    return 255 if name in ("product", "tally") else 128 if name.endswith("_2") or name == "pairings" else 64
 
 
 def main():

@@ -1,4 +1,4 @@
-/* The rules that read a replicate's whole permutation, which the argsort has made. */
+/* The rule that reads a replicate's whole permutation, which the argsort has made. */
 #ifndef ISORAND_BACKEND_KERNELS_RULES_PERMUTATION_H
 #define ISORAND_BACKEND_KERNELS_RULES_PERMUTATION_H
 
@@ -19,23 +19,6 @@ ISORAND_INLINE void draw_permutation(const study_task *task, uint32_t replicate,
     for (uint32_t place = places.first; place < places.end; place++)
         if (units[place] - first_held < held)
             add_draw(sink, units[place] - first_held);
-}
-
-/* Each place multiplies its own row by that of the unit that stands there. The sums are digits of those products. */
-ISORAND_INLINE void draw_pairings(const study_task *task, uint32_t replicate, place_range places, draw_sink *sink)
-{
-    ISORAND_GLOBAL const uint32_t *units = permutation_of(task, replicate),
-                                  *table = (ISORAND_GLOBAL const uint32_t *)task->table;
-    ISORAND_GLOBAL const isorand_product_digit *digits =
-        (ISORAND_GLOBAL const isorand_product_digit *)(task->lists + task->job->digits_at) + task->pass * ISORAND_QUAD;
-    const uint64_t lanes = task->job->design.lanes;
-    for (uint32_t place = places.first; place < places.end; place++) {
-        ISORAND_UNROLL
-        for (uint32_t j = 0; j < ISORAND_QUAD; j++) {
-            const isorand_product_digit digit = {digits[j].x, digits[j].y, digits[j].limbs, digits[j].digit};
-            sink->sums[j] += isorand_digit_of_product(digit, table + place * lanes, table + units[place] * lanes);
-        }
-    }
 }
 
 #endif
