@@ -85,7 +85,7 @@ static isorand_status clear(isorand_gpu_design *loaded, int buffer, size_t size_
 static size_t weight_bytes(const isorand_gpu_route *route, uint32_t replicates)
 {
     const size_t tile = route->sum.tile_replicates;
-    return route->weigh.kernel ? isorand_div_up(replicates, tile) * tile * route->job.padded_units : 0;
+    return route->keeps_weights ? isorand_div_up(replicates, tile) * tile * route->job.padded_units : 0;
 }
 
 static size_t record_bytes(const isorand_gpu_design *loaded, uint32_t replicates)
@@ -109,6 +109,8 @@ static isorand_status load_lists(isorand_gpu_design *loaded)
         {design->orders, design->job.orders * sizeof(isorand_order), &job->orders_at},
         {design->digits, design->digits ? design->job.lanes * sizeof(isorand_product_digit) : 0, &job->digits_at},
         {loaded->bounds, loaded->bounds ? design->job.lanes * sizeof(isorand_bounds) : 0, &job->bounds_at},
+        {design->scans, design->job.scans * sizeof(isorand_scan), &job->scans_at},
+        {design->scan_data, design->scan_data_count * sizeof(uint32_t), &job->scan_data_at},
         {design->order_units, design->order_unit_count * sizeof(uint32_t), &job->order_units_at}};
     size_t size_bytes = 0;
     for (size_t j = 0; j < sizeof lists / sizeof *lists; size_bytes += aligned(lists[j++].size_bytes)) {
@@ -138,10 +140,11 @@ static isorand_status load(isorand_gpu_design *loaded)
                                               gpu->budget_bytes / (2 * sizeof(isorand_undecided))),
                                   lanes);
     route->job.indices_at = weight_bytes(route, loaded->batch) / sizeof(uint32_t);
+    route->job.totals_at = route->job.indices_at + (route->sorts ? batch * loaded->job.units : 0);
     const size_t sizes[ISORAND_MAX_BUFFERS] = {
         [TABLE] = table_bytes,
         [WEIGHTS] =
-            isorand_max(sizeof(uint32_t) * (route->job.indices_at + (route->sorts ? batch * loaded->job.units : 0)),
+            isorand_max(sizeof(uint32_t) * (route->job.totals_at + batch * loaded->job.scans * route->job.scan_room),
                         route->pack.kernel ? table_bytes : 0),
         [RECORDS] = record_bytes(loaded, loaded->batch) + sizeof(isorand_undecided) * loaded->undecided_room};
     TRY(load_lists(loaded));
@@ -209,7 +212,10 @@ static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t
             TRY(upload_tile(loaded, TABLE, unit));
         TRY(run_step(loaded, &route->sum));
     }
-    return run_step(loaded, &route->select);
+    TRY(run_step(loaded, &route->select));
+    TRY(run_step(loaded, &route->count));
+    TRY(run_step(loaded, &route->total));
+    return run_step(loaded, &route->scan);
 }
 
 isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)

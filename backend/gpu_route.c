@@ -11,7 +11,8 @@ enum {
 };
 _Static_assert(ISORAND_FIRST_STUDY_KERNEL + STUDY_KERNELS <= ISORAND_GPU_KERNELS, "a driver's cache has room for each");
 
-_Static_assert(offsetof(isorand_study_job, unused) + 4 == sizeof(isorand_study_job), "Mesa refuses a padded argument");
+_Static_assert(offsetof(isorand_study_job, order_units_at) + 4 == sizeof(isorand_study_job),
+               "Mesa refuses a padded argument");
 
 static const struct {
     int step, rule, sink;
@@ -34,7 +35,10 @@ enum {
     PAIR_WORK = 4,
     KEY_WORK = 24,
     INDEX_WORK = 4,
-    PRODUCT_WORK = 48, /* of four limbs by four */
+    ENTRY_WORK = 16, /* of a scan */
+    SCAN_ITEM_WORK = 48,
+    DIVISION_WORK = 160, /* for the two of a precision */
+    PRODUCT_WORK = 48,   /* of four limbs by four */
     SORTED_KEY_WORK = 160,
     SEGMENT_WORK = 64,       /* for starting one */
     WALK_WORK = 4,           /* for each step */
@@ -212,6 +216,11 @@ static bool fit_split(const planner *p, isorand_gpu_step *step, uint64_t others,
            p->design->units * key_work <= p->launch_work;
 }
 
+static bool needs_weights(const isorand_resample_job *design)
+{
+    return design->orders > 0 || design->scans > 0;
+}
+
 static bool table_is_whole(const planner *p)
 {
     return p->route->tile_units == p->design->units;
@@ -225,7 +234,7 @@ static bool plan_gather(planner *p, int sink)
     const uint32_t quads = all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 ? 2 : 1;
     const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
     const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * quads;
-    if (p->design->orders > 0 || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
+    if (needs_weights(p->design) || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
         !begin_step(p, step, STUDY_GATHER, sink, quads,
                     p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
         return false;
@@ -338,6 +347,42 @@ static bool plan_select(planner *p)
     return true;
 }
 
+/* A group has a slice of one scan of one replicate. */
+static void divide_scans(const planner *p, isorand_gpu_step *step, uint64_t places, uint64_t place_work)
+{
+    step->shape.bins = p->design->scans;
+    const uint64_t items = items_for(p, step, places, place_work, (uint64_t)step->shape.bins * step->passes);
+    step->shape.slices = (uint32_t)isorand_div_up(items, step->group_size);
+    step->group_work =
+        isorand_div_up(places, step->shape.slices) * place_work + 2 * (uint64_t)step->group_size * ITEM_WORK;
+    step->local_bytes = (uint32_t)isorand_max(step->local_bytes, ISORAND_TOTALS_BYTES);
+}
+
+static void plan_scans(planner *p)
+{
+    isorand_gpu_route *route = p->route;
+    uint64_t entries = 1, items = 1, sums = 1, item_work = SCAN_ITEM_WORK;
+    for (const isorand_scan *s = p->study->design->scans; s < p->study->design->scans + p->design->scans; s++) {
+        entries = isorand_max(entries, s->entries);
+        items = isorand_max(items, s->items);
+        sums = isorand_max(sums, s->kind == SCAN_TRIMMED ? s->item_words : 1);
+        item_work = s->kind == SCAN_PRECISIONS ? SCAN_ITEM_WORK + DIVISION_WORK : item_work;
+    }
+    const uint32_t group = group_for_one_replicate(p);
+    if (!begin_step(p, &route->total, STUDY_TOTAL, SINK_WEIGHTS, 0, group) ||
+        !begin_step(p, &route->scan, STUDY_SCAN, SINK_WEIGHTS, 2, group))
+        return;
+    route->scan.passes = (uint32_t)isorand_div_up(sums, ISORAND_SCAN_SUMS);
+    divide_scans(p, &route->scan, items, item_work);
+    divide_scans(p, &route->total, entries, ENTRY_WORK);
+    route->job.scan_room = (uint32_t)entries + 1 + route->total.shape.slices;
+    if (route->total.shape.slices > 1 && begin_step(p, &route->count, STUDY_COUNT, SINK_WEIGHTS, 0, group)) {
+        route->count.shape = route->total.shape;
+        route->count.local_bytes = route->total.local_bytes;
+        route->count.group_work = route->total.group_work;
+    }
+}
+
 static bool plan_way(planner *p, uint32_t way)
 {
     isorand_gpu_route *route = p->route;
@@ -361,7 +406,7 @@ static bool plan_rule(planner *p, int rule)
 {
     const uint32_t quads = p->route->job.used_quads;
     const bool narrow = quads <= MOST_NARROW_QUADS, one_pass = quads <= 2;
-    const bool repays_weights = p->design->orders > 0 ||
+    const bool repays_weights = needs_weights(p->design) ||
                                 (rule == RULE_BOOTSTRAP && p->design->units >= LEAST_WHOLE_UNITS) ||
                                 (rule == RULE_SPLIT && !one_pass);
     p->rule = rule;
@@ -382,8 +427,9 @@ static uint32_t batch_of(const planner *p)
     const isorand_gpu_route *route = p->route;
     const isorand_gpu_step steps[] = {route->weigh, route->sum};
     const uint64_t budget_bytes = p->gpu->budget_bytes, launches = p->study->tallies ? TALLY_LAUNCHES : 1;
-    const uint64_t weight_bytes = route->weigh.kernel ? route->job.padded_units : 0,
-                   index_bytes = route->sorts ? 4 * (uint64_t)p->design->units : 0;
+    const uint64_t weight_bytes = route->keeps_weights ? route->job.padded_units : 0;
+    const uint64_t index_bytes =
+        4 * ((route->sorts ? p->design->units : 0) + (uint64_t)p->design->scans * route->job.scan_room);
     uint64_t batch = isorand_min(p->replicates, budget_bytes / isorand_max(2 * (weight_bytes + index_bytes), 1));
     batch =
         isorand_min(batch, isorand_max(BATCH_WEIGHT_BYTES / isorand_max(weight_bytes, 1), route->sum.tile_replicates));
@@ -439,8 +485,12 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
     if (!planned)
         return fail(ISORAND_EUNSUPPORTED, "%s has no kernel for this study; the cpu device can run it",
                     gpu->facts.info.name);
+    if (design->scans > 0)
+        plan_scans(&p);
+    route->keeps_weights = route->weigh.kernel || design->scans > 0;
     route->batch = batch_of(&p);
-    route->job.joins = route->sum.shape.slices > 1 || p.rule == RULE_PAIRINGS || route->tile_units < design->units;
+    route->job.joins = route->sum.shape.slices > 1 || p.rule == RULE_PAIRINGS || design->scans > 0 ||
+                       route->tile_units < design->units;
     if (route->job.joins || route->weigh.kernel || route->job.used_quads < design->lanes / ISORAND_QUAD) {
         begin_step(&p, &route->clear, STUDY_CLEAR, SINK_WEIGHTS, 0, SMALL_GROUP);
         route->clear.group_work = (uint64_t)route->clear.group_size * ITEM_WORK;
@@ -450,7 +500,7 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
 
 bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk)
 {
-    return gpu->tuning.tallies && job->draw < DRAW_GROUPS && job->bins == 1 && job->orders == 0 &&
+    return gpu->tuning.tallies && job->draw < DRAW_GROUPS && job->bins == 1 && !needs_weights(job) &&
            job->units <= MOST_TALLIED_UNITS &&
            (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
 }

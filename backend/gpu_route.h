@@ -17,10 +17,10 @@ typedef struct {
     uint64_t group_work; /* the most that one group does */
 } isorand_gpu_step;
 
-/* A batch goes through the sort, if any, and then `weigh`, `sum` and `select`. Most routes have only `sum`. */
+/* A batch goes through the sort, if any, and then the steps from `weigh` on. Most routes have only `sum`. */
 typedef struct {
-    bool sorts;
-    isorand_gpu_step clear, pack, weigh, sum, select;
+    bool sorts, keeps_weights; /* in global memory */
+    isorand_gpu_step clear, pack, weigh, sum, select, count, total, scan;
     isorand_study_job job; /* what stays the same from launch to launch */
     uint32_t batch;        /* the most replicates in one */
     uint32_t tile_units;   /* the most of the table that the device holds at once */

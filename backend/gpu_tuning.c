@@ -16,7 +16,7 @@ static isorand_status read_setting(const char *setting, size_t length, isorand_g
     const struct {
         const char *name;
         uint32_t *value, least, most;
-    } numbers[] = {{"group", &tuning->group_size, 0, 256},     {"local", &tuning->local_bytes, 1024, 1 << 20},
+    } numbers[] = {{"group", &tuning->group_size, 0, 256},     {"local", &tuning->local_bytes, 2048, 1 << 20},
                    {"items", &tuning->items, 1, 1 << 20},      {"band", &tuning->band, 0, 100},
                    {"direct", &tuning->direct_buckets, 1, 16}, {"tallies", &tuning->tallies, 0, 1}};
     const size_t name_length = strcspn(setting, "=,"), skipped = isorand_min(name_length + 1, length);

@@ -55,4 +55,50 @@ ISORAND_INLINE void isorand_two_digits(uint32_t part, uint32_t whole, uint64_t *
     *second = ((((uint64_t)part << 32) - *first * whole) << 32) / whole;
 }
 
+/* Each of these adds one item to the sums, which are the words after the scan's head. */
+
+ISORAND_INLINE void isorand_add_pairs(ISORAND_TABLE uint32_t *item, ISORAND_TABLE uint32_t *totals, uint32_t positives,
+                                      uint64_t *sums)
+{
+    sums[0] += (uint64_t)(totals[item[1]] - totals[item[0]]) * (totals[item[2]] + totals[item[3]] - 2 * positives);
+}
+
+ISORAND_INLINE void isorand_add_precisions(ISORAND_TABLE uint32_t *item, ISORAND_TABLE uint32_t *totals,
+                                           uint32_t positives, uint64_t *sums)
+{
+    const uint32_t found = totals[item[1]], weight = found - totals[item[0]],
+                   taken = found + totals[item[3]] - positives;
+    uint64_t first, second;
+    isorand_two_digits(found, taken > 0 ? taken : 1, &first, &second);
+    sums[0] += weight * first;
+    sums[1] += weight * second;
+}
+
+ISORAND_INLINE void isorand_add_ranks(ISORAND_TABLE uint32_t *item, ISORAND_TABLE uint32_t *totals, uint64_t weight,
+                                      uint32_t rows, uint64_t *sums)
+{
+    const uint64_t x = totals[item[0]] + totals[item[1]], y = totals[item[2]] + totals[item[3]] - 2 * rows;
+    ISORAND_UNROLL
+    for (uint32_t j = 0; j < 3; j++) {
+        const uint64_t product = (j < 2 ? x : y) * (j == 1 ? x : y);
+        sums[2 * j] += weight * isorand_high(product);
+        sums[2 * j + 1] += weight * isorand_low(product);
+    }
+}
+
+/* The number of words that come straight from the totals, before those that the items add to. */
+ISORAND_INLINE uint32_t isorand_head_words(uint32_t kind)
+{
+    return kind == SCAN_RUNS ? 0 : kind == SCAN_RANKS || kind == SCAN_TRIMMED ? 1 : 2;
+}
+
+ISORAND_INLINE uint32_t isorand_head_word(isorand_scan scan, ISORAND_TABLE uint32_t *totals, uint32_t word)
+{
+    if (scan.kind == SCAN_RANKS)
+        return totals[scan.items];
+    if (scan.kind == SCAN_TRIMMED)
+        return totals[scan.entries] - 2 * isorand_rows_trimmed(scan, totals[scan.entries]);
+    return word == 0 ? totals[scan.positives] : totals[scan.entries] - totals[scan.positives];
+}
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef ISORAND_BACKEND_STUDY_JOB_H
 #define ISORAND_BACKEND_STUDY_JOB_H
 
-#include "resample.h"
+#include "scans.h"
 
 enum {
     STUDY_CLEAR,
@@ -12,6 +12,9 @@ enum {
     STUDY_WEIGH,
     STUDY_MULTIPLY,
     STUDY_SELECT,
+    STUDY_COUNT,
+    STUDY_TOTAL,
+    STUDY_SCAN,
     STUDY_PACK,
     STUDY_PRODUCT,
     STUDY_TALLY
@@ -31,7 +34,9 @@ enum {
     ISORAND_BAND_BUCKETS = 32,             /* rules/split.h */
     ISORAND_BAND_HEAD_BYTES = 4 * (ISORAND_BAND_BUCKETS + 8),
     ISORAND_BAND_KEY_BYTES = 10,
-    ISORAND_CLEARED_PER_ITEM = 16 /* pieces of 16 bytes */
+    ISORAND_TOTALS_BYTES = 1104,          /* of local memory, for running totals (scans.h) */
+    ISORAND_SCAN_SUMS = 2 * ISORAND_QUAD, /* that one pass over a scan's items makes */
+    ISORAND_CLEARED_PER_ITEM = 16         /* pieces of 16 bytes */
 };
 
 /* A lane's sum is less if it is below `low`, and greater if it is above `high`. Between them it is tied, unless the
@@ -62,7 +67,7 @@ typedef struct {
     isorand_resample_job design;
     uint64_t first_replicate, first_key; /* of the batch; the key is an index among v1's u64 bits */
     uint64_t cleared;                    /* pieces of 16 bytes */
-    uint64_t indices_at;                 /* where the permutations lie among the weights' words */
+    uint64_t indices_at, totals_at;      /* where the permutations and the scans' totals lie among the weights' words */
     uint32_t low_keys[ISORAND_PHILOX_ROUNDS], high_keys[ISORAND_PHILOX_ROUNDS]; /* the seed's halves in each round */
     isorand_study_shape shape;
     uint32_t replicates;
@@ -75,9 +80,9 @@ typedef struct {
     uint32_t local_weights_at;                  /* in bytes, after the space in which a group folds or splits */
     uint32_t band_first, band_width, band_room; /* rules/split.h */
     uint32_t undecided_room;
+    uint32_t scan_room; /* the words for one scan of one replicate: its totals, and at the end its slices' weights */
     /* Where the lists start in their buffer, in words. The segments' ends come first. */
-    uint32_t bin_ends_at, orders_at, digits_at, bounds_at, order_units_at;
-    uint32_t unused;
+    uint32_t bin_ends_at, orders_at, digits_at, bounds_at, scans_at, scan_data_at, order_units_at;
 } isorand_study_job;
 
 #endif

@@ -57,7 +57,7 @@ function(isorand_driver name file symbol include_dir)
 endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/*.def)
-list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/sort.h backend/study_job.h backend/transform.h)
+list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/scans.h backend/sort.h backend/study_job.h backend/transform.h)
 
 # Sets `targets` to nvcc's flags for the cards that it lists. Machine code runs on later cards of its own generation, and
 # the PTX serves every newer one.

@@ -3,60 +3,32 @@
 
 #include "resample.h"
 
-static void add_pairs(isorand_scan scan, const uint32_t *item, const uint32_t *totals, uint64_t *words)
+/* The kind is a constant. */
+ISORAND_INLINE void add_items(uint32_t kind, isorand_scan scan, const uint32_t *item, const uint32_t *totals,
+                              uint64_t *words)
 {
-    const uint32_t positives = totals[scan.positives];
-    uint64_t sum = 0;
-    for (const uint32_t *end = item + 4 * (size_t)scan.items; item < end; item += 4)
-        sum += (uint64_t)(totals[item[1]] - totals[item[0]]) * (totals[item[2]] + totals[item[3]] - 2 * positives);
-    words[2] = sum;
-}
-
-static void add_precisions(isorand_scan scan, const uint32_t *item, const uint32_t *totals, uint64_t *words)
-{
-    const uint32_t positives = totals[scan.positives];
-    uint64_t sums[2] = {0, 0}, first, second;
-    for (const uint32_t *end = item + 4 * (size_t)scan.items; item < end; item += 4) {
-        const uint32_t found = totals[item[1]], weight = found - totals[item[0]],
-                       taken = found + totals[item[3]] - positives;
-        isorand_two_digits(found, taken + (taken == 0), &first, &second);
-        sums[0] += weight * first;
-        sums[1] += weight * second;
-    }
-    memcpy(words + 2, sums, sizeof sums);
-}
-
-static void add_ranks(isorand_scan scan, const uint32_t *item, const uint32_t *totals, uint64_t *words)
-{
-
-    uint64_t highs[3] = {0, 0, 0}, lows[3] = {0, 0, 0};
-    const uint32_t rows = totals[scan.items];
+    const uint32_t head = isorand_head_word(scan, totals, 0);
+    uint64_t sums[6] = {0};
     for (size_t i = 0; i < scan.items; i++, item += 4) {
-        const uint64_t weight = totals[i + 1] - totals[i], x = totals[item[0]] + totals[item[1]],
-                       y = totals[item[2]] + totals[item[3]] - 2 * rows, products[3] = {x * y, x * x, y * y};
-        ISORAND_UNROLL
-        for (int j = 0; j < 3; j++) {
-            highs[j] += weight * isorand_high(products[j]);
-            lows[j] += weight * isorand_low(products[j]);
-        }
+        if (kind == SCAN_PAIRS)
+            isorand_add_pairs(item, totals, head, sums);
+        else if (kind == SCAN_PRECISIONS)
+            isorand_add_precisions(item, totals, head, sums);
+        else
+            isorand_add_ranks(item, totals, totals[i + 1] - totals[i], head, sums);
     }
-    words[0] = rows;
-    for (int j = 0; j < 3; j++) {
-        words[1 + 2 * j] = highs[j];
-        words[2 + 2 * j] = lows[j];
-    }
+    memcpy(words, sums, (kind == SCAN_PAIRS ? 1 : kind == SCAN_PRECISIONS ? 2 : 6) * sizeof *sums);
 }
 
 ISORAND_INLINE void add_kept(size_t limbs, isorand_scan scan, const uint32_t *items, const uint32_t *totals,
                              uint64_t *restrict words)
 {
     const uint32_t rows = totals[scan.entries], cut = isorand_rows_trimmed(scan, rows);
-    words[0] = rows - 2 * cut;
-    memset(words + 1, 0, limbs * sizeof *words);
+    memset(words, 0, limbs * sizeof *words);
     for (size_t i = 0; i < scan.items; i++) {
         const uint64_t weight = isorand_weight_kept(totals[i], totals[i + 1], cut, rows - cut);
         for (size_t limb = 0; limb < limbs; limb++)
-            words[1 + limb] += weight * items[i * limbs + limb];
+            words[limb] += weight * items[i * limbs + limb];
     }
 }
 
@@ -79,16 +51,15 @@ void isorand_cpu_scan(isorand_scan scan, const uint32_t *entries, const uint32_t
         totals[i + 1] = total += weights[entries[i]];
     for (uint32_t i = 0; scan.complement && i <= scan.entries; i++)
         totals[i] = i - totals[i];
+    for (uint32_t word = 0; word < isorand_head_words(scan.kind); word++)
+        *words++ = isorand_head_word(scan, totals, word);
     switch (scan.kind) {
-    case SCAN_RANKS: add_ranks(scan, items, totals, words); break;
+    case SCAN_PAIRS: add_items(SCAN_PAIRS, scan, items, totals, words); break;
+    case SCAN_PRECISIONS: add_items(SCAN_PRECISIONS, scan, items, totals, words); break;
+    case SCAN_RANKS: add_items(SCAN_RANKS, scan, items, totals, words); break;
     case SCAN_TRIMMED: add_trimmed(scan, items, totals, words); break;
-    case SCAN_RUNS:
+    default:
         for (size_t j = 0; j < scan.items; j++)
             words[j] = totals[items[2 * j + 1]] - totals[items[2 * j]];
-        break;
-    default:
-        words[0] = totals[scan.positives];
-        words[1] = totals[scan.entries] - totals[scan.positives];
-        (scan.kind == SCAN_PAIRS ? add_pairs : add_precisions)(scan, items, totals, words);
     }
 }

@@ -168,6 +168,6 @@ Test(tuning, a_text_is_read_whole_or_refused)
         for (size_t left = random_below(&state, 8), at = 0; left > 0; left--)
             at += (size_t)snprintf(text + at, sizeof text - at, "%s", pieces[random_below(&state, LENGTH(pieces))]);
         if (isorand_read_gpu_tuning(text, &t) == ISORAND_OK)
-            CHECK(t.group_size <= 256 && t.band <= 100 && t.local_bytes >= 1024 && !strpbrk(text, "- "), "%s", text);
+            CHECK(t.group_size <= 256 && t.band <= 100 && t.local_bytes >= 2048 && !strpbrk(text, "- "), "%s", text);
     }
 }

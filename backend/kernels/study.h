@@ -13,6 +13,7 @@
 #include "rules/permutation.h"
 #include "rules/split.h"
 #include "rules/swaps.h"
+#include "scans.h"
 
 ISORAND_INLINE void apply_rule(int rule, const study_task *task, uint32_t replicate, place_range places,
                                draw_sink *sink)
@@ -72,6 +73,9 @@ ISORAND_INLINE void whole_replicate(int rule, const study_task *task)
     group_barrier();
     apply_rule(rule, task, replicate, part_for_rule(rule, task, replicate, all, local_id(), group_size()), &sink);
     group_barrier();
+    for (uint32_t j = local_id(); job->design.scans > 0 && j < job->padded_units / 4; j += group_size())
+        ((ISORAND_GLOBAL uint32_t *)weights_of(task, replicate))[j] =
+            ((ISORAND_LOCAL uint32_t *)sink.weights.in_local)[j];
     for (uint32_t bin = 0, pass = 0; bin < job->design.bins;) {
         multiply_rows(task, &sink.weights, replicate, bin, range_of_bin(task, bin), pass++);
         if (pass * job->shape.abreast >= job->used_quads)
@@ -113,6 +117,9 @@ ISORAND_INLINE void run_study_step(int step, int rule, int kind, uint32_t quads,
     case STUDY_WEIGH: weigh(rule, task); break;
     case STUDY_MULTIPLY: multiply(task); break;
     case STUDY_SELECT: select_orders(task); break;
+    case STUDY_COUNT: count_slice(task); break;
+    case STUDY_TOTAL: write_totals(task); break;
+    case STUDY_SCAN: add_scan_items(task); break;
     case STUDY_PACK: pack_table(task); break;
     case STUDY_PRODUCT: product_to_records(task); break;
     default: product_to_tallies(task);

@@ -31,6 +31,7 @@ static const struct {
     {"bootstrap of 1,000,000", {DRAW_COUNTS, 1000000, 4}, "sums=weights group=128 items=8192"},
     {"correlation of 1,000", {DRAW_COUNTS, 1000, 32, 11}, "sums=rows sums=local-weights sums=product"},
     {"median of 10,000", {DRAW_COUNTS, 10000, 4, 3, .orders = 1}, "sums=weights group=64"},
+    {"AUC of 10,000", {DRAW_COUNTS, 10000, 4, 3, .scans = 1}, "sums=weights group=64"},
     {"two groups of 1,000", {DRAW_SPLIT, 1000, 4, .chosen = 500}, "group=32 group=128 band=20 band=0"},
     {"two groups of 20,000", {DRAW_SPLIT, 20000, 4, .chosen = 10000}, "group=128 band=20 band=40 sums=local-weights"},
     {"signs of 10,000", {DRAW_SWAPS, 20000, 4}, "items=512 items=8192"},

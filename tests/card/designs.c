@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cpu/resample.h"
+
 void *zeroed(size_t count, size_t size)
 {
     void *block = calloc(count + 1, size);
@@ -64,6 +66,52 @@ static void add_orders(isorand_design *d, uint32_t *limbs)
     d->order_units = units;
 }
 
+/* The entries are two permutations of the units, and the items random places among them. */
+static void add_scans(isorand_design *d, uint32_t count)
+{
+    enum { TRIMMED_LIMBS = 9 };
+    const uint32_t n = d->job.units;
+    isorand_scan *scans = zeroed(count, sizeof *scans);
+    uint32_t *data = zeroed((size_t)count * n * (2 + TRIMMED_LIMBS), sizeof *data);
+    for (uint32_t j = 0; j < count; j++) {
+        const uint32_t kind = j % (SCAN_RUNS + 1), at = (uint32_t)d->scan_data_count,
+                       entries = kind == SCAN_TRIMMED ? n : 2 * n;
+        const uint32_t item_words = kind == SCAN_TRIMMED ? TRIMMED_LIMBS
+                                    : kind == SCAN_RUNS  ? 2
+                                                         : 4,
+                       items = kind == SCAN_RUNS ? n % 70 + 1 : n;
+        const uint32_t words = kind == SCAN_RUNS      ? items
+                               : kind == SCAN_TRIMMED ? 1 + TRIMMED_LIMBS
+                               : kind == SCAN_RANKS   ? 7
+                                                      : 3 + kind;
+        scans[j] = (isorand_scan){kind,
+                                  d->job.draw != DRAW_COUNTS && j % 2 == 1,
+                                  at,
+                                  entries,
+                                  at + entries,
+                                  items,
+                                  item_words,
+                                  (uint32_t)isorand_record_words(&d->job),
+                                  words,
+                                  n,
+                                  0,
+                                  0xcccccccc,
+                                  2};
+        fill_words((isorand_array){.op = ISORAND_PERMUTATION, .sample_size = n}, (uint64_t)j * n, entries, data + at);
+        fill_words((isorand_array){.op = ISORAND_BITS}, j, (uint64_t)items * item_words, data + at + entries);
+        for (size_t i = 0; kind != SCAN_TRIMMED && i < (size_t)items * item_words; i += 2) {
+            uint32_t *run = data + at + entries + i, half = i % 4 > 0 ? n : 0;
+            run[0] = half + run[0] % n;
+            run[1] = run[0] + run[1] % (half + n + 1 - run[0]);
+        }
+        d->scan_data_count += entries + (uint64_t)items * item_words;
+        d->job.scan_words += words;
+    }
+    d->job.scans = count;
+    d->scans = scans;
+    d->scan_data = data;
+}
+
 isorand_design make_design(design_recipe r)
 {
     const uint32_t bins = r.bins ? r.bins : 1, strata = r.strata ? r.strata : 1;
@@ -99,12 +147,14 @@ isorand_design make_design(design_recipe r)
         digits[lane] = (isorand_product_digit){lane - digit, lane - digit + r.paired_limbs, r.paired_limbs, digit};
     }
     add_orders(&d, limbs);
+    add_scans(&d, r.scans);
     return d;
 }
 
 void free_design(isorand_design *d)
 {
-    const void *const blocks[] = {d->segment_ends, d->bin_ends, d->orders, d->order_units, d->digits, d->limbs};
+    const void *const blocks[] = {d->segment_ends, d->bin_ends, d->orders, d->order_units,
+                                  d->digits,       d->limbs,    d->scans,  d->scan_data};
     for (size_t j = 0; j < sizeof blocks / sizeof *blocks; j++)
         free((void *)blocks[j]);
 }
@@ -163,6 +213,20 @@ static uint32_t place_of_rank(const isorand_design *d, const isorand_order *orde
     return place;
 }
 
+/* The oracle's scans need a study, so these are the CPU's, which the audit holds against them. */
+static void scan_on_cpu(const isorand_design *d, const uint32_t *weights, uint64_t *record)
+{
+    uint8_t *bytes = zeroed(d->job.units, 1);
+    uint32_t *totals = zeroed(2 * (size_t)d->job.units + 1, sizeof *totals);
+    for (size_t unit = 0; unit < d->job.units; unit++)
+        bytes[unit] = (uint8_t)weights[unit];
+    for (const isorand_scan *s = d->scans; s < d->scans + d->job.scans; s++)
+        isorand_cpu_scan(*s, d->scan_data + s->first_entry, d->scan_data + s->first_item, bytes, totals,
+                         record + s->first_word);
+    free(bytes);
+    free(totals);
+}
+
 void plain_record(const isorand_design *d, uint64_t replicate, uint64_t *record)
 {
     const size_t lanes = d->job.lanes;
@@ -185,6 +249,7 @@ void plain_record(const isorand_design *d, uint64_t replicate, uint64_t *record)
             isorand_join(place_of_rank(d, order, weights, isorand_min(rank + 1, order->weight - 1)),
                          place_of_rank(d, order, weights, rank));
     }
+    scan_on_cpu(d, weights, record);
     free(drawn);
     free(weights);
 }

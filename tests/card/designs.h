@@ -14,6 +14,7 @@ typedef struct {
     uint32_t bins, strata; /* 0 is 1; strata are of each bin */
     uint32_t chosen;       /* 0 is a third */
     uint32_t orders, paired_limbs;
+    uint32_t scans; /* their kinds take turns */
 } design_recipe;
 
 /* These end the program if memory is short or a stream fails. */

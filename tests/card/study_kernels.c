@@ -46,6 +46,8 @@ static const trial small_trials[] = {
     {"bootstrap_whole", "", {DRAW_COUNTS, 45, 4, .bins = 2, .strata = 3, .orders = 3}, 3},
     {"multiply", "sums=weights", {DRAW_COUNTS, 1499, 12, .bins = 3, .orders = 3}, 1, .chunk = 1024},
     {"product", "", {DRAW_COUNTS, 35, 72, 3, .orders = 5}, 17},
+    {"bootstrap_whole", "", {DRAW_COUNTS, 33, 4, .scans = 5}, 2},
+    {"multiply", "sums=weights", {DRAW_SWAPS, 2 * 301, 4, .scans = 2}, 1, .chunk = 1024},
     {"swaps_1", "", {DRAW_SWAPS, 2 * 333, 4}, 3, CARRY},
     {"swaps_2", "", {DRAW_SWAPS, 2 * 41, 8}, 7},
     {"swaps_whole", "", {DRAW_SWAPS, 2 * 77, 4, .orders = 2}, 3},
@@ -77,6 +79,8 @@ static const trial large_trials[] = {
     {"bootstrap_1", "", {DRAW_COUNTS, 1500007, 4}, 2},
     {"bootstrap_1", "", {DRAW_COUNTS, 100003, 4, .strata = 30011}, 2},
     {"multiply", "", {DRAW_COUNTS, 100003, 4, .orders = 1}, 3},
+    {"multiply", "", {DRAW_COUNTS, 100003, 4, .scans = 5}, 2},
+    {"split_whole", "", {DRAW_SPLIT, 9001, 4, .scans = 10}, 3},
     {"product", "", {DRAW_COUNTS, 9001, 68}, 17},
     {"swaps_1", "", {DRAW_SWAPS, 2 * 100003, 4}, 5},
     {"split_1", "", {DRAW_SPLIT, 20001, 4}, 20},
@@ -157,7 +161,8 @@ static void spoil_band(twist twist, isorand_study_job *job)
 
 static void note_kernels(const trial *t, const isorand_gpu_route *route)
 {
-    const isorand_gpu_step steps[] = {route->clear, route->pack, route->weigh, route->sum, route->select};
+    const isorand_gpu_step steps[] = {route->clear,  route->pack,  route->weigh, route->sum,
+                                      route->select, route->count, route->total, route->scan};
     for (size_t j = 0; j < LENGTH(steps); j++)
         if (steps[j].kernel)
             has_run[steps[j].kernel->index - ISORAND_FIRST_STUDY_KERNEL] = true;
@@ -265,7 +270,7 @@ static void run_random_trial(isorand_gpu *gpu)
     static const char *const ways[] = {"auto", "local-rows", "rows", "local-weights", "weights", "product"};
     char tuning[128];
     snprintf(tuning, sizeof tuning, "sums=%s,group=%u,local=%u,items=%u,band=%u", ways[below(LENGTH(ways))],
-             below(2) ? 0 : 1u << below(9), 1024u << below(7), 1u << below(14), below(40));
+             below(2) ? 0 : 1u << below(9), 2048u << below(6), 1u << below(14), below(40));
     design_recipe r = {below(DRAW_PAIRINGS + 1), 2 + below(4u << below(11)), 4 + 4 * below(1u << below(6))};
     r.units += r.draw == DRAW_SWAPS ? r.units % 2 : 0;
     r.paired_limbs = 1 + below(r.lanes / 2);
@@ -273,7 +278,10 @@ static void run_random_trial(isorand_gpu *gpu)
     r.bins = r.draw == DRAW_COUNTS || r.draw == DRAW_GROUPS ? 1 + below(isorand_min(r.units, 4)) : 1;
     r.strata = r.draw == DRAW_COUNTS && below(2) ? 1 + below(r.units / r.bins) : 1;
     r.chosen = 1 + below(r.units - 1);
-    r.orders = r.draw < DRAW_GROUPS && below(3) == 0 ? 1 + below(r.lanes - r.unused_lanes) : 0;
+    r.units = r.draw == DRAW_CHOICES ? r.chosen * (2 + below(5)) : r.units;
+    r.orders =
+        r.draw < DRAW_GROUPS && r.draw != DRAW_CHOICES && below(3) == 0 ? 1 + below(r.lanes - r.unused_lanes) : 0;
+    r.scans = r.draw < DRAW_GROUPS && below(3) == 0 ? 1 + below(10) : 0;
     run_trial(gpu,
               &(trial){NULL, tuning, r, 1 + below(40), below(4) ? PLAIN : CARRY, below(2) ? 0 : 1024u << below(8)});
 }

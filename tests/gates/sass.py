@@ -73,7 +73,7 @@ def hot_loop(code, marks):
 
 
 def most_registers(name):
-    return 255 if name in ("product", "tally") else 128 if name.endswith("_2") or name == "pairings" else 64
+    return 255 if name in ("product", "tally") else 128 if name.endswith("_2") or name in ("pairings", "scan") else 64
 
 
 def main():
