@@ -100,6 +100,17 @@ typedef struct {
                        size_t pick_step, size_t count, uint64_t *sums, size_t sum_step);
 } isorand_row_loops;
 
+enum { ISORAND_BLOCKS_AT_ONCE = 256 };
+
+typedef struct {
+    /* The blocks of backend/weights/blocks.h, from up to ISORAND_BLOCKS_AT_ONCE words. */
+    void (*find_blocks)(const uint32_t *rule, uint32_t units, const uint64_t *words, uint32_t count, uint32_t *starts, uint32_t *lengths);
+    /* Adds the running sums at each end, less those at each start. */
+    void (*add_runs)(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends, uint32_t count, uint64_t *sums);
+    /* Every unit's weight in replicates 8 * octet and on, a row for each. */
+    void (*poisson_weights)(const uint32_t *rule, uint32_t units, uint64_t octet, uint8_t *const *rows);
+} isorand_rule_loops;
+
 enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */
 
 /* Where a bootstrap's terms lie in its records: x; or x, y, xx, xy and yy. */
@@ -127,6 +138,7 @@ typedef struct {
     const isorand_sort_loops *sort;
     const isorand_serial_loops *serial;
     const isorand_resample_loops *resample;
+    const isorand_rule_loops *rules;
     const isorand_estimate_loops *estimate;
 } isorand_isa;
 

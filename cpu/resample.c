@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/weights/poisson.h"
+
 enum {
     RUN = 2048,
     CACHED_LIMBS = 1 << 20,
@@ -22,6 +24,8 @@ bool isorand_cpu_wants_planes(const isorand_resample_job *job)
     /* Gathering takes about a cycle for every 16 lanes while the rows stay near; multiplying has more to set up. */
     const uint64_t bytes = (uint64_t)job->units * job->lanes * 4;
     const bool small = job->lanes <= 4 ? bytes <= NARROW_BYTES : job->lanes <= GATHERED_LANES && bytes <= WIDE_BYTES;
+    if (job->draw == DRAW_BLOCKS)
+        return job->orders > 0 || job->scans > 0;
     return job->draw == DRAW_COUNTS ? job->orders > 0 || job->scans > 0 || !small : job->draw < DRAW_GROUPS;
 }
 
@@ -30,10 +34,13 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
     const isorand_resample_job *job = &design->job;
     /* A table too large for the caches is shared by more replicates, while their weights stay a small part of it. */
     const uint64_t sharing = (uint64_t)job->units * job->lanes > CACHED_LIMBS ? isorand_min(job->lanes / 4, 4) : 1;
-    const uint64_t unit = job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing : 1;
+    const uint64_t unit = job->draw == DRAW_POISSON ? POISSON_REPLICATES_PER_BLOCK : job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
-    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, NULL, NULL, NULL};
+    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, .weights = NULL};
+    if (design->rule_data && job->draw != DRAW_BLOCKS &&
+        !(r->spare = malloc((job->draw == DRAW_POISSON ? 2 : 2 * sizeof *r->spare) * job->units)))
+        return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
     size_t longest_scan = 0;
     for (size_t j = 0; j < job->scans; j++)
         longest_scan = isorand_max(longest_scan, design->scans[j].entries);
@@ -53,11 +60,12 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
 void isorand_resampler_release(isorand_resampler *r)
 {
     free(r->weights);
+    free(r->spare);
     free(r->totals);
     free(r->indices);
 }
 
-static void make_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_t first, uint64_t count, void *out)
+void isorand_cpu_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_t first, uint64_t count, void *out)
 {
     const isorand_v1 stream = r->design->job.stream;
     isorand_cpu_window(r->isa, kernel, &(isorand_job){.key = stream.seed, .counter = {0, stream.substream}}, first,
@@ -92,7 +100,7 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
     size_t replicate = 0;
     for (uint64_t index = first * d->job.units; index < end;) {
         const uint32_t made = (uint32_t)isorand_min(end - index, RUN - index % 4);
-        make_bits(r, KERNEL_v1_bits_32, index, made, words);
+        isorand_cpu_bits(r, KERNEL_v1_bits_32, index, made, words);
         for (uint32_t at = 0, n; at < made; at += n, index += n) {
             const uint32_t start = segment > 0 ? d->segment_ends[segment - 1] : 0, stop = d->segment_ends[segment];
             uint8_t *restrict weights = r->weights + replicate * r->step;
@@ -127,7 +135,7 @@ static void swap(const isorand_resampler *r, uint64_t first, uint32_t count)
     size_t pair = 0;
     for (uint64_t index = isorand_first_swap_word(job, first); index < end; index += RUN) {
         const size_t made = isorand_min(end - index, RUN);
-        make_bits(r, KERNEL_v1_bits_32, index, made, words);
+        isorand_cpu_bits(r, KERNEL_v1_bits_32, index, made, words);
         for (size_t w = 0; w < made; w++) {
             const size_t n = isorand_min(pairs - pair, 32);
             uint64_t swapped[4], kept[4];
@@ -147,7 +155,16 @@ static void swap(const isorand_resampler *r, uint64_t first, uint32_t count)
 static isorand_status permute(const isorand_resampler *r, uint64_t first, uint32_t count)
 {
     const isorand_plan plan = isorand_permutation_plan(&r->design->job, first, count);
-    return isorand_cpu_sort(&(isorand_cpu){.isa = r->isa, .threads = 1}, &plan, r->indices);
+    TRY(isorand_cpu_sort(&(isorand_cpu){.isa = r->isa, .threads = 1}, &plan, r->indices));
+    for (size_t j = 0; r->design->rule_data && j < count; j++)
+        isorand_deal_within_strata(r->design->rule_data, r->design->job.units, r->spare, r->indices + j * r->step);
+    return ISORAND_OK;
+}
+
+static void mark_chosen(const isorand_resample_job *job, const uint32_t *indices, uint8_t *weights)
+{
+    for (size_t i = 0; i < job->units; i++)
+        weights[indices[i]] = i < job->chosen;
 }
 
 /* Two groups need no sort, only the threshold between them; unless two keys agree in their high halves right there. */
@@ -159,7 +176,7 @@ static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t
         n = (uint32_t)isorand_min(count - done, isorand_max(BATCH_UNITS / job->units, 1));
         for (size_t at = 0, total = (size_t)n * job->units; at < total; at += RUN / 2) {
             const uint32_t made = (uint32_t)isorand_min(total - at, RUN / 2);
-            make_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made, keys);
+            isorand_cpu_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made, keys);
             r->isa->resample->high_halves(keys, made, r->indices + at);
         }
         for (size_t j = 0; j < n; j++) {
@@ -167,8 +184,7 @@ static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t
             if (r->isa->resample->mark_smallest(r->indices + j * job->units, job->units, job->chosen, weights))
                 continue;
             TRY(permute(r, first + done + j, 1)); /* over the first replicate's keys, which are done with */
-            for (size_t i = 0; i < job->units; i++)
-                weights[r->indices[i]] = i < job->chosen;
+            mark_chosen(job, r->indices, weights);
         }
     }
     return ISORAND_OK;
@@ -176,13 +192,17 @@ static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t
 
 isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t count)
 {
-    if (r->design->job.draw == DRAW_SPLIT)
-        return split(r, first, count);
-    if (r->design->job.draw == DRAW_SWAPS) {
-        swap(r, first, count);
-    } else {
-        memset(r->weights, 0, count * r->step);
-        bootstrap(r, first, count, NULL);
+    switch (r->design->job.draw) {
+    case DRAW_SPLIT: return split(r, first, count);
+    case DRAW_SWAPS: swap(r, first, count); break;
+    case DRAW_BLOCKS: isorand_cpu_blocks(r, first, count, NULL); break;
+    case DRAW_POISSON: isorand_cpu_poisson(r, first, count); break;
+    case DRAW_STRATA_SPLIT:
+        TRY(permute(r, first, count));
+        for (size_t j = 0; j < count; j++)
+            mark_chosen(&r->design->job, r->indices + j * r->step, r->weights + j * r->step);
+        break;
+    default: memset(r->weights, 0, count * r->step); bootstrap(r, first, count, NULL);
     }
     return ISORAND_OK;
 }
@@ -191,7 +211,7 @@ void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indic
 {
     const isorand_design *d = r->design;
     memset(record, 0, isorand_record_words(&d->job) * sizeof *record);
-    for (size_t bin = 0, start = 0; d->job.draw == DRAW_GROUPS && bin < d->job.bins; start = d->bin_ends[bin++])
+    for (size_t bin = 0, start = 0; d->job.draw != DRAW_PAIRINGS && bin < d->job.bins; start = d->bin_ends[bin++])
         r->isa->resample->add_rows(d->limbs, d->job.lanes, indices + start, d->bin_ends[bin] - (uint32_t)start,
                                    record + bin * d->job.lanes);
     for (size_t lane = 0; d->job.draw == DRAW_PAIRINGS && lane < d->used_lanes; lane += 2 * d->digits[lane].limbs)
@@ -260,7 +280,7 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
     }
     memset(records, 0, r->batch * words * sizeof *records);
     if (d->lane_step == 1) {
-        bootstrap(r, first, count, records);
+        (d->job.draw == DRAW_BLOCKS ? isorand_cpu_blocks : bootstrap)(r, first, count, records);
         return ISORAND_OK;
     }
     TRY(isorand_cpu_weigh(r, first, count));

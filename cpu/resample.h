@@ -11,6 +11,7 @@ typedef struct {
     uint32_t batch; /* the most replicates in one call; a multiple of ISORAND_TOGETHER where weights are used */
     size_t step;    /* from one replicate's weights or keys to the next */
     uint8_t *weights;
+    uint32_t *spare; /* for the rules of backend/weights */
     uint32_t *totals;  /* of a scan */
     uint32_t *indices; /* or the high halves of the keys */
 } isorand_resampler;
@@ -28,6 +29,19 @@ isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t 
 
 /* products.c: the sums from `lane` on, of each unit's product with its partner. */
 void isorand_add_products(const isorand_design *design, size_t lane, const uint32_t *indices, uint64_t *sums);
+
+/* A window of the design's stream. */
+void isorand_cpu_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_t first, uint64_t count, void *out);
+
+/* rules.c */
+
+/* From limbs that lie unit by unit, into zeroed room for one unit more. */
+void isorand_write_running_sums(const isorand_design *d, uint64_t *running);
+/* Adds the blocks to `records` if that is given, and otherwise leaves their weights in the resampler. */
+void isorand_cpu_blocks(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records);
+void isorand_cpu_poisson(const isorand_resampler *r, uint64_t first, uint32_t count);
+/* Turns a plain permutation into the stratified one. `spare` has room for twice the units. */
+void isorand_deal_within_strata(const uint32_t *rule_data, uint32_t units, uint32_t *spare, uint32_t *indices);
 
 /* scans.c: writes one scan's words. `totals` has room for one more than its entries. */
 void isorand_cpu_scan(isorand_scan scan, const uint32_t *entries, const uint32_t *items, const uint8_t *weights,

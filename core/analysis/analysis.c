@@ -29,7 +29,7 @@ static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isoran
     TRY(isorand_read_settings(&a->settings, &a->memory, kind, options, option_count));
     if (kind == ISORAND_WILD_ANALYSIS)
         return isorand_open_wild(a);
-    if (!a->settings.definition && a->table.columns)
+    if (!a->settings.definition && a->table.columns && !a->settings.block)
         return fail(ISORAND_EINVAL, "the option statistic is missing; give one such as mean or mean_diff");
     TRY(isorand_lay_out(a));
     if (a->cohort_count > 1 || a->cohorts->column_count != 1)

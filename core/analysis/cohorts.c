@@ -32,8 +32,8 @@ static isorand_status check_limits(const isorand_table *t, const settings *s)
     TRY(check_size(t));
     if (t->absorb)
         return fail(ISORAND_EINVAL, "%s absorbs no factor; only a wild cluster bootstrap does", s->scheme->title);
-    if ((t->cluster || t->strata) && !s->scheme->takes_clusters_and_strata)
-        return fail(ISORAND_EINVAL, "%s has no clusters or strata", s->scheme->title);
+    if ((t->cluster && !s->scheme->takes_clusters) || (t->strata && !s->scheme->takes_strata))
+        return fail(ISORAND_EINVAL, "%s has no %s", s->scheme->title, s->scheme->takes_clusters ? "strata" : "clusters or strata");
     if (s->exact && !s->scheme->exact)
         return fail(ISORAND_EINVAL, "%s has no exact form", s->scheme->title);
     return ISORAND_OK;
@@ -140,9 +140,25 @@ static isorand_status build_draws(isorand_draws *draws, isorand_analysis *a, are
     const settings *s = &a->settings;
     *draws = (isorand_draws){.settings = s, .has_groups = a->table.group != NULL, .owner = a};
     TRY(isorand_build_frame(&draws->frame, memory, &a->table, gappy, gappy_count));
+    if (a->table.cluster && !s->scheme->most_weight) /* a keyed weight is the same in both groups */
+        TRY(isorand_check_groups_apart(&draws->frame, memory, &a->table));
     if (s->scheme->stacks_columns && s->definition && draws->frame.groups == 1)
         isorand_stack_frame(&draws->frame);
     return ISORAND_OK;
+}
+
+/* Checks the draws, and gives them what their scheme needs. */
+static isorand_status complete_draws(isorand_draws *draws, arena *memory)
+{
+    const scheme_def *scheme = draws->settings->scheme;
+    TRY(check_groups(draws));
+    return scheme->prepare ? scheme->prepare(draws, &draws->owner->table, memory) : ISORAND_OK;
+}
+
+static bool same_draws(const isorand_draws *a, const isorand_draws *b)
+{
+    return isorand_same_shape(&a->frame, &b->frame) && a->rule_data_count == b->rule_data_count &&
+           (!a->rule_data || memcmp(a->rule_data, b->rule_data, a->rule_data_count * sizeof *a->rule_data) == 0);
 }
 
 /* Lists the columns, those with a missing value last. */
@@ -191,9 +207,11 @@ static isorand_status find_cohort(isorand_analysis *a, cohort_index *index, uint
     arena own = {NULL, NULL, 0};
     isorand_draws draws;
     isorand_status status = build_draws(&draws, a, &own, a->table.columns + column, 1);
-    size_t slot = status == ISORAND_OK ? isorand_hash_shape(&draws.frame) % index->slot_count : 0;
+    const isorand_status usable = status == ISORAND_OK ? complete_draws(&draws, &own) : status;
+    status = usable == ISORAND_EINVAL && status == ISORAND_OK ? ISORAND_OK : usable;
+    size_t slot = status == ISORAND_OK ? isorand_hash_shape(&draws.frame, draws.rule_data, draws.rule_data_count) % index->slot_count : 0;
     while (status == ISORAND_OK && index->slots[slot] &&
-           !isorand_same_shape(&draws.frame, &index->cohorts[index->slots[slot] - 1]->draws.frame))
+           !same_draws(&draws, &index->cohorts[index->slots[slot] - 1]->draws))
         slot = (slot + 1) % index->slot_count;
     if (status != ISORAND_OK || index->slots[slot]) {
         *number = index->slots[slot] - 1;
@@ -203,7 +221,7 @@ static isorand_status find_cohort(isorand_analysis *a, cohort_index *index, uint
     isorand_arena_adopt(&a->memory, &own);
     cohort *c;
     ARENA_ALLOC(&a->memory, c, 1);
-    *c = (cohort){.draws = draws, .omits_alone = true, .is_too_small = check_groups(&draws) != ISORAND_OK};
+    *c = (cohort){.draws = draws, .omits_alone = true, .is_too_small = usable != ISORAND_OK};
     index->cohorts[ *number = a->cohort_count++] = c;
     index->slots[slot] = a->cohort_count;
     return c->is_too_small ? ISORAND_OK : count_replicates(&c->draws);
@@ -242,12 +260,14 @@ static isorand_status lay_out_own(isorand_analysis *a, isorand_draws *draws)
 {
     const isorand_table *t = &a->table;
     const scheme_def *scheme = a->settings.scheme;
-    const bool by_columns = !(scheme->tables & ISORAND_TWO_GROUPS);
-    if (by_columns && (t->group || t->column_count == 0 || t->column_count > MAX_GROUPS))
-        return fail(ISORAND_EINVAL, "%s takes 1 to %d columns, without groups", scheme->title, MAX_GROUPS);
+    const bool by_columns = scheme->is_test && !(scheme->tables & ISORAND_TWO_GROUPS);
+    if (scheme->settle)
+        TRY(scheme->settle(&a->settings, t));
+    if (by_columns && (t->group || t->cluster || t->column_count == 0 || t->column_count > MAX_GROUPS))
+        return fail(ISORAND_EINVAL, "%s of a function takes 1 to %d columns, without groups or clusters", scheme->title, MAX_GROUPS);
     TRY(build_draws(draws, a, &a->memory, NULL, 0));
     draws->own_columns = by_columns ? (uint32_t)isorand_max(t->column_count, scheme->stacks_columns ? 2 : 1) : 1;
-    TRY(check_groups(draws));
+    TRY(complete_draws(draws, &a->memory));
     return count_replicates(draws);
 }
 
@@ -261,11 +281,13 @@ static isorand_status lay_out_columns(isorand_analysis *a, cohort *whole)
         TRY(isorand_bind_formula(a->settings.formula, &a->memory, t, &a->settings));
     ARENA_ALLOC(&a->memory, whole->columns, t->column_count);
     TRY(find_gaps(t, &a->settings, whole->columns, &complete));
+    if (a->settings.scheme->settle)
+        TRY(a->settings.scheme->settle(&a->settings, t));
     const bool omits = complete < t->column_count && a->settings.nan_policy == ISORAND_NAN_OMIT;
     whole->column_count = is_each ? t->column_count : 1;
     whole->columns[0] = is_each ? whole->columns[0] : 0;
     TRY(build_draws(&whole->draws, a, &a->memory, t->columns, omits && !is_each ? t->column_count : 0));
-    TRY(check_groups(&whole->draws));
+    TRY(complete_draws(&whole->draws, &a->memory));
     a->size.results = is_each || a->settings.definition->has_coefficients ? t->column_count : 1;
     if (!omits || !is_each)
         return count_replicates(&whole->draws);
@@ -280,6 +302,8 @@ static isorand_status lay_out_columns(isorand_analysis *a, cohort *whole)
 isorand_status isorand_lay_out(isorand_analysis *a)
 {
     settings *s = &a->settings;
+    if (a->table.strata && s->scheme->with_strata)
+        s->scheme = s->scheme->with_strata;
     TRY(check_limits(&a->table, s));
     s->is_from_f32 = a->table.flags & ISORAND_FROM_F32;
     if (!s->given.method && (a->table.cluster || a->table.strata))

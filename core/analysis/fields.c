@@ -94,6 +94,8 @@ static void state_design(const isorand_analysis *a, sentence *s)
         say(s, ", within %u strat%s", f->strata, f->strata == 1 ? "um" : "a");
     if (scheme->moves)
         say(s, "; %s", scheme->stacks_columns && !is_paired(t) ? "signs change" : scheme->moves);
+    if (a->settings.block)
+        say(s, ", %s, of length %.4g", isorand_choice_name("block_type", a->settings.block_type), a->settings.block_length);
     if (omitted > 0)
         say(s, " (%" PRIu64 " omitted as missing)", omitted);
     if (a->cohort_count > 1)
@@ -138,6 +140,12 @@ static void add_interval_fields(isorand_analysis *a)
     OF_RESULT(REAL, bias_correction);
     OF_RESULT(REAL, acceleration);
     OF_CHOICE(method);
+    if (a->settings.block) {
+        add_field(a, "block", ISORAND_FIELD_REAL, &a->settings.block_length, 0);
+        OF_CHOICE(block_type);
+    }
+    if (a->settings.given.resampling)
+        OF_CHOICE(resampling);
     OF_SETTINGS(REAL, confidence_level);
 }
 

@@ -181,7 +181,7 @@ static isorand_status describe_draws(isorand_design *d, const panel *p)
                                   .bins = f->groups,
                                   .orders = (uint32_t)p->orders,
                                   .scan_words = (uint32_t)p->scan_words},
-                          .segment_ends = f->segment_ends,
+                          .segment_ends = f->segment_ends, .rule_data = p->draws->rule_data, .rule_data_count = p->draws->rule_data_count,
                           .used_lanes = (uint32_t)p->lanes};
     /* A short row is padded to whole vectors, which a CPU adds in one pass. */
     d->job.lanes = (uint32_t)(p->lanes <= 32 ? UINT64_C(1) << bits_of(isorand_max(p->lanes, 4) - 1)
@@ -209,7 +209,15 @@ isorand_status isorand_write_design(isorand_design *d, arena *memory, const isor
     ARENA_ALLOC(memory, table.limbs,
                 (planes ? d->used_lanes * d->lane_step : f->units * d->unit_step) + ISORAND_LIMB_PADDING);
     d->limbs = table.limbs;
-    for (uint32_t unit = 0; f->unit_starts && unit < f->units; unit++)
-        table.limbs[unit * d->unit_step] = rows_of(f, unit);
-    return isorand_for_sets(cpu, p, 8 * (uint64_t)f->rows, NULL, w, write_limbs, &table);
+    for (uint32_t lane = 0; lane < counting_lanes(p->draws); lane++)
+        for (uint32_t unit = 0; unit < f->units; unit++)
+            table.limbs[unit * d->unit_step + lane * d->lane_step] = lane == 0 ? rows_of(f, unit) : 1;
+    TRY(isorand_for_sets(cpu, p, 8 * (uint64_t)f->rows, NULL, w, write_limbs, &table));
+    if (for_cpu_draws && !planes && d->job.draw == DRAW_BLOCKS) {
+        uint64_t *running;
+        ARENA_ALLOC(memory, running, ((size_t)f->units + 1) * d->job.lanes);
+        isorand_write_running_sums(d, running);
+        d->running_sums = running;
+    }
+    return ISORAND_OK;
 }

@@ -195,7 +195,7 @@ isorand_status isorand_encode_terms(const column_set *set, arena *memory, encodi
     uint64_t value_bits = 0;
     for (size_t v = 0; v < set->variable_count; v++)
         value_bits = isorand_max(value_bits, e->bits[v]);
-    const uint64_t row_bits = bits_of((uint64_t)f->units * f->largest_unit);
+    const uint64_t row_bits = bits_of(most_units(set->draws) * f->largest_unit);
     const size_t w = isorand_max(
         isorand_div_up(set->degree * value_bits + set->row_factors * row_bits + set->extra_bits + 1, 64), 2);
     if (w > MAX_WIDTH)

@@ -71,11 +71,6 @@ static isorand_status check_clusters(const frame *f, const isorand_table *table)
     for (uint32_t i = 1; i < f->rows; i++) {
         if (changes_at(f, table->cluster, i))
             continue;
-        if (changes_at(f, table->group, i))
-            return fail(ISORAND_EINVAL,
-                        "rows %u and %u are in one cluster but in different groups, so the groups are not independent. "
-                        "If the rows go together, pair them; if the clusters only share labels, label them apart",
-                        f->order[i - 1] + 1, f->order[i] + 1);
         if (changes_at(f, table->strata, i))
             return fail(ISORAND_EINVAL,
                         "rows %u and %u are in one cluster but in different strata; a cluster is drawn whole, so it "
@@ -111,7 +106,7 @@ static void find_units(frame *f, const isorand_table *table)
     for (uint32_t i = 0; i < f->rows; i++) {
         const uint32_t group = table->group ? table->group[f->order[i]] : 0;
         f->segments += i == 0 || changes_at(f, table->group, i) || changes_at(f, table->strata, i);
-        f->units += i == 0 || !table->cluster || changes_at(f, table->cluster, i);
+        f->units += i == 0 || !table->cluster || changes_at(f, table->cluster, i) || changes_at(f, table->group, i);
         f->segment_ends[f->segments - 1] = f->group_ends[group] = f->units;
         f->group_rows[group]++;
         if (table->cluster) {
@@ -144,7 +139,7 @@ isorand_status isorand_build_frame(frame *f, arena *memory, const isorand_table 
     ARENA_ALLOC(memory, f->group_rows, f->groups + 1);
     ARENA_ALLOC(memory, f->segment_ends, isorand_min((uint64_t)f->groups * f->strata, f->rows) + 1);
     if (table->cluster)
-        ARENA_ALLOC(memory, f->unit_starts, f->rows + 1);
+        ARENA_ALLOC(memory, f->unit_starts, 2 * (size_t)f->rows + 1);
     if (f->order) {
         find_units(f, table);
         f->order = !f->unit_starts && is_as_they_stand(f) ? NULL : f->order;
@@ -155,11 +150,30 @@ isorand_status isorand_build_frame(frame *f, arena *memory, const isorand_table 
     return ISORAND_OK;
 }
 
+isorand_status isorand_check_groups_apart(const frame *f, arena *memory, const isorand_table *table)
+{
+    uint32_t *seen_at; /* for each label, 1 + a row */
+    ARENA_ALLOC(memory, seen_at, table->group ? table->rows : 0);
+    for (uint32_t unit = 0; table->group && unit < f->units; unit++) {
+        const uint32_t row = table_row_of(f, unit);
+        if (seen_at[table->cluster[row]])
+            return fail(ISORAND_EINVAL,
+                        "rows %u and %u are in one cluster but in different groups, so the groups are not independent. "
+                        "If the rows go together, pair them; if the clusters only share labels, label them apart",
+                        seen_at[table->cluster[row]], row + 1);
+        seen_at[table->cluster[row]] = row + 1;
+    }
+    return ISORAND_OK;
+}
+
 void isorand_stack_frame(frame *f)
 {
     f->copies = f->groups = 2;
     f->group_rows[1] = f->rows;
-    f->rows = f->units = f->group_ends[1] = f->segment_ends[0] = 2 * f->rows;
+    for (uint32_t unit = 1; f->unit_starts && unit <= f->units; unit++)
+        f->unit_starts[f->units + unit] = f->rows + f->unit_starts[unit];
+    f->rows *= 2;
+    f->units = f->group_ends[1] = f->segment_ends[0] = 2 * f->units;
 }
 
 isorand_status isorand_rows_to_units(const frame *f, uint32_t *rows, size_t count)
@@ -195,7 +209,7 @@ static uint64_t hash_list(uint64_t hash, const uint32_t *list, size_t count)
     return hash;
 }
 
-uint64_t isorand_hash_shape(const frame *f)
+uint64_t isorand_hash_shape(const frame *f, const uint32_t *more, size_t more_count)
 {
-    return hash_list(hash_list(0, f->segment_ends, f->segments), f->unit_starts, f->unit_starts ? f->units + 1 : 0);
+    return hash_list(hash_list(hash_list(0, more, more_count), f->segment_ends, f->segments), f->unit_starts, f->unit_starts ? f->units + 1 : 0);
 }

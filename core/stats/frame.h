@@ -32,11 +32,19 @@ void isorand_stack_frame(frame *f);
 isorand_status isorand_rows_to_units(const frame *f, uint32_t *rows, size_t count);
 /* Frames of one shape have the same draws, whatever their order. */
 bool isorand_same_shape(const frame *a, const frame *b);
-uint64_t isorand_hash_shape(const frame *f);
+uint64_t isorand_hash_shape(const frame *f, const uint32_t *more, size_t more_count);
+/* Refuses a cluster that has rows in two groups. */
+isorand_status isorand_check_groups_apart(const frame *f, arena *memory, const isorand_table *table);
 
 static inline uint32_t first_row_of(const frame *f, uint32_t unit)
 {
     return f->unit_starts ? f->unit_starts[unit] : unit;
+}
+
+/* Of a unit's first row. */
+static inline uint32_t table_row_of(const frame *f, uint32_t unit)
+{
+    return f->order ? f->order[first_row_of(f, unit)] : first_row_of(f, unit);
 }
 
 static inline uint32_t rows_of(const frame *f, uint32_t unit)

@@ -7,6 +7,7 @@
 typedef struct {
     totals totals;
     uint32_t *indices; /* the unit at each place */
+    uint32_t *drawn_ends; /* of the groups, if they vary */
     uint8_t *weights;
     double *x, *y, *spare;
     uint64_t *scanned;
@@ -17,7 +18,8 @@ static const uint8_t *count_indices(const totals *t)
     const slow_run *slow = (const slow_run *)t;
     const frame *f = frame_of(t->set);
     memset(slow->weights, 0, f->units);
-    for (size_t i = 0; i < (scheme_of(t->set)->is_test ? f->group_ends[0] : f->units); i++)
+    const uint32_t *ends = slow->drawn_ends ? slow->drawn_ends : f->group_ends;
+    for (size_t i = 0; i < ends[scheme_of(t->set)->is_test ? 0 : f->groups - 1]; i++)
         slow->weights[slow->indices[i]]++;
     return slow->weights;
 }
@@ -27,7 +29,8 @@ static size_t write_out(const slow_run *slow, const column_set *set, size_t grou
 {
     const frame *f = frame_of(set);
     size_t count = 0;
-    for (uint32_t place = start_of(f->group_ends, group); place < f->group_ends[group]; place++) {
+    const uint32_t *ends = slow->drawn_ends ? slow->drawn_ends : f->group_ends;
+    for (uint32_t place = start_of(ends, group); place < ends[group]; place++) {
         const uint32_t unit = scheme_of(set)->fixes_first_column && variable == 0 ? place : slow->indices[place];
         for (size_t row = first_row_of(f, unit); row < first_row_of(f, unit + 1); row++)
             values[count++] = set->x[variable][row] + 0.0;
@@ -76,16 +79,19 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
     const panel *p = request->p;
     const settings *s = p->draws->settings;
     const frame *f = &p->draws->frame;
-    const isorand_oracle_design design = {
-        {.profile = s->profile, .seed = s->seed, .substream = s->substream}, f->units, f->segment_ends};
+    const uint64_t most_rows = most_units(p->draws) * f->largest_unit;
     slow_run slow = {.totals.replay = count_indices};
+    if (s->scheme->most_weight)
+        ARENA_ALLOC(memory, slow.drawn_ends, f->groups);
+    const isorand_oracle_design design = {{.profile = s->profile, .seed = s->seed, .substream = s->substream},
+        f->units, f->segment_ends, f->groups, f->group_ends, p->draws->rule_data, s->block_length, s->block_type == BLOCKS_CIRCULAR, slow.drawn_ends};
     totals *t = &slow.totals;
     TRY(isorand_make_totals(t, memory, p->sets, p->set_count));
-    ARENA_ALLOC(memory, slow.indices, f->units);
+    ARENA_ALLOC(memory, slow.indices, most_units(p->draws));
     ARENA_ALLOC(memory, slow.weights, f->units);
-    ARENA_ALLOC(memory, slow.x, (size_t)f->units * f->largest_unit);
-    ARENA_ALLOC(memory, slow.y, (size_t)f->units * f->largest_unit);
-    ARENA_ALLOC(memory, slow.spare, p->scan_words ? 2 * (size_t)f->units * f->largest_unit : 0);
+    ARENA_ALLOC(memory, slow.x, most_rows);
+    ARENA_ALLOC(memory, slow.y, most_rows);
+    ARENA_ALLOC(memory, slow.spare, p->scan_words ? 2 * most_rows : 0);
     ARENA_ALLOC(memory, slow.scanned, p->scan_words);
     const uint64_t per_report = isorand_div_up(1 << 18, (uint64_t)f->rows * p->set_count);
     for (uint64_t done = 0, r = request->first; done < request->count; done++, r++) {

@@ -150,6 +150,8 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
     if (has_nan(set))
         return ISORAND_OK;
     TRY(statistic_of(set)->declare(set, memory));
+    if (scheme_of(set)->most_weight && set->list_count + set->scan_count > 0)
+        return fail(ISORAND_EINVAL, "%s takes statistics of sums, and %.200s needs sorted rows", scheme_of(set)->title, set->draws->settings->statistic);
     TRY(isorand_read_numbers(set, memory));
     /* Whole numbers are the same decimals as they are doubles. */
     if (set->is_whole)
@@ -190,10 +192,10 @@ static isorand_status prepare_sets(void *context, arena *memory, watch *w, colum
     return ISORAND_OK;
 }
 
-/* With clusters, lane 0 counts the rows. The lists of one quantile share a lane, each in its own group's sums. */
+/* The lists of one quantile share a lane, each in its own group's sums. */
 static void assign_lanes(panel *p)
 {
-    p->lanes = p->draws->frame.unit_starts != NULL;
+    p->lanes = counting_lanes(p->draws);
     for (column_set *set = p->sets; set < p->sets + p->set_count; set++) {
         if (set->is_undefined)
             continue;

@@ -20,6 +20,8 @@ struct isorand_draws {
     uint64_t arrangements; /* of a test; UINT64_MAX if there are more */
     bool is_exact;         /* replicate r is arrangement r */
     bool has_groups;       /* the table has labels for them, even if only of one */
+    const uint32_t *rule_data;
+    uint64_t rule_data_count;
     isorand_analysis *owner;
 };
 
@@ -28,7 +30,7 @@ typedef struct {
     uint64_t (*count)(const isorand_draws *draws, double *log10_count);
     /* The unit that takes each unit's place. */
     void (*arrange)(const isorand_draws *draws, uint64_t rank, uint32_t *indices);
-    /* Where a rule gives weights: turns arrangement `rank`, as `arrange` or the last step left it, into the next. */
+    /* Optional, where a rule gives weights: turns arrangement `rank`, as `arrange` or the last step left it, into the next. */
     void (*step)(const isorand_draws *draws, const isorand_design *design, uint64_t rank, uint32_t *indices,
                  uint8_t *weights, uint64_t *sums);
 } enumerator;
@@ -38,9 +40,14 @@ struct scheme_def {
     const char *moves; /* for the sentence that states the design; may be NULL */
     uint32_t role, tables;
     bool is_test;
-    bool takes_clusters_and_strata;
+    bool takes_clusters, takes_strata;
+    const scheme_def *with_strata; /* the scheme that takes its place for a table with strata; or NULL */
+    uint32_t most_weight;          /* of a unit, if the weights are independent, so that their sum varies; otherwise 0 */
     bool stacks_columns;     /* two paired columns become two groups, and one becomes itself and its negative */
     bool fixes_first_column; /* only the others move */
+    /* Both are optional. The first checks and completes the settings, and the second writes a frame's rule_data. */
+    isorand_status (*settle)(settings *s, const isorand_table *table);
+    isorand_status (*prepare)(isorand_draws *draws, const isorand_table *table, arena *memory);
     /* The weight rule that devices run. */
     void (*plan)(const isorand_draws *draws, isorand_resample_job *job);
     isorand_oracle_draw *oracle;
@@ -61,15 +68,21 @@ const scheme_def *isorand_scheme_def(isorand_scheme scheme);
 /* The scheme that the options ask for. It fills in the default permutation type. */
 const scheme_def *isorand_choose_scheme(settings *s);
 
+/* What other schemes borrow. */
+extern const scheme_def isorand_scheme_stratified;
+double isorand_bootstrap_spread(const column_set *set);
+double isorand_independent_spread(const column_set *set);
+
 /* schemes/arrangements.c: what the schemes share */
 
 /* The ways to deal `units` into groups that end at `ends`; with NULL, into groups of one, which are permutations. */
 typedef struct {
     uint32_t units, groups;
     const uint32_t *ends;
+    const uint32_t *places; /* which the units are, if not the first ones */
 } dealing;
 
-/* These give UINT64_MAX for a number that is at least that. */
+/* These give UINT64_MAX for a number that is at least that. `log10_count` may be NULL. */
 uint64_t isorand_choose(uint64_t n, uint64_t k);
 uint64_t isorand_count_dealings(dealing d, uint64_t times, double *log10_count);
 /* The units of number `rank` of the `count` dealings, group by group. The order is lexicographic in each unit's group.
@@ -93,6 +106,18 @@ ISORAND_INLINE void flip_unit(const isorand_design *d, uint32_t unit, uint8_t *w
     weights[unit] ^= 1;
     for (size_t lane = 0; lane < d->used_lanes; lane++)
         sums[lane] += (row[lane] ^ leaving) - leaving;
+}
+
+/* The lanes before the sets' own. One counts a replicate's rows, if that varies, and the last its units, if that does. */
+static inline uint32_t counting_lanes(const isorand_draws *draws)
+{
+    return (draws->frame.unit_starts ? 1u : 0) + (draws->settings->scheme->most_weight ? 1u : 0);
+}
+
+/* The most units in a replicate. */
+static inline uint64_t most_units(const isorand_draws *draws)
+{
+    return draws->frame.units * isorand_max(draws->settings->scheme->most_weight, 1);
 }
 
 /* The entries of one replicate of a statistic of the caller's own. */

@@ -20,6 +20,8 @@ typedef double SHARE_value, OPEN_SHARE_value;          /* from 0 to 1, with and 
 
 enum { METHOD_STUDENTIZED = ISORAND_EXPANDED + 1 };
 enum { CONTRAST_DIFFERENCE, CONTRAST_RATIO, CONTRAST_LIFT };
+enum { BLOCKS_STATIONARY, BLOCKS_CIRCULAR };
+enum { RESAMPLING_MULTINOMIAL, RESAMPLING_POISSON };
 enum { ADJUST_NONE, ADJUST_MAX_T, ADJUST_BH };
 
 typedef struct {
@@ -34,6 +36,7 @@ typedef struct {
     } given;
     isorand_analysis_kind kind;
     bool is_from_f32;
+    double block_length; /* as given, or as chosen */
     const statistic_def *definition; /* NULL for a statistic of the caller's own */
     struct formula *formula;         /* if the statistic is one */
     const scheme_def *scheme;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "backend/weights/poisson.h"
+#include "backend/weights/strata.h"
 #include "common.h"
 
 static isorand_status window(isorand_array array, uint64_t first, uint64_t count, uint32_t *out)
@@ -39,6 +41,72 @@ isorand_status isorand_oracle_swaps(const isorand_oracle_design *design, uint64_
         indices[pairs + i] = word >> i % 32 & 1 ? i : pairs + i;
     }
     return ISORAND_OK;
+}
+
+/* 1 + the largest m with chance < 2^32 (1 - 1/L)^m, where the power is a product of rounded squares. */
+static uint64_t geometric_length(double mean, uint32_t chance)
+{
+    uint64_t powers[31] = {(uint64_t)((1 - 1 / mean) * 0x1p64)}, reach = UINT32_MAX, length = 1;
+    for (int k = 1; k < 31; k++)
+        powers[k] = (uint64_t)((u128)powers[k - 1] * powers[k - 1] >> 64);
+    for (int k = 30; k >= 0; k--) {
+        if (chance < reach * (powers[k] >> 32) >> 32) {
+            reach = reach * (powers[k] >> 32) >> 32;
+            length += UINT64_C(1) << k;
+        }
+    }
+    return length;
+}
+
+isorand_status isorand_oracle_blocks(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
+{
+    const uint32_t n = design->units;
+    for (uint64_t j = 0, filled = 0; filled < n; j++) {
+        uint32_t halves[2];
+        TRY(window(design->stream, 2 * (r * n + j), 2, halves));
+        const u128 product = ((u128)halves[1] << 32 | halves[0]) * n;
+        const uint64_t length = design->is_circular ? (uint64_t)design->block_length
+                                                    : geometric_length(design->block_length, (uint32_t)(product >> 32));
+        for (uint64_t i = 0; i < length && filled < n; i++)
+            indices[filled++] = (uint32_t)(((uint64_t)(product >> 64) + i) % n);
+    }
+    return ISORAND_OK;
+}
+
+isorand_status isorand_oracle_poisson(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
+{
+    static const uint32_t at_least[] = {41427, 17317, 5263, 1244, 240, 39, 5, 1, 0};
+    
+    const uint32_t *lows = design->rule_data + POISSON_UNIT_KEYS, *highs = lows + isorand_poisson_padded(design->units);
+    const ref_block key = isorand_ref_philox(design->stream.seed, (UINT64_C(1) << 62) + 1, design->stream.substream);
+    uint32_t count = 0;
+    for (uint32_t group = 0, unit = 0; group < design->groups; design->drawn_ends[group++] = count) {
+        for (; unit < design->group_ends[group]; unit++) {
+            const ref_block block = isorand_ref_philox((uint64_t)key.w[1] << 32 | key.w[0], (uint64_t)highs[unit] << 32 | lows[unit], r / 8);
+            for (size_t weight = 0; (block.w[r % 8 / 2] >> 16 * (r % 2) & 0xffff) < at_least[weight]; weight++)
+                indices[count++] = unit;
+        }
+    }
+    return ISORAND_OK;
+}
+
+isorand_status isorand_oracle_stratified(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
+{
+    const uint32_t n = design->units, *strata = isorand_strata_of(design->rule_data, n).of_unit;
+    uint32_t *order = calloc(3 * (size_t)n, sizeof *order);
+    if (!order)
+        return fail(ISORAND_ENOMEM, "out of memory for a permutation of %u units", n);
+    uint32_t *following = order + n, *first_free = following + n; /* each stratum's places, as a linked list */
+    for (uint32_t place = n; place-- > 0; first_free[strata[place]] = place)
+        following[place] = first_free[strata[place]];
+    const isorand_status status = isorand_oracle_permutation(design, r, order);
+    for (uint32_t i = 0; i < n && status == ISORAND_OK; i++) {
+        uint32_t *place = &first_free[strata[order[i]]];
+        indices[*place] = order[i];
+        *place = following[*place];
+    }
+    free(order);
+    return status;
 }
 
 /* Adds or subtracts value * 2^shift. */

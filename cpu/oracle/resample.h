@@ -8,12 +8,18 @@ typedef struct {
     isorand_array stream; /* its profile, seed and substream */
     uint32_t units;
     const uint32_t *segment_ends;
+    uint32_t groups;
+    const uint32_t *group_ends;
+    const uint32_t *rule_data; /* of backend/weights, for the units' keys or strata */
+    double block_length;
+    bool is_circular;
+    uint32_t *drawn_ends; /* where a draw changes the groups' sizes, it writes their ends here */
 } isorand_oracle_design;
 
 /* Gives the unit that takes each unit's place in replicate r. */
 typedef isorand_status isorand_oracle_draw(const isorand_oracle_design *design, uint64_t r, uint32_t *indices);
 /* For swaps, pair i is units i and n / 2 + i. */
-isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps;
+isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps, isorand_oracle_blocks, isorand_oracle_poisson, isorand_oracle_stratified;
 
 /* A replicate's rows, for a scan. Its words start at 0. */
 typedef struct {

@@ -73,14 +73,18 @@ typedef struct {
     uint64_t rows;
     uint32_t column_count;
     uint32_t flags;                   /* ISORAND_EACH and ISORAND_FROM_F32; without the first, columns are paired */
-    const double *const *columns;     /* NULL for a statistic of your own */
+    const double *const *columns;     /* a statistic of your own needs them only for an automatic block */
     const char *const *column_names;  /* may be NULL */
     const uint32_t *group;            /* for each row, 0 for the first group, 1 for the second, ...; or NULL */
     const char *const *group_names;   /* may be NULL */
     const uint32_t *cluster, *strata; /* for each row, a label below `rows`; or NULL */
     uint64_t omitted;                 /* the rows that the caller has already dropped as missing */
     const uint32_t *absorb;           /* a wild bootstrap's factor: for each row, a label below `rows`; or NULL */
-    uint64_t reserved[7];
+    /* A Poisson bootstrap's weights follow each unit's key. A cluster's is its label, or the entry for that label in
+     * `cluster_keys`. A row's is its number, counted from `first_row`. */
+    const uint64_t *cluster_keys;
+    uint64_t first_row;
+    uint64_t reserved[5];
 } isorand_table;
 
 /* Values are text: "mean", "0.95", "1e6", "inf", "true". A NULL value leaves the default. A name may be spelled as a

@@ -25,13 +25,19 @@ static uint64_t count_of(dealing d)
     return count;
 }
 
-uint64_t isorand_count_dealings(dealing d, uint64_t times, double *log10_count)
+static double log10_of_count(dealing d)
 {
     int sign;
     double log_count = lgamma_r(d.units + 1.0, &sign);
     for (uint32_t group = 0; d.ends && group < d.groups; group++)
         log_count -= lgamma_r(group_size(d, group) + 1.0, &sign);
-    *log10_count = (double)times * log_count / log(10);
+    return log_count / log(10);
+}
+
+uint64_t isorand_count_dealings(dealing d, uint64_t times, double *log10_count)
+{
+    if (log10_count)
+        *log10_count = (double)times * log10_of_count(d);
     uint64_t count = 1;
     for (const uint64_t once = count_of(d); times > 0 && once > 1; times--)
         if (__builtin_mul_overflow(count, once, &count))
@@ -54,7 +60,8 @@ void isorand_deal_units(dealing d, uint64_t count, uint64_t rank, uint32_t *indi
             rank -= share;
         count = share;
         left[group]--;
-        indices[next[group]++] = unit;
+        const uint32_t place = next[group]++;
+        indices[d.places ? d.places[place] : place] = d.places ? d.places[unit] : unit;
     }
 }
 
@@ -71,22 +78,24 @@ void isorand_enumerate(const isorand_draws *draws, isorand_resampler *resampler,
         }
         return;
     }
-    /* Only the first group is summed, and each arrangement differs from the last in a few units. */
-    uint8_t *weights = memset(resampler->weights, 0, d->job.units);
-    exact->arrange(draws, first, indices);
-    memset(records, 0, words * sizeof *records);
-    for (size_t i = 0; i < d->job.chosen; i++)
-        flip_unit(d, indices[i], weights, records);
-    for (uint64_t rank = first;; rank++, records += words) {
+    /* Only the first group is summed. With a step, each arrangement differs from the last in a few units. */
+    uint8_t *weights = resampler->weights;
+    for (uint64_t rank = first; rank < first + count; rank++, records += words) {
+        if (rank > first && exact->step) {
+            for (size_t j = 0; j < d->used_lanes; j++)
+                records[j] = (records - words)[j];
+            exact->step(draws, d, rank - 1, indices, weights, records);
+        } else {
+            exact->arrange(draws, rank, indices);
+            memset(weights, 0, d->job.units);
+            memset(records, 0, words * sizeof *records);
+            for (size_t i = 0; i < d->job.chosen; i++)
+                flip_unit(d, indices[i], weights, records);
+        }
         if (d->job.orders + d->job.scans > 0) {
             isorand_record_orders(d, weights, records);
             isorand_record_scans(resampler, weights, records);
         }
-        if (rank + 1 == first + count)
-            return;
-        for (size_t j = 0; j < d->used_lanes; j++)
-            records[words + j] = records[j];
-        exact->step(draws, d, rank, indices, weights, records + words);
     }
 }
 
@@ -103,7 +112,7 @@ isorand_status isorand_write_orders(isorand_device *dev, const isorand_draws *dr
                                     uint32_t length, uint32_t *orders)
 {
     const isorand_array array = {.op = ISORAND_PERMUTATION, .dtype = ISORAND_U32, .sample_size = length};
-    const dealing order = {length, length, NULL};
+    const dealing order = {length, length, NULL, NULL};
     if (!draws->is_exact)
         return isorand_draws_window(dev, draws, array, r * parts * length, (uint64_t)parts * length, orders);
     for (uint64_t j = 0, count = count_of(order); j < parts; j++, r /= count)

@@ -8,7 +8,7 @@ static void plan(const isorand_draws *draws, isorand_resample_job *job)
 }
 
 /* A unit's pull on its group's mean is its sum less the mean for each of its rows. They vary within each segment. */
-static double mean_spread(const column_set *set)
+double isorand_bootstrap_spread(const column_set *set)
 {
     const frame *f = frame_of(set);
     const double scale = safe_scale(set->largest);
@@ -55,9 +55,10 @@ const scheme_def isorand_scheme_bootstrap = {
     .title = "the bootstrap",
     .role = FOR_BOOTSTRAP,
     .tables = ISORAND_ONE_SAMPLE | ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS | ISORAND_PAIRED,
-    .takes_clusters_and_strata = true,
+    .takes_clusters = true,
+    .takes_strata = true,
     .plan = plan,
     .oracle = isorand_oracle_bootstrap,
-    .mean_spread = mean_spread,
+    .mean_spread = isorand_bootstrap_spread,
     .write_entries = write_entries,
 };

@@ -10,7 +10,7 @@ static void plan(const isorand_draws *draws, isorand_resample_job *job)
 
 static dealing dealing_of(const frame *f)
 {
-    return (dealing){f->units, f->groups, f->group_ends};
+    return (dealing){f->units, f->groups, f->group_ends, NULL};
 }
 
 static uint64_t count_arrangements(const isorand_draws *draws, double *log10_count)
@@ -57,7 +57,7 @@ static void step(const isorand_draws *draws, const isorand_design *d, uint64_t r
         flip_unit(d, members[j] = unit++, weights, sums);
 }
 
-static double mean_spread(const column_set *set)
+double isorand_independent_spread(const column_set *set)
 {
     const frame *f = frame_of(set);
     const double scale = safe_scale(set->largest), mean = scaled_mean(set, 0, f->rows, scale);
@@ -88,9 +88,11 @@ const scheme_def isorand_scheme_independent = {
     .role = FOR_INDEPENDENT,
     .tables = ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS,
     .is_test = true,
+    .takes_clusters = true,
+    .with_strata = &isorand_scheme_stratified,
     .plan = plan,
     .oracle = isorand_oracle_permutation,
     .exact = &(const enumerator){count_arrangements, arrange, step},
-    .mean_spread = mean_spread,
+    .mean_spread = isorand_independent_spread,
     .write_entries = write_entries,
 };

@@ -4,7 +4,7 @@
 
 static dealing orders_of(const isorand_draws *draws)
 {
-    return (dealing){draws->frame.units, draws->frame.units, NULL};
+    return (dealing){draws->frame.units, draws->frame.units, NULL, NULL};
 }
 
 static void plan(const isorand_draws *draws, isorand_resample_job *job)

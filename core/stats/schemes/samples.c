@@ -17,7 +17,7 @@ static void plan(const isorand_draws *draws, isorand_resample_job *job)
 static uint64_t count_arrangements(const isorand_draws *draws, double *log10_count)
 {
     const uint32_t columns = (uint32_t)isorand_max(draws->own_columns, 2);
-    return isorand_count_dealings((dealing){columns, columns, NULL}, pairs_of(draws), log10_count);
+    return isorand_count_dealings((dealing){columns, columns, NULL, NULL}, pairs_of(draws), log10_count);
 }
 
 static void arrange(const isorand_draws *draws, uint64_t rank, uint32_t *indices)
@@ -40,7 +40,7 @@ static void step(const isorand_draws *draws, const isorand_design *d, uint64_t r
 
 static double mean_spread(const column_set *set)
 {
-    const size_t pairs = pairs_of(set->draws);
+    const size_t pairs = frame_of(set)->rows / 2;
     const double scale = safe_scale(set->largest);
     double squares = 0;
     for (size_t i = 0; i < pairs; i++) {
@@ -94,6 +94,7 @@ const scheme_def isorand_scheme_samples = {
     .role = FOR_SAMPLES,
     .tables = ISORAND_ONE_SAMPLE | ISORAND_PAIRED,
     .is_test = true,
+    .takes_clusters = true,
     .stacks_columns = true,
     .plan = plan,
     .oracle = isorand_oracle_swaps,

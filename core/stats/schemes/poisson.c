@@ -1,0 +1,54 @@
+/* The Poisson bootstrap: each unit has an independent weight that depends on its key, and not on the other rows. */
+#include "backend/weights/poisson.h"
+
+#include "core/stats/panel.h"
+
+static isorand_status settle(settings *s, const isorand_table *table)
+{
+    (void)table;
+    if (!s->definition || s->method == METHOD_STUDENTIZED)
+        return fail(ISORAND_EINVAL, "the Poisson bootstrap takes the library's statistics of sums, and gives no studentized interval");
+    return ISORAND_OK;
+}
+
+static isorand_status prepare(isorand_draws *draws, const isorand_table *table, arena *memory)
+{
+    const frame *f = &draws->frame;
+    const size_t padded = isorand_poisson_padded(f->units);
+    const isorand_block key = isorand_v1_block((isorand_v1){draws->settings->seed, draws->settings->substream}, ISORAND_POISSON_KEY_BLOCK, 0);
+    uint32_t *rule;
+    draws->rule_data_count = POISSON_UNIT_KEYS + 2 * padded;
+    ARENA_ALLOC(memory, rule, draws->rule_data_count);
+    rule[POISSON_KEY_LOW] = key.word[0];
+    rule[POISSON_KEY_HIGH] = key.word[1];
+    for (uint32_t unit = 0; unit < f->units; unit++) {
+        const uint32_t row = table_row_of(f, unit);
+        const uint64_t own = !table->cluster       ? table->first_row + row
+                             : table->cluster_keys ? table->cluster_keys[table->cluster[row]]
+                                                   : table->cluster[row];
+        rule[POISSON_UNIT_KEYS + unit] = isorand_low(own);
+        rule[POISSON_UNIT_KEYS + padded + unit] = isorand_high(own);
+    }
+    draws->rule_data = rule;
+    return ISORAND_OK;
+}
+
+static void plan(const isorand_draws *draws, isorand_resample_job *job)
+{
+    (void)draws;
+    job->draw = DRAW_POISSON;
+}
+
+const scheme_def isorand_scheme_poisson = {
+    .title = "the Poisson bootstrap",
+    .moves = "each gets a Poisson weight",
+    .role = FOR_BOOTSTRAP,
+    .tables = ISORAND_ONE_SAMPLE | ISORAND_TWO_GROUPS | ISORAND_MANY_GROUPS | ISORAND_PAIRED,
+    .takes_clusters = true,
+    .most_weight = POISSON_MOST_WEIGHT,
+    .settle = settle,
+    .prepare = prepare,
+    .plan = plan,
+    .oracle = isorand_oracle_poisson,
+    .mean_spread = isorand_bootstrap_spread,
+};
