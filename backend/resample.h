@@ -10,12 +10,12 @@
 
 enum {
     /* Each unit gets a weight, and a bin is a range of units. */
-    DRAW_COUNTS,  /* the bootstrap, segment by segment */
-    DRAW_BLOCKS, /* weights/blocks.h */
-    DRAW_POISSON, /* weights/poisson.h */
-    DRAW_SWAPS, /* 1 for either unit i or unit n + i */
-    DRAW_SPLIT,   /* 1 for the first `chosen` of a permutation */
-    DRAW_CHOICES, /* 1 for one of units p, chosen + p, 2 chosen + p, ..., for each place p below `chosen` */
+    DRAW_COUNTS,       /* the bootstrap, segment by segment */
+    DRAW_BLOCKS,       /* weights/blocks.h */
+    DRAW_POISSON,      /* weights/poisson.h */
+    DRAW_SWAPS,        /* 1 for either unit i or unit n + i */
+    DRAW_SPLIT,        /* 1 for the first `chosen` of a permutation */
+    DRAW_CHOICES,      /* 1 for one of units p, chosen + p, 2 chosen + p, ..., for each place p below `chosen` */
     DRAW_STRATA_SPLIT, /* weights/strata.h */
     /* A permutation itself, and a bin is a range of it. */
     DRAW_GROUPS,

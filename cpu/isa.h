@@ -104,9 +104,11 @@ enum { ISORAND_BLOCKS_AT_ONCE = 256 };
 
 typedef struct {
     /* The blocks of backend/weights/blocks.h, from up to ISORAND_BLOCKS_AT_ONCE words. */
-    void (*find_blocks)(const uint32_t *rule, uint32_t units, const uint64_t *words, uint32_t count, uint32_t *starts, uint32_t *lengths);
+    void (*find_blocks)(const uint32_t *rule, uint32_t units, const uint64_t *words, uint32_t count, uint32_t *starts,
+                        uint32_t *lengths);
     /* Adds the running sums at each end, less those at each start. */
-    void (*add_runs)(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends, uint32_t count, uint64_t *sums);
+    void (*add_runs)(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends,
+                     uint32_t count, uint64_t *sums);
     /* Every unit's weight in replicates 8 * octet and on, a row for each. */
     void (*poisson_weights)(const uint32_t *rule, uint32_t units, uint64_t octet, uint8_t *const *rows);
 } isorand_rule_loops;

@@ -34,7 +34,9 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
     const isorand_resample_job *job = &design->job;
     /* A table too large for the caches is shared by more replicates, while their weights stay a small part of it. */
     const uint64_t sharing = (uint64_t)job->units * job->lanes > CACHED_LIMBS ? isorand_min(job->lanes / 4, 4) : 1;
-    const uint64_t unit = job->draw == DRAW_POISSON ? POISSON_REPLICATES_PER_BLOCK : job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing : 1;
+    const uint64_t unit = job->draw == DRAW_POISSON ? POISSON_REPLICATES_PER_BLOCK
+                          : job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing
+                                                    : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
     *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, .weights = NULL};
@@ -176,7 +178,8 @@ static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t
         n = (uint32_t)isorand_min(count - done, isorand_max(BATCH_UNITS / job->units, 1));
         for (size_t at = 0, total = (size_t)n * job->units; at < total; at += RUN / 2) {
             const uint32_t made = (uint32_t)isorand_min(total - at, RUN / 2);
-            isorand_cpu_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made, keys);
+            isorand_cpu_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made,
+                             keys);
             r->isa->resample->high_halves(keys, made, r->indices + at);
         }
         for (size_t j = 0; j < n; j++) {

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t batch; /* the most replicates in one call; a multiple of ISORAND_TOGETHER where weights are used */
     size_t step;    /* from one replicate's weights or keys to the next */
     uint8_t *weights;
-    uint32_t *spare; /* for the rules of backend/weights */
+    uint32_t *spare;   /* for the rules of backend/weights */
     uint32_t *totals;  /* of a scan */
     uint32_t *indices; /* or the high halves of the keys */
 } isorand_resampler;

@@ -15,10 +15,11 @@ void isorand_write_running_sums(const isorand_design *d, uint64_t *running)
 
 /* Cuts the blocks off where the replicate is full, and turns their lengths into ends. A block that wraps is the whole
  * series, less the run from its end to its start. Returns how many blocks are used. */
-static uint32_t end_blocks(uint32_t units, const uint32_t *starts, uint32_t *ends, uint32_t count, uint32_t *left, uint32_t *wraps)
+static uint32_t end_blocks(uint32_t units, const uint32_t *starts, uint32_t *ends, uint32_t count, uint32_t *left,
+                           uint32_t *wraps)
 {
     uint32_t j = 0;
-    for (; j < count && *left > 0; j++) {
+    for (; j<count && * left> 0; j++) {
         const uint32_t length = ends[j] < *left ? ends[j] : *left, end = starts[j] + length;
         *left -= length;
         *wraps += end > units;
@@ -32,7 +33,8 @@ static void draw_blocks(const isorand_resampler *r, uint64_t replicate, uint8_t 
     const isorand_design *d = r->design;
     const uint32_t units = d->job.units, *rule = d->rule_data;
     /* A little more than the blocks that a unit is expected to need. */
-    const uint64_t share = rule[BLOCKS_POWER_COUNT] ? (0 - rule[BLOCKS_POWERS]) / 16 * UINT64_C(17) : UINT32_MAX / rule[BLOCKS_LEAST_LENGTH];
+    const uint64_t share = rule[BLOCKS_POWER_COUNT] ? (0 - rule[BLOCKS_POWERS]) / 16 * UINT64_C(17)
+                                                    : UINT32_MAX / rule[BLOCKS_LEAST_LENGTH];
     _Alignas(64) uint64_t words[ISORAND_BLOCKS_AT_ONCE];
     uint32_t starts[ISORAND_BLOCKS_AT_ONCE], ends[ISORAND_BLOCKS_AT_ONCE], wraps = 0;
     uint64_t index = replicate * units;
@@ -60,7 +62,8 @@ void isorand_cpu_blocks(const isorand_resampler *r, uint64_t first, uint32_t cou
     if (!records)
         memset(r->weights, 0, count * r->step);
     for (size_t j = 0; j < count; j++)
-        draw_blocks(r, first + j, r->weights + j * r->step, records ? records + j * isorand_record_words(&r->design->job) : NULL);
+        draw_blocks(r, first + j, r->weights + j * r->step,
+                    records ? records + j * isorand_record_words(&r->design->job) : NULL);
 }
 
 /* A block serves eight replicates. Those outside the range go to the spare rows. */

@@ -23,7 +23,8 @@ ISORAND_INLINE uint32_t isorand_poisson_padded(uint32_t units)
  * exactly 1. */
 ISORAND_INLINE uint32_t isorand_poisson_weight(uint16_t bits)
 {
-    return (uint16_t)((bits < 41427) + (bits < 17317) + (bits < 5263) + (bits < 1244) + (bits < 240) + (bits < 39) + (bits < 5) + (bits < 1));
+    return (uint16_t)((bits < 41427) + (bits < 17317) + (bits < 5263) + (bits < 1244) + (bits < 240) + (bits < 39) +
+                      (bits < 5) + (bits < 1));
 }
 
 #endif

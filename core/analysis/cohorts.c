@@ -33,7 +33,8 @@ static isorand_status check_limits(const isorand_table *t, const settings *s)
     if (t->absorb)
         return fail(ISORAND_EINVAL, "%s absorbs no factor; only a wild cluster bootstrap does", s->scheme->title);
     if ((t->cluster && !s->scheme->takes_clusters) || (t->strata && !s->scheme->takes_strata))
-        return fail(ISORAND_EINVAL, "%s has no %s", s->scheme->title, s->scheme->takes_clusters ? "strata" : "clusters or strata");
+        return fail(ISORAND_EINVAL, "%s has no %s", s->scheme->title,
+                    s->scheme->takes_clusters ? "strata" : "clusters or strata");
     if (s->exact && !s->scheme->exact)
         return fail(ISORAND_EINVAL, "%s has no exact form", s->scheme->title);
     return ISORAND_OK;
@@ -209,7 +210,9 @@ static isorand_status find_cohort(isorand_analysis *a, cohort_index *index, uint
     isorand_status status = build_draws(&draws, a, &own, a->table.columns + column, 1);
     const isorand_status usable = status == ISORAND_OK ? complete_draws(&draws, &own) : status;
     status = usable == ISORAND_EINVAL && status == ISORAND_OK ? ISORAND_OK : usable;
-    size_t slot = status == ISORAND_OK ? isorand_hash_shape(&draws.frame, draws.rule_data, draws.rule_data_count) % index->slot_count : 0;
+    size_t slot = status == ISORAND_OK
+                      ? isorand_hash_shape(&draws.frame, draws.rule_data, draws.rule_data_count) % index->slot_count
+                      : 0;
     while (status == ISORAND_OK && index->slots[slot] &&
            !same_draws(&draws, &index->cohorts[index->slots[slot] - 1]->draws))
         slot = (slot + 1) % index->slot_count;
@@ -264,7 +267,8 @@ static isorand_status lay_out_own(isorand_analysis *a, isorand_draws *draws)
     if (scheme->settle)
         TRY(scheme->settle(&a->settings, t));
     if (by_columns && (t->group || t->cluster || t->column_count == 0 || t->column_count > MAX_GROUPS))
-        return fail(ISORAND_EINVAL, "%s of a function takes 1 to %d columns, without groups or clusters", scheme->title, MAX_GROUPS);
+        return fail(ISORAND_EINVAL, "%s of a function takes 1 to %d columns, without groups or clusters", scheme->title,
+                    MAX_GROUPS);
     TRY(build_draws(draws, a, &a->memory, NULL, 0));
     draws->own_columns = by_columns ? (uint32_t)isorand_max(t->column_count, scheme->stacks_columns ? 2 : 1) : 1;
     TRY(complete_draws(draws, &a->memory));

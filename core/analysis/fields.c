@@ -95,7 +95,8 @@ static void state_design(const isorand_analysis *a, sentence *s)
     if (scheme->moves)
         say(s, "; %s", scheme->stacks_columns && !is_paired(t) ? "signs change" : scheme->moves);
     if (a->settings.block)
-        say(s, ", %s, of length %.4g", isorand_choice_name("block_type", a->settings.block_type), a->settings.block_length);
+        say(s, ", %s, of length %.4g", isorand_choice_name("block_type", a->settings.block_type),
+            a->settings.block_length);
     if (omitted > 0)
         say(s, " (%" PRIu64 " omitted as missing)", omitted);
     if (a->cohort_count > 1)

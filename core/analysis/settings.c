@@ -229,7 +229,8 @@ isorand_status isorand_check_settings(const settings *s)
         return fail(ISORAND_EINVAL,
                     "a studentized interval needs a named statistic or a formula, for its standard errors");
     if (s->block ? s->resampling == RESAMPLING_POISSON : s->given.block_type != NULL)
-        return fail(ISORAND_EINVAL, s->block ? "blocks cannot have Poisson weights; choose one" : "a block type needs a block length");
+        return fail(ISORAND_EINVAL,
+                    s->block ? "blocks cannot have Poisson weights; choose one" : "a block type needs a block length");
     if (s->given.contrast && !s->formula)
         return fail(ISORAND_EINVAL, "%s goes with a formula, such as mean(x), and two groups", s->given.contrast);
     for (size_t j = 0; isorand_statistic_def(j); j++) {

@@ -181,7 +181,9 @@ static isorand_status describe_draws(isorand_design *d, const panel *p)
                                   .bins = f->groups,
                                   .orders = (uint32_t)p->orders,
                                   .scan_words = (uint32_t)p->scan_words},
-                          .segment_ends = f->segment_ends, .rule_data = p->draws->rule_data, .rule_data_count = p->draws->rule_data_count,
+                          .segment_ends = f->segment_ends,
+                          .rule_data = p->draws->rule_data,
+                          .rule_data_count = p->draws->rule_data_count,
                           .used_lanes = (uint32_t)p->lanes};
     /* A short row is padded to whole vectors, which a CPU adds in one pass. */
     d->job.lanes = (uint32_t)(p->lanes <= 32 ? UINT64_C(1) << bits_of(isorand_max(p->lanes, 4) - 1)

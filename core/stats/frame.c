@@ -211,5 +211,6 @@ static uint64_t hash_list(uint64_t hash, const uint32_t *list, size_t count)
 
 uint64_t isorand_hash_shape(const frame *f, const uint32_t *more, size_t more_count)
 {
-    return hash_list(hash_list(hash_list(0, more, more_count), f->segment_ends, f->segments), f->unit_starts, f->unit_starts ? f->units + 1 : 0);
+    return hash_list(hash_list(hash_list(0, more, more_count), f->segment_ends, f->segments), f->unit_starts,
+                     f->unit_starts ? f->units + 1 : 0);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
     totals totals;
-    uint32_t *indices; /* the unit at each place */
+    uint32_t *indices;    /* the unit at each place */
     uint32_t *drawn_ends; /* of the groups, if they vary */
     uint8_t *weights;
     double *x, *y, *spare;
@@ -84,7 +84,14 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
     if (s->scheme->most_weight)
         ARENA_ALLOC(memory, slow.drawn_ends, f->groups);
     const isorand_oracle_design design = {{.profile = s->profile, .seed = s->seed, .substream = s->substream},
-        f->units, f->segment_ends, f->groups, f->group_ends, p->draws->rule_data, s->block_length, s->block_type == BLOCKS_CIRCULAR, slow.drawn_ends};
+                                          f->units,
+                                          f->segment_ends,
+                                          f->groups,
+                                          f->group_ends,
+                                          p->draws->rule_data,
+                                          s->block_length,
+                                          s->block_type == BLOCKS_CIRCULAR,
+                                          slow.drawn_ends};
     totals *t = &slow.totals;
     TRY(isorand_make_totals(t, memory, p->sets, p->set_count));
     ARENA_ALLOC(memory, slow.indices, most_units(p->draws));

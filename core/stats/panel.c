@@ -151,7 +151,8 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
         return ISORAND_OK;
     TRY(statistic_of(set)->declare(set, memory));
     if (scheme_of(set)->most_weight && set->list_count + set->scan_count > 0)
-        return fail(ISORAND_EINVAL, "%s takes statistics of sums, and %.200s needs sorted rows", scheme_of(set)->title, set->draws->settings->statistic);
+        return fail(ISORAND_EINVAL, "%s takes statistics of sums, and %.200s needs sorted rows", scheme_of(set)->title,
+                    set->draws->settings->statistic);
     TRY(isorand_read_numbers(set, memory));
     /* Whole numbers are the same decimals as they are doubles. */
     if (set->is_whole)

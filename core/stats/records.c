@@ -48,7 +48,9 @@ ISORAND_INLINE void read_sums(size_t w, const record *r, totals *t)
     for (size_t group = 0; group < isorand_min(job->bins, f->groups); group++) {
         const uint64_t *lanes = r->words + group * job->lanes + e->first_lane;
         uint64_t *sums = t->sums + group * terms * w;
-        const uint64_t units = scheme_of(t->set)->most_weight ? r->words[group * job->lanes + counting_lanes(t->set->draws) - 1] : size_of(f->group_ends, group);
+        const uint64_t units = scheme_of(t->set)->most_weight
+                                   ? r->words[group * job->lanes + counting_lanes(t->set->draws) - 1]
+                                   : size_of(f->group_ends, group);
         for (const band *b = e->bands, *end = b + e->band_count; b < end; lanes += b++->limbs) {
             uint64_t *sum = sums + b->term * w, upper[MAX_WIDTH];
             if (w <= 4 || b->first_word == 0) {
@@ -129,7 +131,8 @@ static void judge_exactly(const batch *b, size_t j, totals *t)
 static isorand_estimate_loop *choose_estimate(const column_set *set, const isorand_isa *isa)
 {
     const encoding *e = &set->binary;
-    if (set->is_undefined || set->second_order || !statistic_of(set)->estimator || scheme_of(set)->is_test || counting_lanes(set->draws) || frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 ||
+    if (set->is_undefined || set->second_order || !statistic_of(set)->estimator || scheme_of(set)->is_test ||
+        counting_lanes(set->draws) || frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 ||
         e->exponents[0] > 700)
         return NULL;
     return statistic_of(set)->estimator(isa);

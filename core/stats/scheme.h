@@ -30,7 +30,8 @@ typedef struct {
     uint64_t (*count)(const isorand_draws *draws, double *log10_count);
     /* The unit that takes each unit's place. */
     void (*arrange)(const isorand_draws *draws, uint64_t rank, uint32_t *indices);
-    /* Optional, where a rule gives weights: turns arrangement `rank`, as `arrange` or the last step left it, into the next. */
+    /* Optional, where a rule gives weights: turns arrangement `rank`, as `arrange` or the last step left it, into the
+     * next. */
     void (*step)(const isorand_draws *draws, const isorand_design *design, uint64_t rank, uint32_t *indices,
                  uint8_t *weights, uint64_t *sums);
 } enumerator;
@@ -42,7 +43,7 @@ struct scheme_def {
     bool is_test;
     bool takes_clusters, takes_strata;
     const scheme_def *with_strata; /* the scheme that takes its place for a table with strata; or NULL */
-    uint32_t most_weight;          /* of a unit, if the weights are independent, so that their sum varies; otherwise 0 */
+    uint32_t most_weight;    /* of a unit, if the weights are independent, so that their sum varies; otherwise 0 */
     bool stacks_columns;     /* two paired columns become two groups, and one becomes itself and its negative */
     bool fixes_first_column; /* only the others move */
     /* Both are optional. The first checks and completes the settings, and the second writes a frame's rule_data. */
@@ -108,7 +109,8 @@ ISORAND_INLINE void flip_unit(const isorand_design *d, uint32_t unit, uint8_t *w
         sums[lane] += (row[lane] ^ leaving) - leaving;
 }
 
-/* The lanes before the sets' own. One counts a replicate's rows, if that varies, and the last its units, if that does. */
+/* The lanes before the sets' own. One counts a replicate's rows, if that varies, and the last its units, if that does.
+ */
 static inline uint32_t counting_lanes(const isorand_draws *draws)
 {
     return (draws->frame.unit_starts ? 1u : 0) + (draws->settings->scheme->most_weight ? 1u : 0);

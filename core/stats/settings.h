@@ -36,7 +36,7 @@ typedef struct {
     } given;
     isorand_analysis_kind kind;
     bool is_from_f32;
-    double block_length; /* as given, or as chosen */
+    double block_length;             /* as given, or as chosen */
     const statistic_def *definition; /* NULL for a statistic of the caller's own */
     struct formula *formula;         /* if the statistic is one */
     const scheme_def *scheme;

@@ -25,13 +25,15 @@ static void find_blocks(const uint32_t *rule, uint32_t units, const uint64_t *re
             isorand_block_step(chances[j], power, k, &reaches[j], &lengths[j]);
 }
 
-static void add_runs(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends, uint32_t count, uint64_t *sums)
+static void add_runs(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends,
+                     uint32_t count, uint64_t *sums)
 {
     typedef uint64_t quad __attribute__((vector_size(32), aligned(8), may_alias));
     for (size_t lane = 0; lane < lanes; lane += 4) {
         quad sum = *(quad *)(sums + lane);
         for (size_t j = 0; j < count; j++)
-            sum += *(const quad *)(running + ends[j] * lanes + lane) - *(const quad *)(running + starts[j] * lanes + lane);
+            sum +=
+                *(const quad *)(running + ends[j] * lanes + lane) - *(const quad *)(running + starts[j] * lanes + lane);
         *(quad *)(sums + lane) = sum;
     }
 }

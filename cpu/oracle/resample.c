@@ -76,13 +76,14 @@ isorand_status isorand_oracle_blocks(const isorand_oracle_design *design, uint64
 isorand_status isorand_oracle_poisson(const isorand_oracle_design *design, uint64_t r, uint32_t *indices)
 {
     static const uint32_t at_least[] = {41427, 17317, 5263, 1244, 240, 39, 5, 1, 0};
-    
+
     const uint32_t *lows = design->rule_data + POISSON_UNIT_KEYS, *highs = lows + isorand_poisson_padded(design->units);
     const ref_block key = isorand_ref_philox(design->stream.seed, (UINT64_C(1) << 62) + 1, design->stream.substream);
     uint32_t count = 0;
     for (uint32_t group = 0, unit = 0; group < design->groups; design->drawn_ends[group++] = count) {
         for (; unit < design->group_ends[group]; unit++) {
-            const ref_block block = isorand_ref_philox((uint64_t)key.w[1] << 32 | key.w[0], (uint64_t)highs[unit] << 32 | lows[unit], r / 8);
+            const ref_block block = isorand_ref_philox((uint64_t)key.w[1] << 32 | key.w[0],
+                                                       (uint64_t)highs[unit] << 32 | lows[unit], r / 8);
             for (size_t weight = 0; (block.w[r % 8 / 2] >> 16 * (r % 2) & 0xffff) < at_least[weight]; weight++)
                 indices[count++] = unit;
         }

@@ -19,7 +19,8 @@ typedef struct {
 /* Gives the unit that takes each unit's place in replicate r. */
 typedef isorand_status isorand_oracle_draw(const isorand_oracle_design *design, uint64_t r, uint32_t *indices);
 /* For swaps, pair i is units i and n / 2 + i. */
-isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps, isorand_oracle_blocks, isorand_oracle_poisson, isorand_oracle_stratified;
+isorand_oracle_draw isorand_oracle_bootstrap, isorand_oracle_permutation, isorand_oracle_swaps, isorand_oracle_blocks,
+    isorand_oracle_poisson, isorand_oracle_stratified;
 
 /* A replicate's rows, for a scan. Its words start at 0. */
 typedef struct {

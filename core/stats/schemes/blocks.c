@@ -36,7 +36,8 @@ static size_t find_window(const double *x, size_t count, size_t quiet_lags, size
 
 /* Politis and White's rule (2004) with the correction of Patton, Politis and White (2009), and the tuning of the Python
  * package arch. `x` is centred. */
-static double best_length(const double *x, size_t count, bool is_circular, size_t quiet_lags, size_t most, double *products)
+static double best_length(const double *x, size_t count, bool is_circular, size_t quiet_lags, size_t most,
+                          double *products)
 {
     const size_t window = find_window(x, count, quiet_lags, most, products);
     const double n = (double)count;
@@ -72,7 +73,8 @@ static isorand_status choose_length(settings *s, const isorand_table *table, are
             digits++;
         const size_t quiet_lags = isorand_max(digits, 5), most = (size_t)ceil(sqrt((double)count)) + quiet_lags;
         if (count > 1)
-            s->block_length = fmax(s->block_length, best_length(x, count, s->block_type == BLOCKS_CIRCULAR, quiet_lags, most, products));
+            s->block_length = fmax(s->block_length,
+                                   best_length(x, count, s->block_type == BLOCKS_CIRCULAR, quiet_lags, most, products));
     }
     s->block_length = s->block_type == BLOCKS_CIRCULAR ? ceil(s->block_length) : s->block_length;
     return ISORAND_OK;
@@ -82,20 +84,26 @@ static isorand_status settle(settings *s, const isorand_table *table)
 {
     char *end;
     if (table->group)
-        return fail(ISORAND_EINVAL, "blocks are drawn from one series; pair the columns of several, and give no groups");
+        return fail(ISORAND_EINVAL,
+                    "blocks are drawn from one series; pair the columns of several, and give no groups");
     s->method = s->given.method ? s->method : ISORAND_PERCENTILE;
     if (s->method != ISORAND_PERCENTILE && s->method != ISORAND_BASIC)
-        return fail(ISORAND_EINVAL, "blocks give percentile or basic intervals; the other methods take the rows as independent");
+        return fail(ISORAND_EINVAL,
+                    "blocks give percentile or basic intervals; the other methods take the rows as independent");
     if (strcasecmp(s->block, "auto") == 0) {
         arena memory = {NULL, NULL, 0};
-        const isorand_status status = table->columns ? choose_length(s, table, &memory)
-                                                     : fail(ISORAND_EINVAL, "an automatic block length needs the series' values");
+        const isorand_status status = table->columns
+                                          ? choose_length(s, table, &memory)
+                                          : fail(ISORAND_EINVAL, "an automatic block length needs the series' values");
         isorand_arena_release(&memory);
         return status;
     }
     s->block_length = isorand_read_real(s->block, &end);
-    if (*end || !(s->block_length >= 1) || (s->block_type == BLOCKS_CIRCULAR && s->block_length != floor(s->block_length)))
-        return fail(ISORAND_EINVAL, "%s '%.64s' must be auto or a length of 1 or more, and for circular blocks a whole one", s->given.block, s->block);
+    if (*end || !(s->block_length >= 1) ||
+        (s->block_type == BLOCKS_CIRCULAR && s->block_length != floor(s->block_length)))
+        return fail(ISORAND_EINVAL,
+                    "%s '%.64s' must be auto or a length of 1 or more, and for circular blocks a whole one",
+                    s->given.block, s->block);
     return ISORAND_OK;
 }
 
@@ -106,7 +114,8 @@ static isorand_status prepare(isorand_draws *draws, const isorand_table *table, 
     uint32_t *rule, powers = 0;
     (void)table;
     if (s->block_length > draws->frame.units)
-        return fail(ISORAND_EINVAL, "a block of %g rows is longer than the series, which has %u", s->block_length, draws->frame.units);
+        return fail(ISORAND_EINVAL, "a block of %g rows is longer than the series, which has %u", s->block_length,
+                    draws->frame.units);
     ARENA_ALLOC(memory, rule, BLOCKS_POWERS + MOST_POWERS);
     uint64_t power = s->block_type == BLOCKS_CIRCULAR ? 0 : (uint64_t)((1 - 1 / s->block_length) * 0x1p64);
     for (; powers < MOST_POWERS && isorand_high(power) > 0; power = isorand_mul_high(power, power))

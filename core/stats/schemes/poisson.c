@@ -7,7 +7,8 @@ static isorand_status settle(settings *s, const isorand_table *table)
 {
     (void)table;
     if (!s->definition || s->method == METHOD_STUDENTIZED)
-        return fail(ISORAND_EINVAL, "the Poisson bootstrap takes the library's statistics of sums, and gives no studentized interval");
+        return fail(ISORAND_EINVAL,
+                    "the Poisson bootstrap takes the library's statistics of sums, and gives no studentized interval");
     return ISORAND_OK;
 }
 
@@ -15,7 +16,8 @@ static isorand_status prepare(isorand_draws *draws, const isorand_table *table, 
 {
     const frame *f = &draws->frame;
     const size_t padded = isorand_poisson_padded(f->units);
-    const isorand_block key = isorand_v1_block((isorand_v1){draws->settings->seed, draws->settings->substream}, ISORAND_POISSON_KEY_BLOCK, 0);
+    const isorand_block key =
+        isorand_v1_block((isorand_v1){draws->settings->seed, draws->settings->substream}, ISORAND_POISSON_KEY_BLOCK, 0);
     uint32_t *rule;
     draws->rule_data_count = POISSON_UNIT_KEYS + 2 * padded;
     ARENA_ALLOC(memory, rule, draws->rule_data_count);

@@ -1,4 +1,5 @@
-/* The permutation test of independent groups within strata: units move between the groups, but only inside a stratum. */
+/* The permutation test of independent groups within strata: units move between the groups, but only inside a stratum.
+ */
 #include <stdlib.h>
 
 #include "backend/weights/strata.h"
@@ -51,7 +52,8 @@ static uint64_t count_arrangements(const isorand_draws *draws, double *log10_cou
     *log10_count = 0;
     for (uint32_t stratum = 0; stratum < strata.count; stratum++) {
         double log10_own;
-        if (__builtin_mul_overflow(count, isorand_count_dealings(dealing_of(&draws->frame, strata, stratum, ends), 1, &log10_own), &count))
+        if (__builtin_mul_overflow(
+                count, isorand_count_dealings(dealing_of(&draws->frame, strata, stratum, ends), 1, &log10_own), &count))
             count = UINT64_MAX;
         *log10_count += log10_own;
     }

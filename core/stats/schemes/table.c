@@ -18,7 +18,9 @@ const scheme_def *isorand_scheme_def(isorand_scheme scheme)
 const scheme_def *isorand_choose_scheme(settings *s)
 {
     if (s->kind == ISORAND_BOOTSTRAP_ANALYSIS)
-        return s->block ? &isorand_scheme_blocks : s->resampling == RESAMPLING_POISSON ? &isorand_scheme_poisson : &isorand_scheme_bootstrap;
+        return s->block                              ? &isorand_scheme_blocks
+               : s->resampling == RESAMPLING_POISSON ? &isorand_scheme_poisson
+                                                     : &isorand_scheme_bootstrap;
     for (unsigned scheme = ISORAND_PAIRINGS;
          !s->given.permutation_type && s->definition && scheme >= ISORAND_INDEPENDENT; scheme--)
         if (s->definition->roles & isorand_scheme_def(scheme)->role)

@@ -33,7 +33,8 @@ static isorand_status declare(column_set *set, arena *memory)
         return fail(ISORAND_EINVAL,
                     "each of the %u groups has one row, and f_oneway needs some variation within groups", f->groups);
     if (f->unit_starts && f->copies == 1)
-        return fail(ISORAND_EINVAL, "f_oneway needs groups of fixed sizes, and moving clusters changes them; test the clusters' means");
+        return fail(ISORAND_EINVAL,
+                    "f_oneway needs groups of fixed sizes, and moving clusters changes them; test the clusters' means");
     ARENA_ALLOC(memory, m, 1);
     m->words = common_multiple(f, multiple);
     ARENA_ALLOC(memory, m->numbers, (f->groups + 1) * m->words);
