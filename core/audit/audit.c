@@ -91,9 +91,9 @@ static ISORAND_NOINLINE isorand_status audit_statistic(const isorand_audit *audi
     isorand_status status = ISORAND_OK;
     for (size_t number = r.first; number < r.end && status == ISORAND_OK; number++) {
         audit_study s;
-        status = number < usual ? isorand_make_study(&s, r.oracle, statistic, number)
+        status = number < usual ? isorand_make_study(&s, r.oracle, statistic, number, audit->full)
                                 : isorand_make_wild_study(&s, r.oracle, number - usual);
-        if (status == ISORAND_OK && s.size_bytes > 0)
+        if (status == ISORAND_OK && s.analysis)
             status = run_case(&r, (audit_task){.study = &s, .dtype = ISORAND_U64, .count = s.size_bytes / 8}, s.name,
                               number);
         isorand_free_study(&s);

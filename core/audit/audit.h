@@ -2,11 +2,21 @@
 #ifndef ISORAND_CORE_AUDIT_AUDIT_H
 #define ISORAND_CORE_AUDIT_AUDIT_H
 
+#include <isorand/analysis.h>
+
 #include "core/check/check.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 
-enum { MAX_CASES = 96, MAX_SWEEPS = 22, PROBLEM_BYTES = 1024, STUDY_COLUMNS = 3 };
+enum { MAX_CASES = 96, MAX_SWEEPS = 22, PROBLEM_BYTES = 1024, MAX_STUDY_COLUMNS = 70 };
+
+/* FNV-1a. A case that takes its seed from its name keeps it when others are added. */
+static inline uint64_t isorand_hash_name(uint64_t hash, const char *name)
+{
+    for (; *name; name++)
+        hash = (hash ^ (unsigned char)*name) * 0x100000001b3u;
+    return hash;
+}
 
 /* cases.c: the windows of a row */
 
@@ -31,31 +41,36 @@ size_t isorand_list_sweeps(const isorand_row *row, audit_case *cases);
 void isorand_describe_sweep(const audit_case *c, char text[ISORAND_DESCRIPTION_BYTES]);
 isorand_status isorand_run_sweep(isorand_device *dev, const audit_case *c, isorand_mem mem);
 
-/* studies.c: the studies of a statistic */
+/* study.c: one study */
 
 typedef struct {
     char name[ISORAND_DESCRIPTION_BYTES];
-    isorand_study study;
+    isorand_analysis *analysis; /* NULL if the statistic has no such design */
     uint64_t first, count, chunk;
-    size_t size_bytes; /* of a run: its values, and then its tallies; 0 if the statistic has no such design */
-    const double *columns[STUDY_COLUMNS];
+    bool has_values;
+    size_t size_bytes; /* of a run: its values, its extras, and then its tallies */
+    isorand_table table;
+    const double *columns[MAX_STUDY_COLUMNS];
     double *values;
-    uint32_t *labels;
-    const struct wild_design *wild; /* in place of `study`, for a wild cluster bootstrap */
+    uint32_t *labels; /* three for each row */
 } audit_study;
 
-size_t isorand_count_studies(bool full);
-/* The study is to be freed whatever the status. */
-isorand_status isorand_make_study(audit_study *s, isorand_device *oracle, isorand_statistic statistic, size_t number);
-void isorand_free_study(audit_study *s);
+/* Gives the study a new table of normals, and room for its labels. */
+isorand_status isorand_begin_study_table(audit_study *s, isorand_device *oracle, uint64_t rows, uint32_t columns,
+                                         uint64_t seed, uint64_t substream);
+isorand_status isorand_open_study(audit_study *s, isorand_analysis_kind kind, const isorand_option *options,
+                                  size_t option_count);
 /* Writes size_bytes to `out`. */
 isorand_status isorand_run_study(isorand_device *dev, const audit_study *s, unsigned char *out);
+void isorand_free_study(audit_study *s);
 
-/* wild_studies.c: those that follow a statistic's others */
+/* studies.c, and wild_studies.c for those that follow. A study that they make is to be freed whatever the status. */
 
+size_t isorand_count_studies(bool full);
+isorand_status isorand_make_study(audit_study *s, isorand_device *oracle, isorand_statistic statistic, size_t number,
+                                  bool full);
 size_t isorand_count_wild_studies(isorand_statistic statistic);
 isorand_status isorand_make_wild_study(audit_study *s, isorand_device *oracle, size_t number);
-isorand_status isorand_run_wild_study(isorand_device *dev, const audit_study *s, unsigned char *out);
 
 /* trial.c: one window or study on one device, in a poisoned buffer between guard bytes */
 

@@ -32,13 +32,10 @@ static bool is_of_first_release(const isorand_row *row)
 static uint64_t seed_from_name(audit_case c)
 {
     char name[ISORAND_DESCRIPTION_BYTES];
-    uint64_t hash = 0xcbf29ce484222325u;
     c.array.seed = 0;
     isorand_describe(&c.array, c.first, c.count, name);
-    for (const char *letter = name; *letter; letter++)
-        hash = (hash ^ (unsigned char)*letter) * 0x100000001b3u;
-    hash += c.chunk;
-    return isorand_splitmix64(&hash);
+    uint64_t hash = isorand_hash_name(0xcbf29ce484222325u, name) + c.chunk;
+return isorand_splitmix64(&hash);
 }
 
 /* The basic cases keep below the bounds that these profiles took in the first release. */
