@@ -36,7 +36,7 @@ typedef struct {
 /* The rows cut from each end. As in SciPy, the product is rounded to a double before it is rounded down. */
 ISORAND_INLINE uint32_t isorand_rows_trimmed(isorand_scan scan, uint32_t rows)
 {
-    const uint64_t share = isorand_join(scan.trim_low, scan.trim_high), whole = isorand_mul_high(rows, share);
+    const uint64_t share = isorand_join(scan.trim_high, scan.trim_low), whole = isorand_mul_high(rows, share);
     const uint64_t rest = rows * share, half_step = (uint64_t)1 << (11 + isorand_top_bit(whole | 1));
     return scan.trim_shift < 32 ? (uint32_t)(whole + (rest + half_step < rest ? 1 : 0)) >> scan.trim_shift : 0;
 }

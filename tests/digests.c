@@ -104,6 +104,87 @@ static isorand_status print_wild(isorand_device *dev, const char *distribution, 
     return ISORAND_OK;
 }
 
+/* The statistics and options that only an analysis has. The digest covers every real field of the result. */
+static const struct analysis {
+    const char *statistic;
+    uint32_t columns, groups, clusters, strata, is_each, is_test;
+    isorand_option option;
+} analyses[] = {
+    {"auc", 3},
+    {"auc", 2, .clusters = 1},
+    {"auc", 3, .is_test = 1},
+    {"average_precision", 2},
+    {"accuracy", 2},
+    {"f1", 3},
+    {"macro_f1", 2},
+    {"kappa", 2, .strata = 1},
+    {"spearman", 2},
+    {"spearman", 2, .is_test = 1},
+    {"trimmed_mean", 1, .option = {"trim", "0.1"}},
+    {"mann_whitney", 1, 2, .is_test = 1},
+    {"mean", 1, .clusters = 1},
+    {"mean", 1, .option = {"method", "studentized"}},
+    {"pearson", 2, .clusters = 1, .option = {"method", "studentized"}},
+    {"mean", 1, .option = {"block", "auto"}},
+    {"median", 1, .option = {"block", "7.5"}},
+    {"mean", 1, .option = {"resampling", "poisson"}},
+    {"mean_diff", 1, 2, .strata = 1, .is_test = 1},
+    {"welch_t", 1, 2, .clusters = 1, .is_test = 1},
+    {"welch_t", 3, 2, .is_each = 1, .is_test = 1, .option = {"adjust", "max-t"}},
+    {"mean_diff", 3, 2, .is_each = 1, .is_test = 1, .option = {"adjust", "bh"}},
+    {"sum(exp(x))/sum(abs(y)**1.5)+log(std(x))", 2, 2, .option = {"contrast", "lift"}},
+};
+
+static uint64_t mixed_with_fields(uint64_t digest, const isorand_analysis *analysis)
+{
+    isorand_field field;
+    for (size_t j = 0; isorand_analysis_field_at(analysis, j, &field); j++) {
+        for (uint64_t r = 0; field.type == ISORAND_FIELD_REAL && r < isorand_analysis_size_of(analysis)->results; r++) {
+            uint64_t bits;
+            memcpy(&bits, (const char *)field.data + r * field.step_bytes, sizeof bits);
+            if (bits << 1 <= UINT64_C(0x7ff) << 53) /* a NaN's sign differs between processors */
+                digest = mixed(digest, &bits, sizeof bits);
+        }
+    }
+    return digest;
+}
+
+static isorand_status print_analysis(isorand_device *dev, const struct analysis *a)
+{
+    enum { ROWS = 101, COLUMNS = 3, REPLICATES = 99 };
+    double x[COLUMNS][ROWS], values[COLUMNS * REPLICATES] = {0};
+    uint32_t cluster[ROWS], strata[ROWS], group[ROWS];
+    const isorand_option options[] = {{"statistic", a->statistic}, {"n_resamples", "99"}, {"seed", "1"}, a->option};
+    const size_t option_count = a->option.name ? 4 : 3;
+    const isorand_analysis_kind kind = a->is_test ? ISORAND_PERMUTATION_ANALYSIS : ISORAND_BOOTSTRAP_ANALYSIS;
+    isorand_statistic_info info;
+    if (isorand_check_options(kind, options, option_count, &info) ||
+        isorand_fill(dev, &(isorand_array){.op = ISORAND_NORMAL, .dtype = ISORAND_F64, .normal = {1, 1}}, 0,
+                     sizeof x / sizeof **x, isorand_host_mem(x, sizeof x)))
+        return ISORAND_EINVAL;
+    for (uint32_t row = 0; row < ROWS; row++) {
+        cluster[row] = a->clusters ? row * 2 / 7 : row;
+        strata[row] = row % 3;
+        group[row] = cluster[row] % 2;
+        for (size_t c = 0; c < COLUMNS; c++)
+            if (info.label_columns >> c & 1)
+                x[c][row] = (x[c][row] > 1) + (x[c][row] > 2 && !info.has_positive_class);
+    }
+    const isorand_table table = {ROWS, a->columns, a->is_each ? ISORAND_EACH : 0, (const double *[]){x[0], x[1], x[2]},
+                                 .group = a->groups ? group : NULL, .cluster = a->clusters ? cluster : NULL,
+                                 .strata = a->strata ? strata : NULL};
+    isorand_analysis *analysis = NULL;
+    isorand_status status = isorand_analysis_open(&analysis, kind, &table, options, option_count);
+    if (status == ISORAND_OK)
+        status = isorand_analysis_complete(analysis, dev, &(isorand_replicates){.values = values});
+    if (status == ISORAND_OK)
+        printf("%s of %s, %u columns%s%s%s, %s %016" PRIx64 "\n", a->is_test ? "test" : "interval", a->statistic, a->columns,
+               a->groups ? ", groups" : "", a->clusters ? ", clusters" : "", a->strata ? ", strata" : "",
+               a->option.name ? a->option.value : "defaults", mixed_with_fields(mixed(0, values, sizeof values), analysis));
+    isorand_analysis_close(analysis);
+    return status;
+}
+
 int main(int argc, char **argv)
 {
     static uint64_t out[COUNT];
@@ -124,8 +205,8 @@ int main(int argc, char **argv)
     static const uint32_t levels[] = {0, 7, 41, 59}; /* none, a few, the clusters, and many that cross them */
     for (size_t j = 0; status == ISORAND_OK && j < 2 * sizeof levels / sizeof *levels; j++)
         status = print_wild(dev, j % 2 ? "webb" : "rademacher", levels[j / 2]);
-    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && isorand_statistic_name(s); s++)
-        status = print_study(dev, s);
+    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && s <= ISORAND_F_ONEWAY; s++) status = print_study(dev, s);
+    for (size_t j = 0; status == ISORAND_OK && j < sizeof analyses / sizeof *analyses; j++) status = print_analysis(dev, &analyses[j]);
     if (status != ISORAND_OK)
         fprintf(stderr, "%s\n", isorand_last_error());
     isorand_close(dev);

@@ -1,4 +1,4 @@
-/* Prints a digest of every statistic on every design and kind of data: its replicates, its tallies, and its intervals
+/* Prints a digest of every statistic of statistics.h on every design and kind of data: its replicates, its tallies, and its intervals
  * or p-values. The oracle shares the layout and the formulas with the fast devices, so only study_digests.txt can show
  * that none of their bits has moved. */
 #include <inttypes.h>
@@ -145,7 +145,7 @@ int main(int argc, char **argv)
     if (status == ISORAND_OK)
         status =
             isorand_fill(dev, &array, 0, sizeof normals / sizeof *normals, isorand_host_mem(normals, sizeof normals));
-    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && isorand_statistic_name(s); s++)
+    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && s <= ISORAND_F_ONEWAY; s++)
         for (size_t j = 0; status == ISORAND_OK && j < sizeof designs / sizeof *designs; j++)
             status = print_study(dev, normals, s, &designs[j]);
     if (status != ISORAND_OK)

@@ -42,7 +42,7 @@ static void poisson_weights(const uint32_t *rule, uint32_t units, uint64_t octet
 {
     enum { VECTORS = ISORAND_IN_FLIGHT, STEP = VECTORS * LANES, RUN = 4 * POISSON_PADDING };
     _Static_assert(POISSON_PADDING % STEP == 0, "the keys are padded to whole steps");
-    const uint64_t key = isorand_join(rule[POISSON_KEY_LOW], rule[POISSON_KEY_HIGH]);
+    const uint64_t key = isorand_join(rule[POISSON_KEY_HIGH], rule[POISSON_KEY_LOW]);
     const uint32_t *lows = rule + POISSON_UNIT_KEYS, *highs = lows + isorand_poisson_padded(units);
     for (size_t first = 0; first < units; first += RUN) {
         const size_t count = isorand_min(units - first, RUN);

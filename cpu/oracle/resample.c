@@ -64,7 +64,7 @@ isorand_status isorand_oracle_blocks(const isorand_oracle_design *design, uint64
     for (uint64_t j = 0, filled = 0; filled < n; j++) {
         uint32_t halves[2];
         TRY(window(design->stream, 2 * (r * n + j), 2, halves));
-        const u128 product = ((u128)halves[1] << 32 | halves[0]) * n;
+        const u128 product = (u128)join(halves[0], halves[1]) * n;
         const uint64_t length = design->is_circular ? (uint64_t)design->block_length
                                                     : geometric_length(design->block_length, (uint32_t)(product >> 32));
         for (uint64_t i = 0; i < length && filled < n; i++)

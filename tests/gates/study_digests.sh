@@ -1,4 +1,4 @@
-# No bit of a statistic has moved, and every statistic has pinned answers.
+# No bit of a statistic of statistics.h has moved.
 . "$(dirname "$0")/common.sh"
 for device in "${@:2}"; do
     "$build/bin/study_digests" "$device" | diff tests/study_digests.txt -
