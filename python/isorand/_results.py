@@ -12,6 +12,7 @@ from ._stats.job import Fields, Tallies, Values
 from ._stats.options import listed
 
 FLAGS = dict(listed(library.flag_at))  # from each name to its warning, in the order of their bits
+CONTRASTS = {"difference": "difference {} less {}", "ratio": "ratio of {} to {}", "lift": "lift of {} over {}"}
 
 
 class StatisticsWarning(RuntimeWarning):
@@ -102,6 +103,17 @@ class _Result:
             raise ValueError(f"index {index!r} is not one element of a statistic of shape {shape}")
         return place
 
+    @property
+    def _subject(self) -> str:
+        """What the statistic is, in words."""
+        contrast, groups = vars(self).get("contrast"), vars(self).get("groups")
+        if contrast is None or groups is None:
+            return self.name
+        return f"{self.name}, as the {CONTRASTS[contrast].format(*groups)}"
+
+    def _axis_label(self, place: tuple[int, ...]) -> str:
+        return f"{self._subject}: {self.labels[place[0]]}" if self.labels and place else self._subject
+
     def _figures(self, place: tuple[int, ...]) -> dict[str, str]:
         raise NotImplementedError
 
@@ -124,7 +136,7 @@ class _Result:
         notes += [f"{flag}: {FLAGS[flag]}" for flag in self.flags]
         first, *others = dict.fromkeys(filter(None, np.ravel(self.design).tolist())) or [""]
         design = first + "; other slices lack other rows" * bool(others)
-        return display.Summary(f"{title} of {self.name}", design, table, bool(shape), notes)
+        return display.Summary(f"{title} of {self._subject}", design, table, bool(shape), notes)
 
     def __repr__(self) -> str:
         return display.as_text(self._summary())
@@ -166,7 +178,8 @@ class BootstrapResult(_Result):
         low, high = (np.asarray(end)[place] for end in self.confidence_interval)
         values, observed = _kept(self.bootstrap_distribution)[place], np.asarray(self.statistic)[place]
         interval = self._interval_name, low, high
-        return display.histogram(ax, values, observed, interval, title="Bootstrap distribution", xlabel=self.name)
+        texts = {"title": "Bootstrap distribution", "xlabel": self._axis_label(place)}
+        return display.histogram(ax, values, observed, interval, **texts)
 
 
 class PValueResult(_Result):
@@ -198,7 +211,7 @@ class PValueResult(_Result):
         place = self._element(index)
         values, observed = np.moveaxis(_kept(self.null_distribution), 0, -1)[place], np.asarray(self.statistic)[place]
         title = f"Null distribution; p-value {self._pvalue_text(place)}"
-        return display.histogram(ax, values, observed, None, title=title, xlabel=self.name)
+        return display.histogram(ax, values, observed, None, title=title, xlabel=self._axis_label(place))
 
 
 class PermutationTestResult(PValueResult):

@@ -34,6 +34,9 @@ class WildBootstrapResult(PValueResult):
         texts = {label: display.cell(figure, place) for label, figure in figures.items()} | super()._figures(place)
         return texts | {f"{100 * self.confidence_level:g}% {self.method} interval": interval}
 
+    def _axis_label(self, place: tuple[int, ...]) -> str:
+        return f"t of {self.name}"
+
     def _headings(self) -> tuple[str, str]:
         return "Wild cluster bootstrap", self._replicates_text()
 

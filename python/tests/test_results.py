@@ -98,3 +98,34 @@ def test_a_plot_has_the_replicates_the_statistic_and_the_interval():
     assert sum(bar.get_height() for bar in ax.patches) == 11440 and "0.28199" in ax.get_title()
     with pytest.raises(ValueError, match="not kept"):
         bootstrap((TREATED,), "mean", keep_distribution=False, seed=1).plot(ax=axes())
+
+
+def bars_of(result):
+    ax = result.plot(ax=matplotlib.figure.Figure().add_subplot())
+    return ax, np.array([bar.get_height() for bar in ax.patches])
+
+
+def test_a_plot_of_shares_has_no_false_spikes():
+    _, heights = bars_of(bootstrap((isorand.bernoulli(400, seed=1),), "mean", n_resamples=200_000, seed=1))
+    middle = heights[heights > 500]
+    top = middle.argmax()
+    assert heights.sum() == 200_000 and (np.diff(middle[: top + 1]) > 0).all() and (np.diff(middle[top:]) < 0).all()
+
+
+def test_a_plot_of_a_ratio_leaves_far_values_out_and_says_so():
+    x, y = isorand.normal((2, 12), seed=1, mean=0.6, dtype="f64")
+    ax, heights = bars_of(bootstrap((x, y), "ratio", method="percentile", seed=1))
+    assert (heights > 20).sum() > 10 and f"({9999 - round(heights.sum())} lie further out)" in ax.get_ylabel()
+
+
+@pytest.mark.filterwarnings("ignore::isorand.StatisticsWarning")
+@pytest.mark.parametrize("values", [[3, 3, 3], [0] * 999 + [1], [0.1, 0.2, 0.3], [1, np.nan, 2]])
+def test_odd_distributions_can_be_plotted(values):
+    for statistic in ("mean", "median", "max"):
+        result = bootstrap((values,), statistic, nan_policy="propagate", seed=1)
+        assert bars_of(result)[1].sum() >= 0.99 * np.isfinite(result.bootstrap_distribution).sum()
+
+
+def test_the_title_names_the_contrast():
+    lift = bootstrap(FRAME.assign(y=FRAME.y + 9), "mean(y)", group="arm", contrast="lift", seed=1)
+    assert repr(lift).startswith("Bootstrap of mean(y), as the lift of old over <new>\n")

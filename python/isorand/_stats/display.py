@@ -1,11 +1,14 @@
 """Results as text, as HTML for a notebook, as a data frame and as a plot."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 SHOWN_RESULTS = 12
 BINS = 60
+TAIL_SHARE = 0.005
+LINE_HEIGHT = 0.87  # of a plot, which leaves its top to the legend
 
 
 class Summary(NamedTuple):
@@ -73,6 +76,31 @@ def as_frame(fields: dict[str, Any], shape: tuple[int, ...], labels: tuple[str, 
     return pd.DataFrame(columns, index=None if labels is None else list(labels))
 
 
+def _shown_range(finite: Any, marks: list[float]) -> tuple[float, float]:
+    """All of the values, unless a few are so far out, as a ratio's may be, that they would squeeze the rest flat."""
+    low, high = np.quantile(finite, [TAIL_SHARE, 1 - TAIL_SHARE])
+    low, high = min([low, *marks]), max([high, *marks])
+    return max(finite.min(), low - (high - low) / 2), min(finite.max(), high + (high - low) / 2)
+
+
+def _edges(finite: Any, marks: list[float]) -> Any:
+    """Where values lie on a lattice, as shares of rows do, each bin takes equally many of its points."""
+    rounding = 1e-12 * np.abs(finite).max(initial=0)
+    if len(finite) == 0 or np.ptp(finite) <= rounding:
+        return 1
+    low, high = _shown_range(finite, marks)
+    distinct = np.unique(finite[(finite >= low) & (finite <= high)])
+    gaps = np.diff(distinct)
+    if len(gaps := gaps[gaps > rounding]) == 0:
+        return 1
+    steps = gaps / gaps.min()
+    if np.abs(steps - steps.round()).max() > 1e-6:
+        return np.linspace(low, high, BINS + 1)
+    points = round(steps.sum()) + 1
+    per_bin = math.ceil(points / BINS)
+    return distinct[0] + gaps.min() * (per_bin * np.arange(math.ceil(points / per_bin) + 1.0) - 0.5)
+
+
 def histogram(ax: Any, values: Any, statistic: float, interval: tuple[str, float, float] | None, **options: Any) -> Any:
     """Draws on a matplotlib Axes, or on the current one. `options` has the `title` and the `xlabel`."""
     if ax is None:
@@ -80,14 +108,15 @@ def histogram(ax: Any, values: Any, statistic: float, interval: tuple[str, float
 
         ax = matplotlib.pyplot.gca()
     finite = values[np.isfinite(values)]
-    # Values that differ only by rounding cannot be told apart into bins.
-    varies = len(finite) > 0 and np.ptp(finite) > 1e-12 * np.abs(finite).max()
-    ax.hist(finite, bins=min(BINS, len(np.unique(finite))) if varies else 1, color="0.7", label="replicates")
-    ax.axvline(statistic, color="C3", label="observed")
-    if interval:
-        label, *ends = interval
-        for place, end in enumerate(end for end in ends if np.isfinite(end)):
-            ax.axvline(end, color="C0", linestyle="--", label=None if place else label)
-    ax.set(ylabel="replicates", **{name: text.replace("$", r"\$") for name, text in options.items()})
-    ax.legend(frameon=False)
+    ends = [end for end in interval[1:] if np.isfinite(end)] if interval else []
+    counts, _, _ = ax.hist(finite, bins=_edges(finite, ends), color="0.7")
+    hidden = len(finite) - round(counts.sum())
+    ax.axvline(statistic, ymax=LINE_HEIGHT, color="C3", label="observed")
+    for place, end in enumerate(ends):
+        label = interval[0] if interval and place == 0 else None
+        ax.axvline(end, ymax=LINE_HEIGHT, color="C0", linestyle="--", label=label)
+    ax.set_ylim(0, max(counts.max(), 1) / LINE_HEIGHT)
+    texts = options | {"ylabel": f"replicates ({hidden} lie further out)" if hidden else "replicates"}
+    ax.set(**{name: _printable(text).replace("$", r"\$") for name, text in texts.items()})
+    ax.legend(frameon=False, loc="upper center", ncols=2)
     return ax
