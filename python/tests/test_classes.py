@@ -91,3 +91,9 @@ def test_a_function_of_three_samples_has_all_three_swapped():
 
     result = permutation_test([TRUTH] * 3, gain, permutation_type="samples", n_resamples=3, seed=1)
     assert not result.fused  # though its first resamples have the values of the library's test of two models
+
+
+def test_a_metric_that_is_not_fused_is_paired_too():
+    truth, guess = isorand.normal((2, 20), seed=1)
+    result = bootstrap((truth, guess), metrics.mean_absolute_error, n_resamples=99, confidence_level=0.5, seed=1)
+    assert result.paired and not result.fused

@@ -244,3 +244,33 @@ def test_a_formula_names_a_frames_columns_or_a_tuples_samples():
 def test_a_mistake_in_a_formula_is_named(data, formula, words):
     with pytest.raises(ValueError, match=words):
         bootstrap(data, formula)
+
+
+def test_strata_may_cross_columns():
+    frame = FRAME[["clicks", "arm"]].assign(busy=(FRAME.views > 10).astype("boolean").mask(FRAME.index == 7))
+    crossed = (frame.arm + frame.busy.astype("string")).tolist()
+    expected = bootstrap((frame.clicks,), "mean", strata=crossed, nan_policy="omit", **FEW)
+    assert (expected.n_strata, expected.n_omitted) == (6, 1)
+    for kind in each_kind_of_frame(frame):
+        assert_same_results(expected, bootstrap(kind, "mean", strata=["arm", "busy"], nan_policy="omit", **FEW), NAMES)
+    with pytest.raises(ValueError, match="only strata may cross"):
+        bootstrap(frame, "mean", cluster=["arm", "busy"])
+
+
+def test_the_usual_slips_with_a_frame_are_told_what_would_work():
+    two = FRAME[["views", "clicks"]]
+    for call, advice in (
+        (lambda: bootstrap(two, "median"), "each=True"),
+        (lambda: bootstrap(two, lambda frame: frame.views.mean()), "not with the frame"),
+        (lambda: bootstrap(two, np.mean), "not with the frame"),
+        (lambda: bootstrap(FRAME.groupby("arm").clicks, "mean"), "group="),
+        (lambda: bootstrap(FRAME.set_index("user"), "mean(clicks)", cluster="user"), "reset_index"),
+        (lambda: permutation_test(two, "mean_diff", paired=True), "permutation_type='samples'"),
+    ):
+        with pytest.raises((TypeError, ValueError), match=advice):
+            call()
+
+
+def test_numpys_mean_takes_poisson_weights():
+    named, function = (bootstrap((FRAME.views,), mean, resampling="poisson", **FEW) for mean in ("mean", np.mean))
+    assert function.confidence_interval == named.confidence_interval

@@ -363,7 +363,7 @@ def test_progress(capsys):
         (lambda: bootstrap((X, [1.0]), mean_diff), ValueError, "sample 2 has 1 row"),
         (lambda: bootstrap(([1, 2, np.inf],), "mean"), ValueError, "row 3 is infinite"),
         (lambda: bootstrap((["a", "b"],), "mean"), TypeError, "real numbers"),
-        (lambda: bootstrap((X,), "mean", axis=1), ValueError, "axis 1"),
+        (lambda: bootstrap((X,), "mean", axis=1), ValueError, "axis must be a whole number from -1 to 0"),
         (lambda: bootstrap((np.ones((9, 2)), np.ones((9, 3))), "mean_diff"), ValueError, "do not broadcast"),
         (lambda: bootstrap((np.ones((9, 0)),), "mean"), ValueError, "is empty"),
         (lambda: bootstrap((X,), "mean", method="t"), ValueError, "use one of BCa"),

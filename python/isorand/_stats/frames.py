@@ -50,6 +50,8 @@ class Frame:
             raise ValueError(f"{role} names the column {name!r}, and the frame has {len(places)} of that name")
         some = ", ".join(map(repr, self.names[:LISTED_COLUMNS])) + (", ..." if self.names[LISTED_COLUMNS:] else "")
         hint = suggestion(name, self.names) or f"; it has {some}"
+        if name is not None and name in getattr(getattr(self.source, "index", None), "names", ()):
+            hint = "; it is in the index, which reset_index() turns into columns"
         raise ValueError(f"{role} names the column {name!r}, which the frame lacks{hint}")
 
 

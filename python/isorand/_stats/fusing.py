@@ -126,7 +126,7 @@ def plan_of_function(table: Table, request: Request, function: Function, may_fus
     # A function has every sample reordered in pairings, and any number swapped. The library moves one, or swaps two.
     scheme = request.options.get("permutation_type", "").lower()
     may_fuse = may_fuse and scheme != "pairings" and (scheme != "samples" or len(table.samples) <= 2)
-    is_simple = may_fuse and len(table.samples) == 1 and request.options.keys() <= PLAIN_OPTIONS
+    is_simple = may_fuse and len(table.samples) == 1 and request.options.keys() - {"resampling"} <= PLAIN_OPTIONS
     if is_simple and (traced := trace_if_plain(function.function)):
         check_whole_numbers(table)
         if fused := _named_plan(traced.named, table, request):

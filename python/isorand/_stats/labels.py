@@ -83,6 +83,13 @@ def join(parts: list[Numbered]) -> Numbered:
     return Numbered(np.concatenate(joined), lambda: list(places))
 
 
+def cross(parts: list[Numbered]) -> Numbered:
+    """A label for each combination of the parts' labels. It is missing where any of them is."""
+    combinations, codes = np.unique(np.stack([part.codes for part in parts], axis=1), axis=0, return_inverse=True)
+    is_missing_one = (combinations == MISSING).any(axis=1)
+    return Numbered(np.where(is_missing_one[codes], MISSING, codes).ravel(), lambda: range(len(combinations)))
+
+
 def in_order_of_appearance(codes: Codes) -> list[int]:
     """The codes that some row has."""
     first_rows = np.full(codes.max(initial=0) + 2, len(codes))  # the last is for MISSING

@@ -16,6 +16,7 @@ from . import library
 
 Options: TypeAlias = dict[str, str]
 Item = TypeVar("Item")
+PAIRED_TEST = "; say permutation_type='samples' to swap within pairs, or 'pairings' to test an association"
 
 
 def listed(item_at: Callable[[int], Item | None]) -> Iterator[Item]:
@@ -73,7 +74,8 @@ def read_options(kind: int, given: dict[str, Any]) -> Options:
     if not given.keys() <= known.keys():
         name = next(name for name in given if name not in known)
         call = "bootstrap" if kind == library.BOOTSTRAP_ANALYSIS else "permutation_test"
-        raise TypeError(f"{call}() got an unexpected keyword argument {name!r}{suggestion(name, known)}")
+        hint = PAIRED_TEST if name == "paired" else suggestion(name, known)
+        raise TypeError(f"{call}() got an unexpected keyword argument {name!r}{hint}")
     return {name: _as_text(name, value) for name, value in given.items() if value is not None}
 
 

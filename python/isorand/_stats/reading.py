@@ -34,7 +34,7 @@ def _along_last_axis(samples: list[NDArray[Any]], axis: Any, is_regression: bool
     """The columns of a regression's matrix of predictors are samples."""
     axes = max([sample.ndim for sample in samples])
     if not isinstance(axis, int | numbers.Integral) or not -axes <= int(axis) < axes:
-        raise ValueError(f"axis {axis!r} is not one of the samples' {axes}")
+        raise ValueError(f"axis must be a whole number from {-axes} to {axes - 1} for these samples, not {axis!r}")
     if axes == 1:
         return samples
     if not is_regression:
@@ -58,6 +58,8 @@ def _broadcast(samples: list[NDArray[Any]]) -> list[NDArray[Any]]:
 
 def _samples_of(data: Any) -> list[Any]:
     data = on_host(data)
+    if "GroupBy" in type(data).__name__:
+        raise TypeError("data is grouped already; give the frame itself, and name its column of groups as group=")
     if isinstance(data, str) or not hasattr(data, "__len__") or len(data) == 0:
         error = ValueError if hasattr(data, "__len__") else TypeError
         raise error("data must be a frame, or a sequence of one or more samples, such as (x,) or (x, y)")
@@ -71,6 +73,15 @@ def is_name(argument: Any) -> bool:
     return isinstance(argument, str | int | np.integer)
 
 
+def _named_columns(given: Any, frame: Frame | None) -> list[Any]:
+    """The columns that an argument names: one, several whose labels are to be crossed, or none if it is labels."""
+    if is_name(given):
+        return [given]
+    if frame is None or not isinstance(given, list | tuple) or not all(type(name) is str for name in given):
+        return []
+    return list(given) if len(given) != len(frame.at(0)) else []
+
+
 def _value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[int]:
     """The places of the columns that the statistic is of."""
     if statistic.is_formula and statistic.name and not layout.each:
@@ -81,13 +92,20 @@ def _value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[i
     if layout.columns is not None:
         names = [layout.columns] if is_name(layout.columns) else layout.columns
         return [frame.place_of(name, "columns") for name in names]
-    taken = {frame.place_of(getattr(layout, role), role) for role in LABEL_ROLES if is_name(getattr(layout, role))}
+    taken = {
+        frame.place_of(name, role) for role in LABEL_ROLES for name in _named_columns(getattr(layout, role), frame)
+    }
     return [place for place in range(len(frame.names)) if place not in taken]
 
 
 def read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) -> Numbered:
     """Samples that are not paired have a list each, and a label that two of them use is one label."""
-    if is_name(given):
+    if len(names := _named_columns(given, frame)) > 1:
+        if role != "strata":
+            raise ValueError(f"{role} takes one column, not {len(names)}; only strata may cross several")
+        return labels.cross([read_labels(role, name, frame, lengths) for name in names])
+    if names:
+        given = names[0]
         if frame is None:
             raise TypeError(f"{role} takes a label for each row; a column's name, such as {given!r}, needs a frame")
         given = frame.at(frame.place_of(given, role))
@@ -168,7 +186,7 @@ def _table_of_frame(frame: Frame, paired: bool, layout: Layout, statistic: Stati
     names = tuple(str(frame.names[place]) for place in places)
     if layout.each:
         return Table([frame.matrix(places)], True, slice_names=names)
-    has_design = is_name(layout.cluster) or is_name(layout.strata)
+    has_design = bool(_named_columns(layout.cluster, frame) or _named_columns(layout.strata, frame))
     paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
     table = _table_of([frame.at(place) for place in places], paired, layout, statistic, pos_label)
     return table._replace(names=names) if len(names) == len(table.samples) else table

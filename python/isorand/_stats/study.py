@@ -40,6 +40,16 @@ def _groups_as_samples(table: Table, function: Function) -> Table:
     return table.split_groups()
 
 
+def _cannot_take(function: Function, count: int) -> bool:
+    try:
+        inspect.signature(function.function).bind_partial(*range(count), **{"axis": -1} if function.vectorized else {})
+    except ValueError:  # some built-in functions have no signature
+        return False
+    except TypeError:
+        return True
+    return False
+
+
 class Study:
     def __init__(
         self, request: Request, data: Any, statistic: Any, layout: Layout, calling: Calling, pos_label: Any
@@ -65,6 +75,23 @@ class Study:
         if self.function and self.table.group is not None:
             self.table = _groups_as_samples(self.table, self.function)
             self.table.refuse_empty()
+        if self.table.names and len(self.table.samples) > 1:
+            self._refuse_several_columns()
+
+    def _refuse_several_columns(self) -> None:
+        """A frame's columns are the samples, which may not be what the caller had in mind."""
+        count = len(self.table.samples)
+        if self.function is None:
+            if self.statistic.tables == library.ONE_SAMPLE and not self.statistic.is_formula:
+                raise ValueError(
+                    f"{self.statistic.name} takes one column, and the frame gives {count}; "
+                    "choose one with columns=, or say each=True for a result for each"
+                )
+        elif _cannot_take(self.function, count):
+            raise TypeError(
+                f"{self.function.name} is called with an array for each of the frame's {count} columns, and not with "
+                "the frame; choose the columns with columns=, or give a formula, which names its own"
+            )
 
     @property
     def labels(self) -> tuple[str, ...] | None:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .function_job import Function
-from .stand_ins import METRICS, PLAIN_NUMPY, is_among, stand_in_for
+from .stand_ins import PLAIN_NUMPY, is_among, stand_in_for
 from .symbols import ATOM, Form, Named, Rows, Symbol, form_of, refuse
 from .table import Table, sample_names
 
@@ -120,7 +120,7 @@ def _unwrapped(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def is_metric(function: Callable[..., Any]) -> bool:
     """Whether it is one of scikit-learn's metrics, which all take pairs."""
-    return is_among(_unwrapped(function), "sklearn.metrics", METRICS)
+    return str(getattr(_unwrapped(function), "__module__", "")).startswith("sklearn.metrics._")
 
 
 def trace(function: Function, table: Table, is_test: bool) -> Trace | None:

@@ -44,6 +44,9 @@ class Source(torch.Generator):  # type: ignore[misc]
         self._family = family
         family[self._cdata] = self
 
+    def __repr__(self) -> str:
+        return f"<generator of an isorand noise block: seed {self.initial_seed()}, profile {self.profile}>"
+
     def draw(self, op: str, out: Memory, **parameters: Any) -> None:
         function = getattr(_core, op)
         if self.profile != "v1":
