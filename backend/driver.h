@@ -5,8 +5,7 @@
 #ifndef ISORAND_BACKEND_DRIVER_H
 #define ISORAND_BACKEND_DRIVER_H
 
-#include <pthread.h>
-
+#include "platform/threads.h"
 #include "request.h"
 
 typedef struct {
@@ -68,7 +67,7 @@ typedef struct {
     const char *file;
     const char *const *symbols; /* ends with NULL */
     void *entries;
-    pthread_mutex_t lock;
+    isorand_lock lock;
     _Atomic int user_pid; /* the only process that may take the lock */
     bool loaded;
     char problem[256];

@@ -2,12 +2,10 @@
 #ifndef ISORAND_BACKEND_GPU_H
 #define ISORAND_BACKEND_GPU_H
 
-#include <pthread.h>
-
 #include "driver.h"
-#include "float_mode.h"
 #include "gpu_tuning.h"
 #include "plan.h"
+#include "platform/float_mode.h"
 
 typedef struct {
     const isorand_driver *driver;
@@ -19,7 +17,7 @@ typedef struct {
     int pid;
     _Atomic bool lost;
     char loss[256]; /* the cause; written once, before `lost` */
-    pthread_mutex_t lock;
+    isorand_lock lock;
     /* These belong to the thread that holds the lock. */
     isorand_float_mode callers_mode;
     uint64_t budget_bytes; /* for any one buffer whose size we may choose */

@@ -1,7 +1,6 @@
 /* The life of a GPU's handle: opening, the lock, forks, loss and closing. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "gpu.h"
 #include "jump.h"
@@ -27,7 +26,7 @@ static isorand_status upload_tables(isorand_gpu *gpu)
 
 isorand_status isorand_gpu_open(isorand_gpu *gpu, const isorand_driver *driver, unsigned index, void *queue)
 {
-    *gpu = (isorand_gpu){.driver = driver, .pid = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER};
+    *gpu = (isorand_gpu){.driver = driver, .pid = isorand_process_id(), .lock = ISORAND_LOCK_INIT};
     TRY(isorand_read_gpu_tuning(getenv("ISORAND_GPU_TUNING"), &gpu->tuning));
     TRY(driver->open(index, queue, &gpu->context, &gpu->facts));
     isorand_status status = isorand_gpu_enter(gpu, NULL, true);
@@ -40,7 +39,7 @@ isorand_status isorand_gpu_open(isorand_gpu *gpu, const isorand_driver *driver, 
 
 void isorand_gpu_close(isorand_gpu *gpu)
 {
-    if (gpu->context && gpu->pid == getpid()) {
+    if (gpu->context && gpu->pid == isorand_process_id()) {
         const isorand_float_mode mode = isorand_enter_default_mode();
         isorand_gpu_free(gpu, NULL, &gpu->tables, 1, false);
         gpu->driver->close(gpu->context);
@@ -56,7 +55,7 @@ static isorand_status report_loss(const isorand_gpu *gpu)
 
 isorand_status isorand_gpu_usable(const isorand_gpu *gpu)
 {
-    if (gpu->pid != getpid())
+    if (gpu->pid != isorand_process_id())
         return fail(ISORAND_EDEVICE,
                     "%s was opened before this process forked, and does not survive that; the cpu device does",
                     gpu->facts.info.name);
@@ -65,12 +64,12 @@ isorand_status isorand_gpu_usable(const isorand_gpu *gpu)
 
 bool isorand_gpu_is_sound(const isorand_gpu *gpu)
 {
-    return gpu->pid == getpid() && !gpu->lost;
+    return gpu->pid == isorand_process_id() && !gpu->lost;
 }
 
 static void lock(isorand_gpu *gpu)
 {
-    pthread_mutex_lock(&gpu->lock);
+    isorand_take_lock(&gpu->lock);
     gpu->callers_mode = isorand_enter_default_mode();
     gpu->budget_bytes =
         isorand_max(isorand_min(gpu->facts.max_alloc_bytes, gpu->facts.info.memory_bytes / 8), LEAST_BUDGET);
@@ -83,7 +82,7 @@ static isorand_status unlock(isorand_gpu *gpu, isorand_status status)
         gpu->lost = true;
     }
     isorand_restore_mode(gpu->callers_mode);
-    pthread_mutex_unlock(&gpu->lock);
+    isorand_drop_lock(&gpu->lock);
     return status == ISORAND_ELOST ? report_loss(gpu) : status;
 }
 
@@ -104,7 +103,7 @@ isorand_status isorand_gpu_leave(isorand_gpu *gpu, isorand_status status)
 void isorand_gpu_free(isorand_gpu *gpu, void *stream, void *const *buffers, size_t count, bool scratch)
 {
     char earlier_error[ISORAND_ERROR_BYTES];
-    if (gpu->pid != getpid() || !buffers[0])
+    if (gpu->pid != isorand_process_id() || !buffers[0])
         return;
     snprintf(earlier_error, sizeof earlier_error, "%s", isorand_last_error());
     lock(gpu);

@@ -31,7 +31,7 @@ static isorand_status read_setting(const char *setting, size_t length, isorand_g
     for (size_t j = 0; j < sizeof numbers / sizeof *numbers; j++) {
         if (!is_word(setting, name_length, numbers[j].name))
             continue;
-        const unsigned long number = strtoul(value, NULL, 10);
+        const uint64_t number = strtoull(value, NULL, 10);
         if (value_length == 0 || strspn(value, "0123456789") != value_length || number < numbers[j].least ||
             number > numbers[j].most)
             return fail(ISORAND_EINVAL, "in ISORAND_GPU_TUNING, %s takes a number from %u to %u", numbers[j].name,

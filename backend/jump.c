@@ -1,7 +1,8 @@
 #include "jump.h"
 
-#include <pthread.h>
 #include <string.h>
+
+#include "platform/threads.h"
 
 /* The state update's characteristic polynomial, without its x^256. */
 static const isorand_jump modulus = {
@@ -31,8 +32,8 @@ static void square_repeatedly(void)
 
 isorand_jump isorand_jump_of_power(unsigned power)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, square_repeatedly);
+    static isorand_once once = ISORAND_ONCE_INIT;
+    isorand_run_once(&once, square_repeatedly);
     return powers[power];
 }
 

@@ -3,9 +3,9 @@
 #define ISORAND_BACKEND_REQUEST_H
 
 #include <stdbool.h>
-#include <sys/mman.h>
 
 #include "error.h"
+#include "platform/system.h"
 
 enum { ISORAND_MT_WORDS = 624 };
 
@@ -48,15 +48,6 @@ static inline uint64_t isorand_max(uint64_t a, uint64_t b)
 static inline uint64_t isorand_div_up(uint64_t a, uint64_t b)
 {
     return a / b + (a % b != 0);
-}
-
-/* For new memory that will be used whole: large pages save most of its faults, and of its misses in the TLB. */
-static inline void isorand_advise_huge(void *memory, size_t size_bytes)
-{
-    enum { HUGE_PAGE = 1 << 21 };
-    const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    if (memory && size_bytes >= skipped + HUGE_PAGE)
-        madvise((char *)memory + skipped, (size_bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 }
 
 #endif

@@ -13,7 +13,8 @@ function(isorand_objects name)
 endfunction()
 
 file(GLOB common CONFIGURE_DEPENDS backend/*.c core/*.c core/analysis/*.c core/audit/*.c core/check/*.c core/profiles/*.c core/stats/*.c core/stats/*/*.c cpu/*.c cpu/oracle/*.c)
-isorand_objects(isorand_common ${common})
+file(GLOB platform CONFIGURE_DEPENDS platform/${ISORAND_SYSTEM}/*.c)
+isorand_objects(isorand_common ${common} ${platform})
 
 # cpu/isa is compiled once per instruction set; cpu/isa.c lists the same sets and chooses at run time.
 set(sets portable)

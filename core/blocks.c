@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 #include "profile.h"
 
 void isorand_philox_block(uint64_t key, uint32_t block[4])

@@ -1,12 +1,11 @@
 /* A request as text, and an ordinary request for a row. */
 #include <isorand/audit.h>
-#include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 #include "profile.h"
 
 __attribute__((format(printf, 2, 3))) static void append(char *text, const char *format, ...)
@@ -20,9 +19,13 @@ __attribute__((format(printf, 2, 3))) static void append(char *text, const char 
 
 static void append_real(char *text, const char *name, double value)
 {
-    char shorter[32];
-    snprintf(shorter, sizeof shorter, "%.15g", value);
-    append(text, " --%s=%.*g", name, strtod(shorter, NULL) == value ? 15 : 17, value);
+    char number[48];
+    snprintf(number, sizeof number, "%.15g", value);
+    if (strtod(number, NULL) != value)
+        snprintf(number, sizeof number, "%.17g", value);
+    /* The locale's decimal mark, of however many bytes, is what lies between the digits. */
+    const char *mark = number + strspn(number, "+-0123456789aefin"), *fraction = mark + strcspn(mark, "0123456789");
+    append(text, " --%s=%.*s%s%s", name, (int)(mark - number), number, *mark ? "." : "", fraction);
 }
 
 static void append_axes(char *text, const char *name, size_t rank, const uint64_t *lengths)
@@ -86,14 +89,10 @@ static ISORAND_NOINLINE void describe(const isorand_array *a, uint64_t first, ui
 /* Reports are compared by these names, so the caller's decimal mark and rounding mode are kept out of them. */
 void isorand_describe(const isorand_array *array, uint64_t first, uint64_t count, char text[ISORAND_DESCRIPTION_BYTES])
 {
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), callers = uselocale(plain);
     const isorand_float_mode mode = isorand_enter_default_mode();
     text[0] = '\0';
     describe(array, first, count, text);
     isorand_restore_mode(mode);
-    uselocale(callers);
-    if (plain)
-        freelocale(plain);
 }
 
 isorand_array isorand_typical_array(const isorand_row *row, uint64_t sample_size)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 #ifdef __clang__
 #define COMPILER "clang " __clang_version__
@@ -124,7 +124,7 @@ static isorand_status open_gpu(isorand_device *dev, const char *name, const char
     for (const isorand_driver *const *driver = isorand_drivers; *driver; driver++) {
         if (strcmp((*driver)->name, family) != 0)
             continue;
-        const isorand_status status = isorand_gpu_open(&dev->gpu, *driver, (unsigned)strtoul(number, NULL, 10), queue);
+        const isorand_status status = isorand_gpu_open(&dev->gpu, *driver, (unsigned)strtoull(number, NULL, 10), queue);
         if (status != ISORAND_OK)
             return fail(status, "device %s %s: %s; the cpu device gives the same bits", name,
                         status == ISORAND_ENODEV ? "is missing" : "cannot be used", isorand_last_error());

@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
 #include "device.h"
+#include "platform/float_mode.h"
 
 /* With every parameter zero or at least this large, no intermediate of an f32 row can be subnormal. */
 #define SMALLEST_SAFE 0x1p-40

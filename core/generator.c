@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
 #include "backend/transform.h"
 #include "device.h"
+#include "platform/float_mode.h"
 
 /* A profile with an explicit state folds its position into it from here on, so that it never runs out. */
 #define REBASE_POSITION (UINT64_C(1) << 61)

@@ -4,8 +4,6 @@
 
 #include "device.h"
 
-enum { HOST_ALIGNMENT = 64 };
-
 isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem *mem)
 {
     if (!dev || !mem)
@@ -16,7 +14,7 @@ isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem
         TRY(isorand_gpu_enter(&dev->gpu, dev->gpu.stream, false));
         TRY(isorand_gpu_leave(&dev->gpu,
                               dev->gpu.driver->alloc(dev->gpu.context, isorand_max(size_bytes, 1), false, &handle)));
-    } else if (posix_memalign(&handle, HOST_ALIGNMENT, isorand_max(size_bytes, 1)) != 0) {
+    } else if (!(handle = isorand_alloc_aligned(size_bytes))) {
         return fail(ISORAND_ENOMEM, "out of memory for %zu bytes", size_bytes);
     }
     *mem = isorand_mem_in(dev->kind == DEVICE_GPU ? dev->gpu.driver->space : ISORAND_HOST, handle, size_bytes);
@@ -26,7 +24,7 @@ isorand_status isorand_alloc(isorand_device *dev, size_t size_bytes, isorand_mem
 void isorand_free(isorand_device *dev, isorand_mem mem)
 {
     if (mem.space == ISORAND_HOST)
-        free(mem.handle);
+        isorand_free_aligned(mem.handle);
     else if (dev && dev->kind == DEVICE_GPU)
         isorand_gpu_free(&dev->gpu, dev->gpu.stream, &mem.handle, 1, false);
 }

@@ -6,7 +6,7 @@
 
 #include <isorand/element/half.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 #include "profile.h"
 
 const char *isorand_version(void)

@@ -1,5 +1,5 @@
 /* Every check of a request that does not depend on the device; parameters.c has each operation's own. */
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 #include "profile.h"
 
 static isorand_status not_in_profile(const isorand_array *a, const char *option, uint32_t bit)

@@ -1,16 +1,10 @@
 #include "pool.h"
 
-#include <pthread.h>
-#include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 #include "backend/request.h"
 
-enum { SPIN_NANOSECONDS = 50000, STACK_BYTES = 1 << 20 };
+enum { SPIN_NANOSECONDS = 50000 };
 
 /* Each thread starts on its own share of the tasks, which keeps a refilled buffer in its cache, and then helps others.
  */
@@ -18,16 +12,16 @@ typedef struct {
     _Alignas(64) _Atomic uint64_t next;
     uint64_t end;
     isorand_pool *pool;
-    pthread_t thread;
+    isorand_thread thread;
 } share;
 
 struct isorand_pool { // NOLINT(clang-analyzer-optin.performance.Padding): the padding separates cache lines
-    pid_t pid;
+    int pid;
     isorand_pool *inherited; /* from before a fork, without its threads; another caller may still be reading its pid */
     unsigned workers;
-    pthread_mutex_t caller; /* held for a whole job */
-    pthread_mutex_t sleep;
-    pthread_cond_t wake;
+    isorand_lock caller; /* held for a whole job */
+    isorand_lock sleep;
+    isorand_condition wake;
     _Alignas(64) _Atomic uint64_t epoch; /* odd while a job is open */
     _Atomic unsigned sleepers;
     _Atomic bool closing;
@@ -47,47 +41,41 @@ static void drain(isorand_pool *pool, unsigned own)
     }
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Waits for the epoch to differ from `seen`. */
 static void await_change(isorand_pool *pool, uint64_t seen, bool spin)
 {
-    for (const int64_t start = nanoseconds(); spin && pool->epoch == seen && nanoseconds() - start < SPIN_NANOSECONDS;)
+    for (const int64_t start = isorand_nanoseconds();
+         spin && pool->epoch == seen && isorand_nanoseconds() - start < SPIN_NANOSECONDS;)
         ;
     if (pool->epoch != seen)
         return;
-    pthread_mutex_lock(&pool->sleep);
+    isorand_take_lock(&pool->sleep);
     pool->sleepers++;
     while (pool->epoch == seen)
-        pthread_cond_wait(&pool->wake, &pool->sleep);
+        isorand_await(&pool->wake, &pool->sleep);
     pool->sleepers--;
-    pthread_mutex_unlock(&pool->sleep);
+    isorand_drop_lock(&pool->sleep);
 }
 
 static void announce(isorand_pool *pool)
 {
     pool->epoch++;
     if (pool->sleepers > 0) {
-        pthread_mutex_lock(&pool->sleep);
-        pthread_cond_broadcast(&pool->wake);
-        pthread_mutex_unlock(&pool->sleep);
+        isorand_take_lock(&pool->sleep);
+        isorand_wake_all(&pool->wake);
+        isorand_drop_lock(&pool->sleep);
     }
 }
 
 /* A worker reads the job only while `helping` counts it and the job is still open, so a late one delays nobody. */
-static void *work(void *argument)
+static void work(void *argument)
 {
     isorand_pool *pool = ((share *)argument)->pool;
     const unsigned own = (unsigned)((share *)argument - pool->shares);
     for (bool wanted = true;;) {
         const uint64_t epoch = pool->epoch;
         if (pool->closing)
-            return NULL;
+            return;
         if (epoch % 2 == 1) {
             pool->helping++;
             if (pool->epoch == epoch && (wanted = own < pool->threads))
@@ -98,45 +86,35 @@ static void *work(void *argument)
     }
 }
 
-/* Workers inherit the caller's float mode, which is the default one here, and take no signals. */
 static void hire(isorand_pool *pool, unsigned workers)
 {
-    sigset_t all, before;
-    pthread_attr_t attributes;
-    if (pool->workers >= workers || pthread_attr_init(&attributes) != 0)
-        return;
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool->workers < workers; pool->workers++) {
         share *s = &pool->shares[pool->workers + 1];
         s->pool = pool;
-        if (pthread_create(&s->thread, &attributes, work, s) != 0)
+        if (!isorand_start_thread(&s->thread, work, s))
             break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 /* Returns this process's pool with `caller` held, or NULL. A forked child starts a pool of its own. */
 static isorand_pool *claim(isorand_pool *_Atomic *slot)
 {
     isorand_pool *pool = *slot;
-    if (!pool || pool->pid != getpid()) {
-        isorand_pool *fresh = aligned_alloc(_Alignof(isorand_pool), sizeof *fresh);
+    if (!pool || pool->pid != isorand_process_id()) {
+        isorand_pool *fresh = isorand_alloc_aligned(sizeof *fresh);
         if (!fresh)
             return NULL;
-        *fresh = (isorand_pool){.pid = getpid(),
+        *fresh = (isorand_pool){.pid = isorand_process_id(),
                                 .inherited = pool,
-                                .caller = PTHREAD_MUTEX_INITIALIZER,
-                                .sleep = PTHREAD_MUTEX_INITIALIZER,
-                                .wake = PTHREAD_COND_INITIALIZER};
+                                .caller = ISORAND_LOCK_INIT,
+                                .sleep = ISORAND_LOCK_INIT,
+                                .wake = ISORAND_CONDITION_INIT};
         if (atomic_compare_exchange_strong(slot, &pool, fresh))
             pool = fresh;
         else
-            free(fresh);
+            isorand_free_aligned(fresh);
     }
-    return pthread_mutex_trylock(&pool->caller) == 0 ? pool : NULL;
+    return isorand_try_lock(&pool->caller) ? pool : NULL;
 }
 
 void isorand_pool_run(isorand_pool *_Atomic *slot, unsigned threads, uint64_t tasks, isorand_task *run, void *context)
@@ -159,10 +137,10 @@ void isorand_pool_run(isorand_pool *_Atomic *slot, unsigned threads, uint64_t ta
     announce(pool);
     drain(pool, 0);
     pool->epoch++;
-    for (const int64_t start = nanoseconds(); pool->helping > 0;)
-        if (nanoseconds() - start > SPIN_NANOSECONDS)
-            sched_yield();
-    pthread_mutex_unlock(&pool->caller);
+    for (const int64_t start = isorand_nanoseconds(); pool->helping > 0;)
+        if (isorand_nanoseconds() - start > SPIN_NANOSECONDS)
+            isorand_yield();
+    isorand_drop_lock(&pool->caller);
 }
 
 void isorand_pool_destroy(isorand_pool *pool)
@@ -170,11 +148,11 @@ void isorand_pool_destroy(isorand_pool *pool)
     if (!pool)
         return;
     isorand_pool_destroy(pool->inherited);
-    if (pool->pid == getpid()) {
+    if (pool->pid == isorand_process_id()) {
         pool->closing = true;
         announce(pool);
         for (unsigned j = 1; j <= pool->workers; j++)
-            pthread_join(pool->shares[j].thread, NULL);
+            isorand_join_thread(&pool->shares[j].thread);
     }
-    free(pool);
+    isorand_free_aligned(pool);
 }

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum { ISORAND_MAX_THREADS = 1024 };
+#include "platform/threads.h"
 
 typedef struct isorand_pool isorand_pool;
 typedef void isorand_task(void *context, uint64_t task);

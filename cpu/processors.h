@@ -7,8 +7,4 @@ unsigned isorand_thread_allowance(void);
 /* The processors that this thread may run on now, but no more than `allowance`. */
 unsigned isorand_usable_processors(unsigned allowance);
 
-/* The processors' worth of time that the groups in `membership`, the text of /proc/self/cgroup, allow; rounded up.
- * `root` is where they are mounted. */
-unsigned isorand_cgroup_allowance(char *membership, const char *root);
-
 #endif

@@ -25,10 +25,10 @@ extern const unsigned char isorand_cuda_fatbin[];
 static struct {
     ENTRIES(POINTER)
 } cu;
-static isorand_library library = {.file = "libcuda.so.1",
+static isorand_library library = {.file = ISORAND_CUDA_FILE,
                                   .symbols = (const char *const[]){ENTRIES(SYMBOL) NULL},
                                   .entries = &cu,
-                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+                                  .lock = ISORAND_LOCK_INIT};
 
 enum { UNASKED_SHARED_BYTES = 48 << 10 }; /* what every card gives a kernel that has not asked for more */
 

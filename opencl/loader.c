@@ -1,16 +1,15 @@
 #include "loader.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #define SYMBOL(name) #name,
 
 struct isorand_cl_entries isorand_cl;
-static isorand_library library = {.file = "libOpenCL.so.1",
+static isorand_library library = {.file = ISORAND_OPENCL_FILE,
                                   .symbols = (const char *const[]){ISORAND_CL_ENTRIES(SYMBOL) NULL},
                                   .entries = &isorand_cl,
-                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+                                  .lock = ISORAND_LOCK_INIT};
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64, TEXT_BYTES = 1024, NO_PLATFORM = -1001 /* the ICD loader's code */ };
 enum { RESERVED_LOCAL_BYTES = 256 }; /* a driver may keep a few bytes of a kernel's local memory for itself */
@@ -83,10 +82,10 @@ isorand_status isorand_cl_device_at(unsigned index, cl_device_id *device)
 {
     static bool listed;
     TRY(isorand_cl_load());
-    pthread_mutex_lock(&library.lock);
+    isorand_take_lock(&library.lock);
     const isorand_status status = listed ? ISORAND_OK : list_devices();
     listed = status == ISORAND_OK;
-    pthread_mutex_unlock(&library.lock);
+    isorand_drop_lock(&library.lock);
     TRY(status);
     if (device_count == 0)
         return fail(ISORAND_ENODEV, "no OpenCL driver offers a device; install your card's, or PoCL for the CPU");

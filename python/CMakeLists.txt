@@ -14,6 +14,7 @@ file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
 add_library(isorand_extension MODULE ${sources})
 set_target_properties(isorand_extension PROPERTIES PREFIX "" OUTPUT_NAME _core SUFFIX ${extension_suffix}
   C_VISIBILITY_PRESET hidden LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/isorand)
+target_include_directories(isorand_extension PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(isorand_extension SYSTEM PRIVATE ${python_include})
 # Python hands every function its module, which none needs.
 target_compile_options(isorand_extension PRIVATE ${ISORAND_WARNINGS} -Wno-unused-parameter)

@@ -96,7 +96,7 @@ foreach(row mlx:normal:f32 jax:normal:f16 torch-cuda:normal:bf16 v1:dense:f64 v1
   string(REGEX REPLACE "(.*):(.*):(.*)" "--profile=\\1;--op=\\2;--dtype=\\3" filter ${row})
   isorand_test(audit.rusticl.${row} rusticl isorand_cli audit --device opencl ${filter})
 endforeach()
-foreach(name amd dieharder digests emulated fast_math fetch gpu_check headers includes install oclgrind)
+foreach(name amd dieharder digests emulated fast_math fetch gpu_check headers includes install oclgrind platform)
   isorand_gate(${name})
 endforeach()
 isorand_gate(fits ${ISORAND_PYTHON})

@@ -2,6 +2,7 @@
 #include <sched.h>
 
 #include "core/device.h"
+#include "platform/posix/cgroup.h"
 #include "support.h"
 
 TestSuite(threads, .fini = remove_folder);

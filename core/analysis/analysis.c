@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 /* The most values of data, and of replicates that only the summary needs, in one panel. */
 enum { PANEL_VALUES = 1 << 20, PANEL_REPLICATES = 1 << 22 };

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis.h"
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 isorand_status isorand_analysis_draws(const isorand_analysis *analysis, const isorand_draws **draws,
                                       isorand_units *units)

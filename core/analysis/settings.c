@@ -3,15 +3,13 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/random.h>
 
-#include "backend/float_mode.h"
 #include "core/profile.h"
 #include "core/stats/formula/formula.h"
+#include "platform/float_mode.h"
 
 enum {
     BOOTSTRAPS = 1 << ISORAND_BOOTSTRAP_ANALYSIS,
@@ -24,14 +22,6 @@ enum { MAX_BOOTSTRAP_RESAMPLES = 100000000 };
 
 /* Each reader returns NULL, or what the text should have been. */
 typedef const char *reader(const char *text, const char *const *choices, void *field);
-
-double isorand_read_real(const char *text, char **end)
-{
-    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    const double value = strtod_l(text, end, plain);
-    freelocale(plain);
-    return value;
-}
 
 static double real_or_nan(const char *text)
 {
@@ -258,7 +248,7 @@ static isorand_status fill_in(settings *s, arena *memory)
     s->scheme = s->kind == ISORAND_WILD_ANALYSIS ? &isorand_scheme_wild : isorand_choose_scheme(s);
     if (!s->given.alternative && s->scheme->is_test && s->definition)
         s->alternative = s->definition->usual_alternative;
-    if (!s->given.seed && getentropy(&s->seed, sizeof s->seed) != 0)
+    if (!s->given.seed && !isorand_read_entropy(&s->seed))
         return fail(ISORAND_EDEVICE, "the system gave no seed; give one");
     if (!s->scheme->is_test && s->n_resamples > MAX_BOOTSTRAP_RESAMPLES)
         return fail(ISORAND_EINVAL, "%s is past the bootstrap's limit of %d; it keeps every replicate",

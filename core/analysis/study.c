@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "analysis.h"
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 /* What a call asks of its study. */
 typedef struct {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 /* The cases to run, and the oracle for them. `selection` is the options of `isorand audit` that choose the row. */
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "audit.h"
-#include "backend/float_mode.h"
+#include "platform/float_mode.h"
 
 enum { GUARD_BYTES = 1024, GUARD = 0xa5 };
 

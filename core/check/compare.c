@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
 #include "check.h"
 #include "core/device.h"
+#include "platform/float_mode.h"
 
 /* Numbers the values of a type in order, so that neighbours are 1 apart; so are the two zeros. */
 ISORAND_INLINE uint64_t rank_of(uint32_t bytes, isorand_dtype dtype, uint64_t bits)
@@ -129,12 +129,12 @@ static ISORAND_NOINLINE isorand_status compare(const isorand_source *expected, c
     if (c.count == 0)
         return ISORAND_OK;
     c.first_far = c.count;
-    c.want = aligned_alloc(64, 2 * sizeof *c.want * CHECK_PIECE);
+    c.want = isorand_alloc_aligned(2 * sizeof *c.want * CHECK_PIECE);
     if (!c.want)
         return fail(ISORAND_ENOMEM, "out of memory for a comparison");
     c.got = c.want + CHECK_PIECE;
     const isorand_status status = compare_all(&c);
-    free(c.want);
+    isorand_free_aligned(c.want);
     if (stream && diff->mismatches) {
         diff->first_index += stream->first;
         diff->last_index += stream->first;

@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/float_mode.h"
 #include "check.h"
 #include "cpu/isa.h"
+#include "platform/float_mode.h"
 
 static isorand_status read_permutations(isorand_stream *s, uint64_t first, uint64_t count, char *to)
 {

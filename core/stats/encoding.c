@@ -39,7 +39,7 @@ static bool as_decimal(const column_set *set, double x, int64_t *digits, int *pl
         const char *c = text;
         for (*digits = 0; *c != 'e'; c++)
             *digits = *c >= '0' && *c <= '9' ? *digits * 10 + (x < 0 ? '0' - *c : *c - '0') : *digits;
-        *places -= (int)strtol(c + 1, NULL, 10);
+        *places -= (int)strtoll(c + 1, NULL, 10);
     }
     for (; *digits % 10 == 0; --*places)
         *digits /= 10;

@@ -32,6 +32,7 @@ typedef struct {
     struct {
 #define PARAMETER(name, ...) const char *name;
 #include "parameters.def"
+#include "platform/system.h"
 #undef PARAMETER
     } given;
     isorand_analysis_kind kind;
@@ -56,8 +57,5 @@ static inline int shown_length(const char *text, size_t most)
         length--;
     return (int)length;
 }
-
-/* strtod, whatever the locale. */
-double isorand_read_real(const char *text, char **end);
 
 #endif

@@ -1,8 +1,8 @@
 /* Work on a panel's sets, shared among threads, and the reports of progress. */
 #include <stdio.h>
 
-#include "backend/float_mode.h"
 #include "panel.h"
+#include "platform/float_mode.h"
 
 enum { TASKS_PER_THREAD = 4 };
 

@@ -12,10 +12,12 @@
 #include <Python.h>
 
 #include <isorand/isorand.h>
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "platform/system.h"
+#include "platform/threads.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
 #define REFUSE(kind, ...) (PyErr_Format(PyExc_##kind, __VA_ARGS__), false)
@@ -80,7 +82,7 @@ typedef enum { FOR_FILLS, FOR_STUDIES, FOR_SHARDS /* one thread */, PURPOSES } p
 typedef struct handle {
     isorand_device *dev;
     bool is_cuda, is_auto, is_host;
-    pthread_mutex_t stream_lock;
+    isorand_lock stream_lock;
     struct handle *older;
 } handle;
 

@@ -9,7 +9,7 @@ static handle *newest;
 static void renew_locks(void)
 {
     for (handle *h = newest; h; h = h->older)
-        h->stream_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+        h->stream_lock = (isorand_lock)ISORAND_LOCK_INIT;
 }
 
 static handle *handle_in(PyObject *capsule)
@@ -39,10 +39,10 @@ static PyObject *keep(isorand_device *dev, purpose use)
                   strncmp(info->name, "cuda", 4) == 0,
                   strcmp(info->name, "auto") == 0,
                   info->memory_bytes == 0,
-                  PTHREAD_MUTEX_INITIALIZER,
+                  ISORAND_LOCK_INIT,
                   newest};
     if (!newest)
-        pthread_atfork(NULL, NULL, renew_locks);
+        isorand_on_fork(renew_locks);
     newest = h;
     isorand_set_threads(dev, use == FOR_SHARDS ? 1 : threads);
     return capsule;
@@ -91,7 +91,7 @@ static bool uses_stream(const handle *h, bool cuda_memory)
 void enter_stream(handle *h, bool cuda_memory, void *stream)
 {
     if (uses_stream(h, cuda_memory)) {
-        pthread_mutex_lock(&h->stream_lock);
+        isorand_take_lock(&h->stream_lock);
         isorand_set_cuda_stream(h->dev, stream);
     }
 }
@@ -101,7 +101,7 @@ void leave_stream(handle *h, bool cuda_memory)
 {
     if (uses_stream(h, cuda_memory)) {
         isorand_set_cuda_stream(h->dev, NULL);
-        pthread_mutex_unlock(&h->stream_lock);
+        isorand_drop_lock(&h->stream_lock);
     }
 }
 

@@ -2,8 +2,6 @@
 #include "binding.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "dlpack.h"
 
@@ -42,10 +40,7 @@ static PyObject *advise(PyObject *module, PyObject *arguments)
     Py_ssize_t size_bytes;
     if (!PyArg_ParseTuple(arguments, "O!n", &PyLong_Type, &address, &size_bytes))
         return NULL;
-    char *bytes = PyLong_AsVoidPtr(address);
-    const size_t skipped = -(uintptr_t)bytes % (size_t)sysconf(_SC_PAGESIZE);
-    if ((size_t)size_bytes > skipped)
-        madvise(bytes + skipped, (size_t)size_bytes - skipped, MADV_HUGEPAGE);
+    isorand_advise_huge(PyLong_AsVoidPtr(address), (size_t)size_bytes);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 

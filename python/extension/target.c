@@ -2,8 +2,6 @@
 #include "dlpack.h"
 #include "request.h"
 
-#include <time.h>
-
 enum {
     PIECE = 1 << 23,        /* elements between looks at the clock */
     STAGED_PIECE = 1 << 15, /* elements on their way to a strided array, which stay in the cache */
@@ -244,22 +242,15 @@ static isorand_status fill_piece(filling *f)
     return f->stage && status == ISORAND_OK ? transfer(f->dev, f->t, true, first, count, f->stage) : status;
 }
 
-static int64_t nanoseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* Without the GIL. */
 static isorand_status fill_awhile(filling *f, handle *h)
 {
-    const int64_t start = nanoseconds();
+    const int64_t start = isorand_nanoseconds();
     isorand_status status;
     enter_stream(h, f->t->device, f->t->stream);
     do
         status = fill_piece(f);
-    while (status == ISORAND_OK && f->done < f->r->count && nanoseconds() - start < SIGNAL_NANOSECONDS);
+    while (status == ISORAND_OK && f->done < f->r->count && isorand_nanoseconds() - start < SIGNAL_NANOSECONDS);
     leave_stream(h, f->t->device);
     return status;
 }

@@ -2,6 +2,7 @@
 . "$(dirname "$0")/common.sh"
 may_not() { forbid -r "^#include [\"<](\.\./)*($1)" "${@:2}"; }
 may_not '(backend|core|cpu|cuda|opencl)/' include tools/cli tools/bench tools/quality python/extension examples
+may_not '(backend|core|cpu|cuda|isorand|opencl|tools)/' platform
 may_not '(core|cpu|cuda|opencl|tools)/' backend
 may_not '(core|cuda|opencl|tools)/' cpu
 may_not '(core|cpu|opencl|tools)/' cuda
@@ -14,5 +15,5 @@ symbols() { nm "$@" | awk 'NF >= 2 { print $NF }' | sort -u; }
 symbols -g --defined-only "$build/lib/libisorand.a" >"$scratch/defined"
 { symbols -u "$build/lib/libisorand.a" && symbols -D --defined-only "$build/lib/libisorand.so"; } | sort -u >"$scratch/used"
 comm -23 "$scratch/defined" "$scratch/used" | while read -r name; do
-    [ "$(grep -rwh "$name" backend core cpu cuda opencl | wc -l)" -gt 2 ] || echo "$name is not used"
+    [ "$(grep -rwh "$name" backend core cpu cuda opencl platform python/extension tools/cli | wc -l)" -gt 2 ] || echo "$name is not used"
 done | forbid .

@@ -1,4 +1,5 @@
-/* What the commands share. They use the installed headers only, and end the process on any error. */
+/* What the commands share. They use the installed headers and the platform layer only, and end the process on any
+ * error. */
 #ifndef ISORAND_CLI_H
 #define ISORAND_CLI_H
 
@@ -7,6 +8,10 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
+
+#include "platform/command/files.h"
+#include "platform/system.h"
+#include "platform/threads.h"
 
 enum { EXIT_MISMATCH = 1, EXIT_USAGE = 2, EXIT_DEVICE = 3 };
 

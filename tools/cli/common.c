@@ -1,9 +1,9 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #include "cli.h"
+#include "platform/command/draft.h"
 #include "text.h"
 
 static void print_line(FILE *file, const char *format, va_list arguments)
@@ -46,7 +46,8 @@ void die(int exit_status, const char *format, ...)
     print_line(stderr, format, arguments);
     va_end(arguments);
     fflush(stdout);
-    quick_exit(exit_status); /* the system takes back what is still held */
+    discard_draft();
+    _Exit(exit_status); /* the system takes back what is still held */
 }
 
 void require(isorand_status status)
@@ -107,7 +108,5 @@ json_t *absent_devices(void)
 
 double seconds_now(void)
 {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return (double)t.tv_sec + 1e-9 * (double)t.tv_nsec;
+    return 1e-9 * (double)isorand_nanoseconds();
 }

@@ -1,5 +1,4 @@
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 #include "cli.h"
@@ -56,7 +55,7 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error that can be cleaned up after */
+    prepare_process();
     const int exit_status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout))
         die(EXIT_USAGE, "cannot write to standard output: %s", strerror(errno));

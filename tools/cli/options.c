@@ -75,7 +75,7 @@ static bool read_decimal(const char *text, uint64_t *value)
         const size_t digits = strspn(rest, decimal);
         if (digits == 0 || digits > 2)
             return false;
-        exponent = strtoul(rest, NULL, 10);
+        exponent = strtoull(rest, NULL, 10);
         rest += digits;
     }
     *value = 0;

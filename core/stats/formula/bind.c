@@ -2,8 +2,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "backend/float_mode.h"
 #include "formula.h"
+#include "platform/float_mode.h"
 
 /* The fewest letters to add, drop or change, whatever their case, among the first 64 of each. */
 static size_t distance_between(const char *a, const char *b)

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "formats/records.h"
 
@@ -113,7 +112,7 @@ static int show_progress(void *started, uint64_t done, uint64_t count)
 {
     enum { WIDTH = 30 };
     const double share = (double)done / (double)count, seconds = seconds_now() - *(const double *)started;
-    if (seconds > 0.3 && share > 0 && isatty(STDERR_FILENO))
+    if (seconds > 0.3 && share > 0 && is_terminal(stderr))
         fprintf(stderr, "\r[%-*.*s] %3.0f%%, %.0f s left\033[K", WIDTH, (int)(share * WIDTH),
                 "##############################", 100 * share, seconds * (1 - share) / share);
     return interrupted;
@@ -130,7 +129,7 @@ static double *complete(isorand_analysis *analysis, isorand_device *dev, bool ke
     const isorand_status status = isorand_analysis_complete(
         analysis, dev, &(isorand_replicates){.values = values, .progress = show_progress, .context = &started});
     signal(SIGINT, before);
-    if (isatty(STDERR_FILENO))
+    if (is_terminal(stderr))
         fputs("\r\033[K", stderr);
     if (interrupted)
         die(128 + SIGINT, "interrupted, so there is no result; the seed was %" PRIu64, size->seed);

@@ -1,43 +1,54 @@
 /* The options and help of an analysis, from the library's tables of parameters and statistics. */
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "analysis.h"
 
-static void print_statistics(FILE *help, isorand_analysis_kind kind)
+static __attribute__((format(printf, 2, 3))) void append(char **text, const char *format, ...)
+{
+    char *piece, *joined;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&piece, format, arguments);
+    va_end(arguments);
+    if (length < 0 || asprintf(&joined, "%s%s", *text ? *text : "", piece) < 0)
+        die(EXIT_DEVICE, "out of memory");
+    free(piece);
+    free(*text);
+    *text = joined;
+}
+
+static void append_statistics(char **help, isorand_analysis_kind kind)
 {
     isorand_statistic_info info;
-    fputs("\n\nStatistics:", help);
+    append(help, "\n\nStatistics:");
     for (unsigned number = 0; isorand_statistic_at((isorand_statistic)number, &info); number++)
         if (info.kinds >> kind & 1)
-            fprintf(help, "\n  %-22s %s", info.name, info.about);
+            append(help, "\n  %-22s %s", info.name, info.about);
 }
 
 /* A new string. */
 static char *about_of(const analysis_command *command)
 {
-    char *text;
-    size_t size_bytes;
-    FILE *help = must_have(open_memstream(&text, &size_bytes));
-    fprintf(help, "%s\nFILE is CSV, TSV or .npy, with or without gzip; or - for standard input.\n\n  isorand %s",
-            command->about, command->example);
+    char *help = NULL;
+    append(&help, "%s\nFILE is CSV, TSV or .npy, with or without gzip; or - for standard input.\n\n  isorand %s",
+           command->about, command->example);
     if (command->kind != ISORAND_WILD_ANALYSIS)
-        print_statistics(help, command->kind);
-    return must_have(fclose(help) == 0 ? text : NULL);
+        append_statistics(&help, command->kind);
+    return help;
 }
 
 /* A new string. */
 static char *help_of(const isorand_parameter *parameter)
 {
-    char *text;
-    size_t size_bytes;
-    FILE *help = must_have(open_memstream(&text, &size_bytes));
+    char *help = NULL;
     for (const char *const *choice = parameter->choices; choice && *choice; choice++)
-        fprintf(help, "%s%s", *choice, !choice[1] ? ": " : !choice[2] ? " or " : ", ");
-    fputs(parameter->help, help);
+        append(&help, "%s%s", *choice, !choice[1] ? ": " : !choice[2] ? " or " : ", ");
+    append(&help, "%s", parameter->help);
     if (parameter->fallback && parameter->argument)
-        fprintf(help, " (default %s)", parameter->fallback);
-    return must_have(fclose(help) == 0 ? text : NULL);
+        append(&help, " (default %s)", parameter->fallback);
+    return help;
 }
 
 size_t list_statistic_options(analysis_request *r, cli_option *options)

@@ -2,7 +2,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 #include "output.h"
 
@@ -95,7 +94,7 @@ static int record(void *context, const isorand_trial *trial)
 static void begin_row(audit *a, const char *profile, const char *op, const char *dtype)
 {
     a->row++;
-    if (isatty(STDERR_FILENO))
+    if (is_terminal(stderr))
         fprintf(stderr, "\r\033[K%s %s %s", profile, op, dtype);
 }
 
@@ -225,7 +224,7 @@ int run_audit(int argc, char **argv)
         begin_row(&a, "statistic", isorand_statistic_name((isorand_statistic)j), "");
         require(isorand_audit_statistic(&job, (isorand_statistic)j));
     }
-    if (isatty(STDERR_FILENO))
+    if (is_terminal(stderr))
         fputs("\r\033[K", stderr);
 
     json_t *absent = all ? absent_devices() : must_have(json_object());

@@ -1,5 +1,4 @@
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "formats/formats.h"
 #include "output.h"
@@ -9,8 +8,7 @@ enum { PIECE = 1 << 21 };
 /* Elements made at a time. A permutation has to be whole, and so has to fit in memory. */
 static uint64_t piece_of(const window *w)
 {
-    const uint64_t n = w->array.sample_size,
-                   memory_bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    const uint64_t n = w->array.sample_size, memory_bytes = isorand_physical_memory_bytes();
     if (w->array.op != ISORAND_PERMUTATION || w->count == 0)
         return min_u64(w->count, PIECE);
     const uint64_t bytes_each = isorand_dtype_size(w->array.dtype) == 8 ? 8 : 12;
@@ -62,10 +60,10 @@ int run_gen(int argc, char **argv)
     require(isorand_open(&dev, device ? device : "auto"));
     set_threads(dev, threads);
     require(isorand_supports(dev, &w.array));
-    if (isatty(fileno(open_output(path, least_bytes))) && format != FORMAT_TEXT)
+    if (is_terminal(open_output(path, least_bytes)) && format != FORMAT_TEXT)
         die(EXIT_USAGE, "binary output would go to the terminal; give -o FILE, or use a pipe");
 
-    unsigned char *elements = must_have(aligned_alloc(64, piece * size / 64 * 64 + 64));
+    unsigned char *elements = must_have(isorand_alloc_aligned(piece * size));
     uint64_t done = 0;
     do {
         const uint64_t count = min_u64(w.count - done, piece);
@@ -77,7 +75,7 @@ int run_gen(int argc, char **argv)
         done += count;
     } while (done < w.count);
     finish_output();
-    free(elements);
+    isorand_free_aligned(elements);
     isorand_close(dev);
     return 0;
 }

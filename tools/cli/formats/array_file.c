@@ -2,11 +2,8 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "formats.h"
 
@@ -18,43 +15,36 @@ static _Noreturn void cannot(const char *action, const array_file *f)
 static void spool(array_file *f)
 {
     static char piece[1 << 20];
-    char *name;
-    if (asprintf(&name, "%s/isorand-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir) < 0)
-        must_have(NULL);
-    const int copy = mkstemp(name);
-    if (copy < 0 || unlink(name) != 0)
+    const int copy = open_scratch_file();
+    if (copy < 0)
         cannot("make a temporary copy of", f);
-    for (ssize_t got, put; (got = read(f->descriptor, piece, sizeof piece)) != 0; f->size_bytes += (uint64_t)got) {
+    for (int64_t got; (got = read_some(f->descriptor, piece, sizeof piece)) != 0; f->size_bytes += (uint64_t)got) {
         if (got < 0)
             cannot("read", f);
-        for (ssize_t done = 0; done < got; done += put)
-            if ((put = write(copy, piece + done, (size_t)(got - done))) < 0)
-                cannot("make a temporary copy of", f);
+        if (!write_all(copy, piece, (size_t)got))
+            cannot("make a temporary copy of", f);
     }
-    free(name);
-    close(f->descriptor);
+    close_file(f->descriptor);
     f->descriptor = copy;
 }
 
 void open_input(array_file *f, const char *path)
 {
     const bool piped = strcmp(path, "-") == 0;
-    struct stat facts;
-    *f = (array_file){.path = piped ? "standard input" : path, piped ? dup(STDIN_FILENO) : open(path, O_RDONLY)};
-    if (f->descriptor < 0 || fstat(f->descriptor, &facts) != 0)
+    *f = (array_file){.path = piped ? "standard input" : path, open_to_read(piped ? NULL : path)};
+    const file_kind kind = f->descriptor < 0 ? UNKNOWN_FILE : kind_of_file(f->descriptor, &f->size_bytes);
+    if (kind == UNKNOWN_FILE)
         cannot("read", f);
-    if (S_ISCHR(facts.st_mode) || S_ISBLK(facts.st_mode))
+    if (kind == DEVICE_FILE)
         die(EXIT_USAGE, "%s is a terminal or a device; give a file or a pipe", f->path);
-    if (S_ISREG(facts.st_mode))
-        f->size_bytes = (uint64_t)facts.st_size;
-    else
+    if (kind == PIPED_FILE)
         spool(f);
 }
 
 static void read_at(const array_file *f, uint64_t offset_bytes, size_t size_bytes, void *to)
 {
     for (size_t done = 0; done < size_bytes;) {
-        const ssize_t got = pread(f->descriptor, (char *)to + done, size_bytes - done, (off_t)(offset_bytes + done));
+        const int64_t got = read_some_at(f->descriptor, (char *)to + done, size_bytes - done, offset_bytes + done);
         if (got < 0)
             cannot("read", f);
         if (got == 0)
@@ -192,5 +182,5 @@ void close_input(array_file *f)
 {
     close_column_major(f->boxes);
     json_decref(f->metadata);
-    close(f->descriptor);
+    close_file(f->descriptor);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_TEXT_BYTES = 1 << 30, UNCONVERTED_BYTES = 1 << 16 };
 
@@ -30,9 +29,10 @@ void open_stream(input *in, const char *path, const char *encoding, size_t block
                 encoding);
         in->unconverted = must_have(malloc(UNCONVERTED_BYTES));
     }
-    in->file = piped ? gzdopen(STDIN_FILENO, "rb") : gzopen(path, "rb");
-    if (!in->file)
+    const int descriptor = open_to_read(piped ? NULL : path);
+    if (descriptor < 0)
         die(EXIT_USAGE, "cannot read %s: %s", in->name, strerror(errno));
+    in->file = must_have(gzdopen(descriptor, "rb"));
     gzbuffer(in->file, 1 << 16);
     in->start_bytes = unpack(in, in->start, sizeof in->start);
 }

@@ -1,6 +1,5 @@
 #include "plain_rows.h"
 
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -119,11 +118,11 @@ typedef struct {
     const plain_reader *reader;
     const char *next, *end;
     uint64_t row;
-    pthread_t thread;
+    isorand_thread thread;
     bool has_thread;
 } share;
 
-static void *take_share(void *context)
+static void take_share(void *context)
 {
     share *s = context;
     const plain_reader reader = *s->reader;
@@ -133,7 +132,6 @@ static void *take_share(void *context)
         line = after;
     s->next = line;
     s->row = row;
-    return NULL;
 }
 
 /* Each thread supposes that every line before its own is a row. Its work counts only if that proves true. */
@@ -150,11 +148,11 @@ uint64_t take_plain_rows(const plain_reader *p, char **next, const char *end, un
         shares[j] = (share){p, before->end, end, .row = before->row + count_lines(before->next, before->end)};
     }
     for (size_t j = 1; j < count; j++)
-        shares[j].has_thread = pthread_create(&shares[j].thread, NULL, take_share, &shares[j]) == 0;
+        shares[j].has_thread = isorand_start_thread(&shares[j].thread, take_share, &shares[j]);
     bool unbroken = true;
     for (share *s = shares; s < shares + count; s++) {
         if (s->has_thread)
-            pthread_join(s->thread, NULL);
+            isorand_join_thread(&s->thread);
         else if (unbroken)
             take_share(s);
         if (unbroken) {

@@ -1,5 +1,4 @@
 #include <isorand/analysis.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -187,9 +186,8 @@ void read_table(table *t)
         die(EXIT_USAGE, "--pos-label is for a statistic of classes");
     if (t->groups.count > MAX_GROUPS)
         die(EXIT_USAGE, "--groups names more than %d groups, which is the limit", MAX_GROUPS);
-    cpu_set_t processors;
     if (t->threads == 0)
-        t->threads = sched_getaffinity(0, sizeof processors, &processors) == 0 ? (unsigned)CPU_COUNT(&processors) : 1;
+        t->threads = isorand_processor_count();
     t->threads = (unsigned)min_u64(t->threads, MAX_READING_THREADS);
     input in;
     open_stream(&in, o->path, o->encoding, (size_t)t->threads << 20);

@@ -1,7 +1,7 @@
 /* The caller's rounding mode, flush-to-zero and traps must not reach our float code, our threads or a driver's.
  * The work between the two calls belongs in a function that is not inlined: compilers move arithmetic past them. */
-#ifndef ISORAND_BACKEND_FLOAT_MODE_H
-#define ISORAND_BACKEND_FLOAT_MODE_H
+#ifndef ISORAND_PLATFORM_FLOAT_MODE_H
+#define ISORAND_PLATFORM_FLOAT_MODE_H
 
 #if defined(__x86_64__)
 /* fegetenv and fesetenv would cost more than a small call does. Our arithmetic follows MXCSR, but glibc's printf and
