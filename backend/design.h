@@ -17,7 +17,7 @@ typedef struct {
     const isorand_product_digit *digits;
     const uint32_t *rule_data; /* as the rule's header in weights/ says; or NULL */
     uint64_t rule_data_count;
-    const uint64_t *running_sums; /* for a CPU's blocks: of each lane, before each unit and after the last; or NULL */
+    const uint64_t *running_sums; /* for blocks: of each lane, before each unit and after the last; or NULL */
     /* Lane l of unit u is limbs[u * unit_step + l * lane_step]. ISORAND_LIMB_PADDING more can be read past the end. */
     const uint32_t *limbs;
     size_t unit_step, lane_step;

@@ -92,7 +92,7 @@ static isorand_status fill(isorand_gpu *gpu, const isorand_plan *plan, uint64_t 
 
 static isorand_status run_on_device(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out)
 {
-    return plan->sort_rounds > 0 ? isorand_gpu_sort(gpu, plan, chunk, out) : fill(gpu, plan, chunk, out);
+    return plan->sort_rounds > 0 ? isorand_gpu_sort(gpu, plan, chunk, NULL, out) : fill(gpu, plan, chunk, out);
 }
 
 static isorand_status run_through_staging(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, char *out)

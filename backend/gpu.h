@@ -51,8 +51,9 @@ isorand_status isorand_gpu_run_packed(isorand_gpu *gpu, const isorand_plan *plan
 /* The chunk in force, given the caller's: the work of a launch, in elements of an ordinary fill. */
 uint64_t isorand_gpu_chunk(const isorand_gpu *gpu, uint64_t chunk);
 
-/* For the other files of the launch layer. */
-isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out);
+/* For the other files of the launch layer. `strata` is NULL, or the data of weights/strata.h for a plan of v1. */
+isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, const isorand_mem *strata,
+                                isorand_mem out);
 /* The same into host memory, a piece at a time, for replicates that pass the budget. */
 isorand_status isorand_gpu_sort_to_host(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, void *out);
 /* Prepares the launch's kernel and sets its group size. */

@@ -26,12 +26,21 @@ static isorand_status download(const isorand_gpu_design *loaded, size_t offset_b
                : ISORAND_OK;
 }
 
+static size_t table_bytes_of(const isorand_gpu_route *route)
+{
+    const size_t rows = route->pack.kernel ? route->job.padded_units : route->tile_units;
+    return route->job.row_bytes * (rows + route->has_running_sums);
+}
+
 static isorand_status upload_tile(isorand_gpu_design *loaded, int buffer, uint32_t first_unit)
 {
     isorand_study_job *job = &loaded->route.job;
     const size_t lanes = job->design.lanes;
     job->first_unit = first_unit;
     job->held_units = (uint32_t)isorand_min(job->design.units - first_unit, loaded->route.tile_units);
+    if (loaded->route.has_running_sums)
+        return upload(loaded, loaded->study.design->running_sums,
+                      view_of(loaded, buffer, 0, table_bytes_of(&loaded->route)));
     return upload(loaded, loaded->study.design->limbs + first_unit * lanes,
                   view_of(loaded, buffer, 0, sizeof(uint32_t) * job->held_units * lanes));
 }
@@ -67,9 +76,13 @@ static isorand_status run_groups(isorand_gpu_design *loaded, const isorand_gpu_s
 
 static isorand_status run_step(isorand_gpu_design *loaded, const isorand_gpu_step *step)
 {
-    return step->kernel ? run_groups(loaded, step, isorand_div_up(loaded->route.job.replicates, step->tile_replicates),
-                                     TABLE, WEIGHTS)
-                        : ISORAND_OK;
+    isorand_study_job *job = &loaded->route.job;
+    if (!step->kernel)
+        return ISORAND_OK;
+    job->ends_runs = step == &loaded->route.end_runs;
+    return run_groups(loaded, step,
+                      isorand_div_up(job->replicates + job->first_replicate % step->grain, step->tile_replicates),
+                      TABLE, WEIGHTS);
 }
 
 static isorand_status clear(isorand_gpu_design *loaded, int buffer, size_t size_bytes)
@@ -109,6 +122,7 @@ static isorand_status load_lists(isorand_gpu_design *loaded)
         {design->orders, design->job.orders * sizeof(isorand_order), &job->orders_at},
         {design->digits, design->digits ? design->job.lanes * sizeof(isorand_product_digit) : 0, &job->digits_at},
         {loaded->bounds, loaded->bounds ? design->job.lanes * sizeof(isorand_bounds) : 0, &job->bounds_at},
+        {design->rule_data, design->rule_data_count * sizeof(uint32_t), &job->rule_data_at},
         {design->scans, design->job.scans * sizeof(isorand_scan), &job->scans_at},
         {design->scan_data, design->scan_data_count * sizeof(uint32_t), &job->scan_data_at},
         {design->order_units, design->order_unit_count * sizeof(uint32_t), &job->order_units_at}};
@@ -132,15 +146,14 @@ static isorand_status load(isorand_gpu_design *loaded)
     isorand_gpu_route *route = &loaded->route;
     TRY(isorand_gpu_plan_route(loaded->gpu, &loaded->study, route));
     const size_t lanes = loaded->job.lanes, batch = loaded->batch = route->batch;
-    const size_t table_bytes =
-        sizeof(uint32_t) * lanes * (route->pack.kernel ? route->job.padded_units : route->tile_units);
+    const size_t table_bytes = table_bytes_of(route);
     if (loaded->study.tallies)
         route->job.undecided_room = loaded->undecided_room =
             (uint32_t)isorand_max(isorand_min(isorand_min(lanes * batch, MOST_UNDECIDED),
                                               gpu->budget_bytes / (2 * sizeof(isorand_undecided))),
                                   lanes);
     route->job.indices_at = weight_bytes(route, loaded->batch) / sizeof(uint32_t);
-    route->job.totals_at = route->job.indices_at + (route->sorts ? batch * loaded->job.units : 0);
+    route->job.totals_at = route->job.indices_at + batch * isorand_gpu_index_words(route);
     const size_t sizes[ISORAND_MAX_BUFFERS] = {
         [TABLE] = table_bytes,
         [WEIGHTS] =
@@ -195,16 +208,21 @@ static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t
 {
     isorand_gpu_route *route = &loaded->route;
     const isorand_plan plan = isorand_permutation_plan(&loaded->job, first, count);
+    const isorand_mem strata = view_of(loaded, LISTS, sizeof(uint32_t) * route->job.rule_data_at, 0);
     route->job.first_replicate = first;
     route->job.first_key = plan.job.first;
     route->job.replicates = count;
     if (route->sorts)
         TRY(isorand_gpu_sort(
-            loaded->gpu, &plan, loaded->study.chunk,
+            loaded->gpu, &plan, loaded->study.chunk, loaded->study.design->rule_data ? &strata : NULL,
             view_of(loaded, WEIGHTS, sizeof(uint32_t) * route->job.indices_at, sizeof(uint32_t) * plan.job.count)));
-    if (route->weigh.kernel)
+    if (route->end_runs.kernel)
+        TRY(clear(loaded, WEIGHTS, sizeof(uint32_t) * route->job.totals_at));
+    else if (route->weigh.kernel)
         TRY(clear(loaded, WEIGHTS, weight_bytes(route, count)));
     TRY(run_step(loaded, &route->weigh));
+    if (route->weigh.kernel)
+        TRY(run_step(loaded, &route->end_runs));
     if (route->job.joins || loaded->study.tallies)
         TRY(clear(loaded, RECORDS, record_bytes(loaded, count)));
     for (uint32_t unit = 0; unit < loaded->job.units; unit += route->tile_units) {
@@ -212,6 +230,8 @@ static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t
             TRY(upload_tile(loaded, TABLE, unit));
         TRY(run_step(loaded, &route->sum));
     }
+    if (route->has_running_sums)
+        TRY(run_step(loaded, &route->end_runs));
     TRY(run_step(loaded, &route->select));
     TRY(run_step(loaded, &route->count));
     TRY(run_step(loaded, &route->total));

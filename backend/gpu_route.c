@@ -3,6 +3,8 @@
 #include <math.h>
 
 #include "sort.h"
+#include "weights/blocks.h"
+#include "weights/poisson.h"
 
 enum {
 #define STUDY(name, ...) INDEX_##name,
@@ -15,7 +17,9 @@ _Static_assert(offsetof(isorand_study_job, order_units_at) + 4 == sizeof(isorand
                "Mesa refuses a padded argument");
 
 static const struct {
-    int step, rule, sink;
+    int step;
+    isorand_rule rule;
+    int sink;
     uint32_t quads;
     isorand_gpu_kernel kernel;
 } kernels[] = {
@@ -32,6 +36,9 @@ static const struct {
 /* Work, from counts of NVIDIA's instructions at some 1.3 to a lane. */
 enum {
     DRAW_WORK = 12,
+    RUN_WORK = 40,
+    POWER_WORK = 5,   /* for each step of the search for a run's length */
+    OCTET_WORK = 128, /* for a unit's Poisson weights in eight replicates */
     PAIR_WORK = 4,
     KEY_WORK = 24,
     INDEX_WORK = 4,
@@ -53,8 +60,10 @@ enum {
     LEAST_ITEM_PLACES = 128,  /* fewer would not repay a work-item's start */
     LEAST_WHOLE_UNITS = 1024, /* fewer would not repay a group for each replicate */
     USUAL_LIMBS = 3,          /* of a double */
+    PART_UNITS = 64,          /* of a run, that one work-item weighs */
+    WALK_DEVIATIONS = 8,      /* further than any replicate's number of runs is from the expected */
     MOST_WHOLE_FOLDS = 64,
-    MOST_NARROW_QUADS = 16, /* a wider row is worth keeping the weights for */
+    MOST_MULTIPLIED_QUADS = 16, /* a wider row fills a group of the byte product */
     MOST_BAND_KEYS = 2048,
     MOST_ITEM_KEYS = 8192,
     MOST_TALLIED_UNITS = 1 << 16,
@@ -69,7 +78,7 @@ typedef struct {
     const isorand_gpu_study *study;
     const isorand_resample_job *design;
     isorand_gpu_route *route;
-    int rule;
+    isorand_rule rule;
     uint64_t launch_work, local_bytes;
     uint64_t replicates; /* the most in a batch, before its shape is known */
     isorand_status status;
@@ -90,28 +99,52 @@ static uint32_t used_quads(const isorand_design *design)
     return (uint32_t)isorand_div_up(isorand_max(design->used_lanes, 1), ISORAND_QUAD);
 }
 
-static int rule_of(const isorand_resample_job *design)
+/* With no default, a new draw does not compile without a warning; and no kernel serves RULE_NONE. */
+static isorand_rule rule_of(const isorand_resample_job *design)
 {
-    static const int rules[] = {
-        [DRAW_COUNTS] = RULE_BOOTSTRAP, [DRAW_SWAPS] = RULE_SWAPS,        [DRAW_SPLIT] = RULE_SPLIT,
-        [DRAW_CHOICES] = RULE_CHOICES,  [DRAW_GROUPS] = RULE_PERMUTATION, [DRAW_PAIRINGS] = RULE_PAIRINGS};
-    return rules[design->draw];
+    switch ((isorand_draw)design->draw) {
+    case DRAW_COUNTS: return RULE_BOOTSTRAP;
+    case DRAW_BLOCKS: return RULE_BLOCKS;
+    case DRAW_POISSON: return RULE_POISSON;
+    case DRAW_SWAPS: return RULE_SWAPS;
+    case DRAW_SPLIT: return RULE_SPLIT;
+    case DRAW_CHOICES: return RULE_CHOICES;
+    case DRAW_STRATA_SPLIT:
+    case DRAW_GROUPS:
+    case DRAW_STRATA_GROUPS: return RULE_PERMUTATION;
+    case DRAW_PAIRINGS: return RULE_PAIRINGS;
+    }
+    return RULE_NONE;
 }
 
-static uint32_t places_of(const isorand_resample_job *design, int rule)
+uint32_t isorand_expected_runs(const isorand_design *design)
 {
+    const uint32_t *rule = design->rule_data, units = design->job.units;
+    return (uint32_t)isorand_max(rule[BLOCKS_POWER_COUNT] ? isorand_high((uint64_t)units * (0 - rule[BLOCKS_POWERS]))
+                                                          : units / rule[BLOCKS_LEAST_LENGTH],
+                                 1);
+}
+
+static uint32_t places_of(const isorand_design *whole, isorand_rule rule)
+{
+    const isorand_resample_job *design = &whole->job;
+    if (rule == RULE_BLOCKS)
+        return isorand_expected_runs(whole);
     if (rule == RULE_SWAPS)
         return design->units / 2;
     if (rule == RULE_CHOICES)
         return design->chosen;
-    return rule == RULE_PERMUTATION && design->draw == DRAW_SPLIT ? design->chosen : design->units;
+    return rule == RULE_PERMUTATION && design->draw < DRAW_GROUPS ? design->chosen : design->units;
 }
 
 /* For each place, without the adding of rows. Pairings multiply numbers of `limbs` limbs. */
-static uint64_t rule_work(const isorand_resample_job *design, int rule, uint64_t limbs)
+static uint64_t rule_work(const isorand_design *design, isorand_rule rule, uint64_t limbs)
 {
     switch (rule) {
-    case RULE_BOOTSTRAP: return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->segments / isorand_max(design->units, 1);
+    case RULE_BOOTSTRAP:
+        return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->job.segments / isorand_max(design->job.units, 1);
+    case RULE_BLOCKS: return RUN_WORK + POWER_WORK * (uint64_t)design->rule_data[BLOCKS_POWER_COUNT];
+    case RULE_POISSON: return OCTET_WORK / POISSON_REPLICATES_PER_BLOCK;
     case RULE_SWAPS: return PAIR_WORK;
     case RULE_CHOICES: return 2 * DRAW_WORK;
     case RULE_SPLIT: return KEY_WORK;
@@ -120,13 +153,19 @@ static uint64_t rule_work(const isorand_resample_job *design, int rule, uint64_t
     }
 }
 
+/* A wider row is worth keeping the weights for. Poisson weights are dear, and a pass sums only one quad. */
+static uint32_t most_narrow_quads(isorand_rule rule)
+{
+    return rule == RULE_BLOCKS ? UINT32_MAX : rule == RULE_POISSON ? 2 : MOST_MULTIPLIED_QUADS;
+}
+
 static uint64_t place_work_of(const planner *p)
 {
     const isorand_product_digit *digits = p->study->design->digits;
     uint64_t limbs = 1;
     for (size_t lane = 0; digits && lane < p->design->lanes; lane++)
         limbs = isorand_max(limbs, digits[lane].limbs);
-    return rule_work(p->design, p->rule, limbs);
+    return rule_work(p->study->design, p->rule, limbs);
 }
 
 static uint64_t largest_bin(const isorand_design *design)
@@ -149,8 +188,7 @@ static uint64_t walk_work(const isorand_design *design)
  */
 static bool begin_step(planner *p, isorand_gpu_step *step, int kind, int sink, uint32_t quads, uint32_t wanted)
 {
-    const int rule =
-        kind == STUDY_GATHER || kind == STUDY_PAIR || kind == STUDY_WHOLE || kind == STUDY_WEIGH ? p->rule : RULE_NONE;
+    const isorand_rule rule = kind >= STUDY_GATHER && kind <= STUDY_WEIGH ? p->rule : RULE_NONE;
     for (size_t k = 0; k < STUDY_KERNELS && p->status == ISORAND_OK; k++) {
         if (kernels[k].step != kind || kernels[k].rule != rule || kernels[k].sink != sink || kernels[k].quads != quads)
             continue;
@@ -159,7 +197,7 @@ static bool begin_step(planner *p, isorand_gpu_step *step, int kind, int sink, u
         wanted = p->gpu->tuning.group_size ? p->gpu->tuning.group_size : wanted;
         const uint32_t group =
             power_below(isorand_min(isorand_min(wanted, launch.group_size), p->local_bytes / ISORAND_FOLD_BYTES));
-        *step = (isorand_gpu_step){launch.kernel, {1, 1, 1, 1}, group, group * ISORAND_FOLD_BYTES, 1, 1, 0};
+        *step = (isorand_gpu_step){launch.kernel, {1, 1, 1, 1}, group, group * ISORAND_FOLD_BYTES, 1, 1, 1, 0};
         return p->status == ISORAND_OK;
     }
     return false;
@@ -221,9 +259,57 @@ static bool needs_weights(const isorand_resample_job *design)
     return design->orders > 0 || design->scans > 0;
 }
 
+static uint64_t most_table_bytes(const isorand_gpu *gpu)
+{
+    return isorand_max(isorand_min(4 * gpu->budget_bytes, gpu->facts.max_alloc_bytes), gpu->budget_bytes);
+}
+
+static uint64_t running_sum_bytes(const isorand_resample_job *design)
+{
+    return sizeof(uint64_t) * design->lanes * ((uint64_t)design->units + 1);
+}
+
 static bool table_is_whole(const planner *p)
 {
     return p->route->tile_units == p->design->units;
+}
+
+/* Shapes a step whose work-items have eight replicates each. */
+static bool plan_octets(const planner *p, isorand_gpu_step *step, uint64_t units)
+{
+    enum { OCTET = POISSON_REPLICATES_PER_BLOCK };
+    planner of_octets = *p;
+    of_octets.replicates = isorand_div_up(p->replicates, OCTET);
+    divide_places(&of_octets, step, units, OCTET_WORK + OCTET * ISORAND_QUAD);
+    step->group_work += (uint64_t)step->group_size * OCTET * ITEM_WORK;
+    step->tile_replicates *= OCTET;
+    step->grain = OCTET;
+    return true;
+}
+
+static bool plan_poisson_sums(planner *p)
+{
+    isorand_gpu_step *step = &p->route->sum;
+    if (needs_weights(p->design) || !table_is_whole(p) ||
+        !begin_step(p, step, STUDY_OCTETS, SINK_ROWS, 1, ISORAND_GPU_GROUP))
+        return false;
+    step->shape.bins = p->design->bins;
+    step->passes = p->route->job.used_quads;
+    return plan_octets(p, step, largest_bin(p->study->design));
+}
+
+/* One work-item ends a replicate's runs. That is within the limit of Mesa's CPU device only up to some length. */
+static bool plan_end_runs(planner *p, const isorand_gpu_step *first, uint64_t run_work)
+{
+    isorand_gpu_step *step = &p->route->end_runs;
+    const bool varies = p->study->design->rule_data[BLOCKS_POWER_COUNT] > 0;
+    const uint64_t runs = 2 + (varies ? WALK_DEVIATIONS * (uint64_t)sqrt(p->route->job.places) : 0);
+    *step = *first;
+    step->shape.slices = 1;
+    step->shape.abreast = step->tile_replicates = step->group_size;
+    step->group_work =
+        isorand_min(step->group_size, p->replicates) * runs * run_work + (uint64_t)step->group_size * ITEM_WORK;
+    return p->gpu->facts.info.is_gpu || runs * (run_work - RUN_WORK) / ISORAND_QUAD <= MOST_ITEM_WORK;
 }
 
 static bool plan_gather(planner *p, int sink)
@@ -234,6 +320,10 @@ static bool plan_gather(planner *p, int sink)
     const uint32_t quads = all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 ? 2 : 1;
     const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
     const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * quads;
+    if (p->rule == RULE_POISSON)
+        return sink == SINK_ROWS && plan_poisson_sums(p);
+    if (p->rule == RULE_BLOCKS && (!design->running_sums || running_sum_bytes(p->design) > most_table_bytes(p->gpu)))
+        return false;
     if (needs_weights(p->design) || row_bytes > p->local_bytes || !(table_is_whole(p) || p->rule == RULE_PERMUTATION) ||
         !begin_step(p, step, STUDY_GATHER, sink, quads,
                     p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
@@ -245,7 +335,7 @@ static bool plan_gather(planner *p, int sink)
         return fit_split(p, step, 0, place_work);
     divide_places(p, step, isorand_min(largest_bin(design), p->route->job.places), place_work);
     step->group_work += row_bytes / 4;
-    return true;
+    return p->rule != RULE_BLOCKS || plan_end_runs(p, step, place_work);
 }
 
 static bool plan_pairings(planner *p)
@@ -286,13 +376,20 @@ static bool plan_whole(planner *p)
 static bool plan_weigh(planner *p)
 {
     isorand_gpu_step *step = &p->route->weigh;
+    if (p->rule == RULE_POISSON)
+        return begin_step(p, step, STUDY_OCTETS, SINK_WEIGHTS, 0, ISORAND_GPU_GROUP) &&
+               plan_octets(p, step, p->design->units);
     if (!begin_step(p, step, STUDY_WEIGH, SINK_WEIGHTS, 0,
                     p->rule == RULE_SPLIT ? group_for_one_replicate(p) : ISORAND_GPU_GROUP))
         return false;
     if (p->rule == RULE_SPLIT)
         return fit_split(p, step, 0, KEY_WORK);
-    divide_places(p, step, p->route->job.places, place_work_of(p) + ISORAND_QUAD);
-    return true;
+    const uint32_t places = p->route->job.places;
+    const uint64_t run_units = p->rule == RULE_BLOCKS ? isorand_div_up(p->design->units, places) : 1;
+    const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * isorand_div_up(isorand_min(run_units, PART_UNITS), 4);
+    step->passes = p->route->job.run_parts = (uint32_t)isorand_div_up(run_units, PART_UNITS);
+    divide_places(p, step, places, place_work);
+    return p->rule != RULE_BLOCKS || plan_end_runs(p, step, place_work);
 }
 
 static bool plan_multiply(planner *p)
@@ -402,23 +499,23 @@ static bool plan_way(planner *p, uint32_t way)
 }
 
 /* Tries the ways in the order of their counted cost. A gather makes the draws again for each two quads of a row. */
-static bool plan_rule(planner *p, int rule)
+static bool plan_rule(planner *p, isorand_rule rule)
 {
     const uint32_t quads = p->route->job.used_quads;
-    const bool narrow = quads <= MOST_NARROW_QUADS, one_pass = quads <= 2;
+    const bool narrow = quads <= most_narrow_quads(rule), one_pass = quads <= 2;
     const bool repays_weights = needs_weights(p->design) ||
                                 (rule == RULE_BOOTSTRAP && p->design->units >= LEAST_WHOLE_UNITS) ||
                                 (rule == RULE_SPLIT && !one_pass);
     p->rule = rule;
     p->route->sorts = rule == RULE_PERMUTATION || rule == RULE_PAIRINGS;
-    p->route->job.places = places_of(p->design, rule);
+    p->route->job.places = places_of(p->study->design, rule);
     if (rule == RULE_PAIRINGS)
         return plan_pairings(p);
     return plan_way(p, p->gpu->tuning.sums) || (one_pass && plan_way(p, SUMS_LOCAL_ROWS)) ||
            (narrow && repays_weights && plan_way(p, SUMS_LOCAL_WEIGHTS)) ||
            (narrow && (plan_way(p, SUMS_LOCAL_ROWS) || plan_way(p, SUMS_ROWS))) ||
-           ((!narrow || p->study->tallies) && plan_way(p, SUMS_PRODUCT)) || plan_way(p, SUMS_WEIGHTS) ||
-           plan_way(p, SUMS_ROWS);
+           ((quads > MOST_MULTIPLIED_QUADS || p->study->tallies) && plan_way(p, SUMS_PRODUCT)) ||
+           plan_way(p, SUMS_WEIGHTS) || plan_way(p, SUMS_ROWS);
 }
 
 /* A batch is what one launch of its dearest step may do, in the memory that the budget allows. */
@@ -429,7 +526,7 @@ static uint32_t batch_of(const planner *p)
     const uint64_t budget_bytes = p->gpu->budget_bytes, launches = p->study->tallies ? TALLY_LAUNCHES : 1;
     const uint64_t weight_bytes = route->keeps_weights ? route->job.padded_units : 0;
     const uint64_t index_bytes =
-        4 * ((route->sorts ? p->design->units : 0) + (uint64_t)p->design->scans * route->job.scan_room);
+        4 * (isorand_gpu_index_words(route) + (uint64_t)p->design->scans * route->job.scan_room);
     uint64_t batch = isorand_min(p->replicates, budget_bytes / isorand_max(2 * (weight_bytes + index_bytes), 1));
     batch =
         isorand_min(batch, isorand_max(BATCH_WEIGHT_BYTES / isorand_max(weight_bytes, 1), route->sum.tile_replicates));
@@ -448,8 +545,8 @@ static uint32_t tile_units_of(const isorand_gpu *gpu, const isorand_gpu_study *s
 {
     const isorand_resample_job *design = &study->design->job;
     const uint64_t row_bytes = sizeof(uint32_t) * design->lanes, budget_bytes = gpu->budget_bytes;
-    const uint64_t table_bytes = isorand_max(isorand_min(4 * budget_bytes, gpu->facts.max_alloc_bytes), budget_bytes);
-    const bool whole = design->units * row_bytes <= table_bytes || design->draw == DRAW_PAIRINGS || study->tallies;
+    const bool whole =
+        design->units * row_bytes <= most_table_bytes(gpu) || design->draw == DRAW_PAIRINGS || study->tallies;
     return whole ? design->units : (uint32_t)isorand_max(budget_bytes / row_bytes, 1);
 }
 
@@ -465,9 +562,12 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
         .job = {*design, .row_bytes = 4 * design->lanes, .used_quads = used_quads(study->design),
                 .padded_units = (uint32_t)isorand_div_up(design->units, ISORAND_TILE) * ISORAND_TILE},
         .tile_units = tile_units_of(gpu, study)};
+    const uint32_t *rule = study->design->rule_data;
+    const uint64_t key = design->draw == DRAW_POISSON ? isorand_join(rule[POISSON_KEY_HIGH], rule[POISSON_KEY_LOW])
+                                                      : design->stream.seed;
     for (uint32_t round = 0; round < ISORAND_PHILOX_ROUNDS; round++) {
-        route->job.low_keys[round] = isorand_low(design->stream.seed) + round * ISORAND_PHILOX_STEP_0;
-        route->job.high_keys[round] = isorand_high(design->stream.seed) + round * ISORAND_PHILOX_STEP_1;
+        route->job.low_keys[round] = isorand_low(key) + round * ISORAND_PHILOX_STEP_0;
+        route->job.high_keys[round] = isorand_high(key) + round * ISORAND_PHILOX_STEP_1;
     }
     const uint64_t room =
         study->tallies ? UINT32_MAX / design->lanes : isorand_min(gpu->budget_bytes, BATCH_RECORD_BYTES) / (8 * words);
@@ -488,9 +588,11 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
     if (design->scans > 0)
         plan_scans(&p);
     route->keeps_weights = route->weigh.kernel || design->scans > 0;
+    route->has_running_sums = route->end_runs.kernel && !route->weigh.kernel;
+    route->job.row_bytes *= route->has_running_sums ? 2 : 1;
     route->batch = batch_of(&p);
     route->job.joins = route->sum.shape.slices > 1 || p.rule == RULE_PAIRINGS || design->scans > 0 ||
-                       route->tile_units < design->units;
+                       route->has_running_sums || route->tile_units < design->units;
     if (route->job.joins || route->weigh.kernel || route->job.used_quads < design->lanes / ISORAND_QUAD) {
         begin_step(&p, &route->clear, STUDY_CLEAR, SINK_WEIGHTS, 0, SMALL_GROUP);
         route->clear.group_work = (uint64_t)route->clear.group_size * ITEM_WORK;
@@ -505,13 +607,15 @@ bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *j
            (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
 }
 
-double isorand_gpu_replicate_work(const isorand_resample_job *job, uint64_t lanes)
+double isorand_gpu_replicate_work(const isorand_design *design)
 {
-    const int rule = rule_of(job);
-    const double quads = ceil((double)lanes / ISORAND_QUAD), sorting = job->draw >= DRAW_GROUPS ? SORTED_KEY_WORK : 0;
-    const bool keeps_weights = quads > MOST_NARROW_QUADS && job->draw < DRAW_GROUPS;
-    const double passes = keeps_weights ? 1 : ceil(quads / 2);
-    const double rows = keeps_weights ? job->units : places_of(job, rule);
-    return places_of(job, rule) * (sorting + passes * (double)rule_work(job, rule, USUAL_LIMBS)) +
+    const isorand_resample_job *job = &design->job;
+    const isorand_rule rule = rule_of(job);
+    const double quads = used_quads(design), places = places_of(design, rule);
+    const double sorting = rule >= RULE_PERMUTATION ? (double)job->units * SORTED_KEY_WORK : 0;
+    const bool keeps_weights = quads > most_narrow_quads(rule) && job->draw < DRAW_GROUPS;
+    const double passes = keeps_weights ? 1 : rule == RULE_POISSON ? quads : ceil(quads / 2);
+    const double rows = keeps_weights ? job->units : places;
+    return sorting + places * passes * (double)rule_work(design, rule, USUAL_LIMBS) +
            quads * (rows * ISORAND_QUAD + (keeps_weights ? 0 : ITEM_WORK * job->bins));
 }

@@ -14,17 +14,26 @@ typedef struct {
     isorand_study_shape shape;        /* but for its tiles, which depend on the batch */
     uint32_t group_size, local_bytes;
     uint32_t tile_replicates, passes;
+    uint32_t grain;      /* tiles start where the replicate's number is a multiple of this */
     uint64_t group_work; /* the most that one group does */
 } isorand_gpu_step;
 
 /* A batch goes through the sort, if any, and then the steps from `weigh` on. Most routes have only `sum`. */
 typedef struct {
     bool sorts, keeps_weights; /* in global memory */
+    bool has_running_sums;     /* for its table */
     isorand_gpu_step clear, pack, weigh, sum, select, count, total, scan;
-    isorand_study_job job; /* what stays the same from launch to launch */
-    uint32_t batch;        /* the most replicates in one */
-    uint32_t tile_units;   /* the most of the table that the device holds at once */
+    isorand_gpu_step end_runs; /* for blocks: it follows `weigh`, or else `sum`, with the same kernel */
+    isorand_study_job job;     /* what stays the same from launch to launch */
+    uint32_t batch;            /* the most replicates in one */
+    uint32_t tile_units;       /* the most of the table that the device holds at once */
 } isorand_gpu_route;
+
+/* What a replicate keeps from `indices_at` on. */
+static inline uint64_t isorand_gpu_index_words(const isorand_gpu_route *route)
+{
+    return route->sorts ? route->job.design.units : route->end_runs.kernel ? 2 : 0;
+}
 
 typedef struct {
     const isorand_design *design;
@@ -40,6 +49,9 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
 bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk);
 
 /* The work of one replicate, on the route that a large GPU would take. */
-double isorand_gpu_replicate_work(const isorand_resample_job *job, uint64_t lanes);
+double isorand_gpu_replicate_work(const isorand_design *design);
+
+/* The runs of units that a replicate of blocks is expected to have, rounded down; at least 1. */
+uint32_t isorand_expected_runs(const isorand_design *design);
 
 #endif

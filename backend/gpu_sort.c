@@ -39,6 +39,7 @@ typedef struct {
     uint64_t launch_buckets; /* the most work-groups in one launch */
     isorand_sort_job sort;
     uint64_t batch; /* the most replicates in one */
+    void *strata;
     isorand_launch launch;
     void *scratch[ISORAND_MAX_SORT_ROUNDS + 1];
     size_t scratch_count;
@@ -154,17 +155,23 @@ static isorand_status sort_all(sorter *s, const isorand_plan *plan, isorand_mem 
             s->sort.wide_output = last && plan->element_bytes == 8;
             s->sort.has_source = round > 0;
             s->launch.buffers[OUT] = last ? out.handle : earlier[round];
-            s->launch.buffers[SOURCE] = round > 0 ? earlier[round - 1] : s->gpu->tables;
+            s->launch.buffers[SOURCE] = round > 0 ? earlier[round - 1] : s->strata ? s->strata : s->gpu->tables;
             TRY(sort_batch(s));
         }
     }
     return ISORAND_OK;
 }
 
-isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, isorand_mem out)
+isorand_status isorand_gpu_sort(isorand_gpu *gpu, const isorand_plan *plan, uint64_t chunk, const isorand_mem *strata,
+                                isorand_mem out)
 {
     sorter s;
     isorand_status status = set_up(&s, gpu, plan, chunk);
+    if (strata) {
+        s.strata = strata->handle;
+        s.sort.strata_at = (uint32_t)(strata->offset_bytes / sizeof(uint32_t));
+        s.sort.stratum_step = UINT64_MAX / plan->sample_size;
+    }
     if (status == ISORAND_OK)
         status = sort_all(&s, plan, out);
     release_scratch(&s);

@@ -8,7 +8,7 @@
 
 #include <isorand/element/v1.h>
 
-enum {
+typedef enum {
     /* Each unit gets a weight, and a bin is a range of units. */
     DRAW_COUNTS,       /* the bootstrap, segment by segment */
     DRAW_BLOCKS,       /* weights/blocks.h */
@@ -21,7 +21,7 @@ enum {
     DRAW_GROUPS,
     DRAW_STRATA_GROUPS,
     DRAW_PAIRINGS /* each sum is a digit of the products of unit i's lanes and its partner's */
-};
+} isorand_draw;
 
 /* A replicate's weights, a byte for each unit. Counts average 1, and the chance of 256 is below 2^-1400. */
 #if defined(ISORAND_OPENCL_C) || defined(__CUDACC__)

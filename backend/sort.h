@@ -15,6 +15,7 @@ enum { ISORAND_GPU_BUCKET = 2048, ISORAND_GPU_BUCKET_LOAD = ISORAND_GPU_BUCKET /
 /* A GPU sort kernel's parameters, with no padding. `job` makes the keys and says where the output starts. */
 typedef struct {
     isorand_job job;
+    uint64_t stratum_step; /* 0, or for a sort within strata (2^64 - 1) / sample_size */
     uint32_t sample_size, replicates;
     uint32_t buckets;                    /* of one replicate */
     uint32_t first_bucket, pass_buckets; /* those of this pass over the keys */
@@ -22,7 +23,7 @@ typedef struct {
     uint32_t per_group;                  /* short replicates that share a bucket */
     uint32_t wide_output, has_source;
     uint32_t continues; /* whether this pass's output follows the last one's, or starts the buffer */
-    uint32_t unused;
+    uint32_t strata_at; /* where the strata lie in the source, in words (weights/strata.h) */
 } isorand_sort_job;
 
 /* The key's bucket in the high half; its order within the bucket in the low half. */

@@ -8,6 +8,7 @@ enum {
     STUDY_CLEAR,
     STUDY_GATHER,
     STUDY_PAIR,
+    STUDY_OCTETS,
     STUDY_WHOLE,
     STUDY_WEIGH,
     STUDY_MULTIPLY,
@@ -21,7 +22,17 @@ enum {
 };
 
 /* A rule says which units a replicate has. The last two read a permutation that the argsort made. */
-enum { RULE_NONE, RULE_BOOTSTRAP, RULE_SWAPS, RULE_SPLIT, RULE_CHOICES, RULE_PERMUTATION, RULE_PAIRINGS };
+typedef enum {
+    RULE_NONE,
+    RULE_BOOTSTRAP,
+    RULE_BLOCKS,
+    RULE_POISSON,
+    RULE_SWAPS,
+    RULE_SPLIT,
+    RULE_CHOICES,
+    RULE_PERMUTATION,
+    RULE_PAIRINGS
+} isorand_rule;
 
 /* A sink takes what a rule draws: it adds the unit's row to sums in registers, or keeps the unit's weight. */
 enum { SINK_ROWS, SINK_LOCAL_ROWS, SINK_WEIGHTS, SINK_LOCAL_WEIGHTS };
@@ -67,22 +78,24 @@ typedef struct {
     isorand_resample_job design;
     uint64_t first_replicate, first_key; /* of the batch; the key is an index among v1's u64 bits */
     uint64_t cleared;                    /* pieces of 16 bytes */
-    uint64_t indices_at, totals_at;      /* where the permutations and the scans' totals lie among the weights' words */
+    uint64_t indices_at,
+        totals_at; /* among the weights' words: the permutations or blocks' lengths, and scans' totals */
     uint32_t low_keys[ISORAND_PHILOX_ROUNDS], high_keys[ISORAND_PHILOX_ROUNDS]; /* the seed's halves in each round */
     isorand_study_shape shape;
     uint32_t replicates;
     uint32_t first_group; /* of this launch, among its step's */
     uint32_t joins;       /* whether several groups add to one sum, which then starts from zero */
-    uint32_t places;      /* what a rule goes through: draws, pairs, or the start of a permutation */
+    uint32_t places;      /* what a rule goes through: draws, blocks, pairs, or the start of a permutation */
     uint32_t row_bytes, used_quads;
     uint32_t first_unit, held_units;            /* the part of the table that the device holds */
     uint32_t padded_units;                      /* a multiple of ISORAND_TILE: the bytes of one replicate's weights */
     uint32_t local_weights_at;                  /* in bytes, after the space in which a group folds or splits */
     uint32_t band_first, band_width, band_room; /* rules/split.h */
-    uint32_t undecided_room;
+    uint32_t run_parts, ends_runs;              /* rules/blocks.h */
+    uint32_t undecided_room, unused;
     uint32_t scan_room; /* the words for one scan of one replicate: its totals, and at the end its slices' weights */
     /* Where the lists start in their buffer, in words. The segments' ends come first. */
-    uint32_t bin_ends_at, orders_at, digits_at, bounds_at, scans_at, scan_data_at, order_units_at;
+    uint32_t bin_ends_at, orders_at, digits_at, bounds_at, rule_data_at, scans_at, scan_data_at, order_units_at;
 } isorand_study_job;
 
 #endif

@@ -57,8 +57,10 @@ function(isorand_driver name file symbol include_dir)
   set(objects ${objects} PARENT_SCOPE)
 endfunction()
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/*.def)
+file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/weights/*.h backend/*.def)
 list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/scans.h backend/sort.h backend/study_job.h backend/transform.h)
+
+set(ISORAND_CUDA_CARDS 50 60 61 70 75 80 90 100 120 CACHE STRING "The compute capabilities that get machine code")
 
 # Sets `targets` to nvcc's flags for the cards that it lists. Machine code runs on later cards of its own generation, and
 # the PTX serves every newer one.
@@ -66,7 +68,7 @@ function(isorand_cuda_targets targets)
   execute_process(COMMAND ${ISORAND_NVCC} --list-gpu-code OUTPUT_VARIABLE known_cards)
   string(REGEX MATCHALL "sm_[0-9]+" known_cards "${known_cards}")
   set(codes compute_80)
-  foreach(card 50 60 61 70 75 80 90 100 120)
+  foreach(card ${ISORAND_CUDA_CARDS})
     if(sm_${card} IN_LIST known_cards AND card LESS 80)
       list(APPEND flags -gencode=arch=compute_${card},code=sm_${card})
     elseif(sm_${card} IN_LIST known_cards)

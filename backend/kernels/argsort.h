@@ -3,11 +3,16 @@
  * While a replicate has few buckets, each work-group makes all its keys and keeps its own: sort_direct.
  * Longer ones go through global memory: sort_clear, sort_scatter, sort_offsets, sort_buckets.
  * All take the same arguments. `tallies` holds, for each replicate, the sizes of the pass's buckets, their starts
- * in the output, and the start of the next pass. With a `source`, the output is source[index] and not the index. */
+ * in the output, and the start of the next pass. With a `source`, the output is source[index] and not the index.
+ *
+ * A sort within strata squeezes each key into its stratum's share of all keys. The keys then stay evenly spread, and
+ * one sort orders every stratum. */
 #ifndef ISORAND_BACKEND_KERNELS_ARGSORT_H
 #define ISORAND_BACKEND_KERNELS_ARGSORT_H
 
 #include "prefix.h"
+
+#include "../weights/strata.h"
 
 enum { BIN_BITS = 10, BINS = 1 << BIN_BITS };
 
@@ -31,6 +36,45 @@ ISORAND_INLINE uint32_t bin_of(uint64_t item)
     return isorand_high(item) >> (32 - BIN_BITS);
 }
 
+ISORAND_INLINE bool has_strata(int layout, const isorand_sort_job *sort)
+{
+    return layout == LAYOUT_PHILOX_WIDE && sort->stratum_step != 0;
+}
+
+ISORAND_INLINE isorand_strata strata_of(const isorand_sort_job *sort, sort_buffers buffers)
+{
+    return isorand_strata_of(buffers.source + sort->strata_at, sort->sample_size);
+}
+
+/* `inverse` is 0 unless several replicates share the bucket. */
+ISORAND_INLINE uint32_t unit_of_place(const isorand_sort_job *sort, uint32_t place, uint32_t inverse)
+{
+    return place - isorand_short_quotient(place, inverse) * sort->sample_size;
+}
+
+ISORAND_INLINE uint64_t squeezed_key(int layout, const isorand_sort_job *sort, sort_buffers buffers, uint64_t key,
+                                     uint32_t unit)
+{
+    if (!has_strata(layout, sort))
+        return key;
+    const isorand_strata strata = strata_of(sort, buffers);
+    ISORAND_GLOBAL const uint32_t *start = strata.starts + strata.of_unit[unit];
+    return start[0] * sort->stratum_step + isorand_mul_high(key, (start[1] - start[0]) * sort->stratum_step);
+}
+
+ISORAND_INLINE bool item_sorts_before(int layout, const isorand_sort_job *sort, sort_buffers buffers,
+                                      uint64_t first_key, uint32_t inverse, uint64_t a, uint64_t b)
+{
+    if (isorand_high(a) == isorand_high(b) && a != b && has_strata(layout, sort)) {
+        ISORAND_GLOBAL const uint32_t *of_unit = strata_of(sort, buffers).of_unit;
+        const uint32_t stratum_a = of_unit[unit_of_place(sort, isorand_low(a), inverse)];
+        const uint32_t stratum_b = of_unit[unit_of_place(sort, isorand_low(b), inverse)];
+        if (stratum_a != stratum_b)
+            return stratum_a < stratum_b;
+    }
+    return isorand_sorts_before(layout, &sort->job, first_key, a, b);
+}
+
 ISORAND_INLINE void open_bucket(ISORAND_LOCAL bucket_space *space)
 {
     for (uint32_t bin = local_id(); bin < BINS; bin += group_size())
@@ -49,7 +93,7 @@ ISORAND_INLINE void add_item(ISORAND_LOCAL bucket_space *space, uint32_t slot, u
 }
 
 /* Sorts the bucket's items and writes their indices from element `at`. An item's rank is the start of its bin
- * plus the number of smaller items there. `inverse` is 0 unless several replicates share the bucket. */
+ * plus the number of smaller items there. */
 ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_buffers buffers,
                                  ISORAND_LOCAL bucket_space *space, uint32_t size, uint64_t first_key, uint64_t at,
                                  uint32_t inverse)
@@ -75,14 +119,21 @@ ISORAND_INLINE void close_bucket(int layout, const isorand_sort_job *sort, sort_
         uint32_t rank = start;
         for (uint32_t other = start; other < end; other++)
             rank +=
-                isorand_sorts_before(layout, &sort->job, first_key, space->items[space->by_bin[other]], item) ? 1 : 0;
-        uint32_t index = isorand_low(item) - isorand_short_quotient(isorand_low(item), inverse) * sort->sample_size;
+                item_sorts_before(layout, sort, buffers, first_key, inverse, space->items[space->by_bin[other]], item)
+                    ? 1
+                    : 0;
+        uint32_t index = unit_of_place(sort, isorand_low(item), inverse);
+        uint64_t to = at + rank;
+        if (has_strata(layout, sort)) {
+            const uint64_t replicate_start = first_key - sort->job.first + isorand_low(item) - index;
+            to = replicate_start + strata_of(sort, buffers).places[to - replicate_start];
+        }
         if (sort->has_source)
             index = buffers.source[index];
         if (sort->wide_output)
-            ((ISORAND_GLOBAL uint64_t *)buffers.out)[at + rank] = index;
+            ((ISORAND_GLOBAL uint64_t *)buffers.out)[to] = index;
         else
-            ((ISORAND_GLOBAL uint32_t *)buffers.out)[at + rank] = index;
+            ((ISORAND_GLOBAL uint32_t *)buffers.out)[to] = index;
     }
 }
 
@@ -114,9 +165,10 @@ ISORAND_INLINE void sort_direct(int layout, const isorand_sort_job *sort, sort_b
         ISORAND_UNROLL
         for (int k = 0; k < 2; k++) {
             const uint32_t place = isorand_low(places[k]);
-            const uint64_t dealt = isorand_deal(keys[k], sort->buckets);
             if (places[k] >= count)
                 continue;
+            keys[k] = squeezed_key(layout, sort, buffers, keys[k], unit_of_place(sort, place, inverse));
+            const uint64_t dealt = isorand_deal(keys[k], sort->buckets);
             if (sort->buckets == 1)
                 add_item(
                     space, place,
@@ -158,9 +210,12 @@ ISORAND_INLINE void sort_scatter(int layout, const isorand_sort_job *sort, sort_
                   sort->first_task + global_id(), keys, places);
     ISORAND_UNROLL
     for (int k = 0; k < 2; k++) {
-        const uint64_t dealt = isorand_deal(keys[k], sort->buckets);
+        if (places[k] >= sort->sample_size)
+            continue;
+        const uint64_t dealt =
+            isorand_deal(squeezed_key(layout, sort, buffers, keys[k], isorand_low(places[k])), sort->buckets);
         const uint32_t bucket = isorand_high(dealt) - sort->first_bucket;
-        if (places[k] >= sort->sample_size || bucket >= sort->pass_buckets)
+        if (bucket >= sort->pass_buckets)
             continue;
         const uint32_t slot = fetch_add(tallies_of(sort, buffers, group_y()) + bucket, 1u);
         if (slot < ISORAND_GPU_BUCKET)

@@ -7,7 +7,9 @@
 #define ISORAND_BACKEND_KERNELS_STUDY_H
 
 #include "pairings.h"
+#include "poisson.h"
 #include "product.h"
+#include "rules/blocks.h"
 #include "rules/bootstrap.h"
 #include "rules/choices.h"
 #include "rules/permutation.h"
@@ -20,6 +22,7 @@ ISORAND_INLINE void apply_rule(int rule, const study_task *task, uint32_t replic
 {
     switch (rule) {
     case RULE_BOOTSTRAP: draw_bootstrap(task, replicate, places, sink); break;
+    case RULE_BLOCKS: draw_runs(task, replicate, places, sink); break;
     case RULE_SWAPS: draw_swaps(task, replicate, places, sink); break;
     case RULE_SPLIT: draw_split(task, replicate, sink); break;
     case RULE_CHOICES: draw_choices(task, replicate, places, sink); break;
@@ -113,6 +116,7 @@ ISORAND_INLINE void run_study_step(int step, int rule, int kind, uint32_t quads,
     case STUDY_CLEAR: clear(task); break;
     case STUDY_GATHER: gather(rule, kind, quads, task); break;
     case STUDY_PAIR: pair_rows(task); break;
+    case STUDY_OCTETS: draw_octets(kind, task); break;
     case STUDY_WHOLE: whole_replicate(rule, task); break;
     case STUDY_WEIGH: weigh(rule, task); break;
     case STUDY_MULTIPLY: multiply(task); break;
@@ -127,7 +131,8 @@ ISORAND_INLINE void run_study_step(int step, int rule, int kind, uint32_t quads,
 }
 
 /* The most that a work-item may take; more would leave a multiprocessor too few to hide their waits. */
-#define STUDY_REGISTERS(step, quads) (STUDY_##step >= STUDY_PRODUCT ? 256 : (quads) > 1 ? 128 : 64)
+#define STUDY_REGISTERS(step, quads)                                                                                   \
+    (STUDY_##step >= STUDY_PRODUCT ? 256 : (quads) > 1 || STUDY_##step == STUDY_OCTETS ? 128 : 64)
 
 #define STUDY_KERNEL(name, step, rule, kind, quads)                                                                    \
     ISORAND_KERNEL_WITH(STUDY_REGISTERS(step, quads))                                                                  \

@@ -26,14 +26,18 @@ ISORAND_INLINE void fold_quad(const study_task *task, uint64_t *sums)
 }
 
 /* 64-bit atomics are optional. Two 32-bit ones reach the same total in any order. */
+ISORAND_INLINE void add_wide(ISORAND_GLOBAL uint64_t *place, uint64_t sum)
+{
+    const uint32_t before = fetch_add((ISORAND_GLOBAL uint32_t *)place, isorand_low(sum));
+    fetch_add((ISORAND_GLOBAL uint32_t *)place + 1, isorand_high(sum + before));
+}
+
 ISORAND_INLINE void put_sum(const study_task *task, ISORAND_GLOBAL uint64_t *place, uint64_t sum)
 {
-    if (task->job->joins) {
-        const uint32_t before = fetch_add((ISORAND_GLOBAL uint32_t *)place, isorand_low(sum));
-        fetch_add((ISORAND_GLOBAL uint32_t *)place + 1, isorand_high(sum + before));
-    } else {
+    if (task->job->joins)
+        add_wide(place, sum);
+    else
         *place = sum;
-    }
 }
 
 /* Folds a quad into its place in a record. All must call it, those past the last replicate or quad too. */

@@ -52,17 +52,26 @@ ISORAND_INLINE place_range part_of(place_range whole, uint32_t part, uint32_t pa
     return range;
 }
 
-/* isorand_v1_block for the rules. Round keys that a kernel works out for itself would take 18 of a work-item's
- * registers. */
-ISORAND_INLINE isorand_block stream_block(const study_task *task, uint64_t index, uint32_t attempt)
+ISORAND_INLINE ISORAND_GLOBAL const uint32_t *rule_data_of(const study_task *task)
 {
-    const uint64_t substream = task->job->design.stream.substream;
-    isorand_block block = {
-        {isorand_low(index), isorand_high(index), isorand_low(substream), isorand_high(substream) | attempt << 24}};
+    return task->lists + task->job->rule_data_at;
+}
+
+/* Philox under the job's key. Round keys that a kernel works out for itself would take 18 of a work-item's registers.
+ */
+ISORAND_INLINE isorand_block keyed_block(const study_task *task, uint64_t first, uint64_t second)
+{
+    isorand_block block = {{isorand_low(first), isorand_high(first), isorand_low(second), isorand_high(second)}};
     ISORAND_UNROLL
     for (int round = 0; round < ISORAND_PHILOX_ROUNDS; round++)
         isorand_philox4x32_round(block.word, task->job->low_keys[round], task->job->high_keys[round]);
     return block;
+}
+
+/* As isorand_v1_block. */
+ISORAND_INLINE isorand_block stream_block(const study_task *task, uint64_t index, uint32_t attempt)
+{
+    return keyed_block(task, index, task->job->design.stream.substream | isorand_join(attempt << 24, 0));
 }
 
 /* One of `parts` parts of some places. They meet where a block of the bootstrap ends, or a word of swaps, since two

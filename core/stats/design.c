@@ -215,7 +215,7 @@ isorand_status isorand_write_design(isorand_design *d, arena *memory, const isor
         for (uint32_t unit = 0; unit < f->units; unit++)
             table.limbs[unit * d->unit_step + lane * d->lane_step] = lane == 0 ? rows_of(f, unit) : 1;
     TRY(isorand_for_sets(cpu, p, 8 * (uint64_t)f->rows, NULL, w, write_limbs, &table));
-    if (for_cpu_draws && !planes && d->job.draw == DRAW_BLOCKS) {
+    if (d->job.draw == DRAW_BLOCKS && !isorand_cpu_wants_planes(&d->job)) {
         uint64_t *running;
         ARENA_ALLOC(memory, running, ((size_t)f->units + 1) * d->job.lanes);
         isorand_write_running_sums(d, running);

@@ -7,10 +7,12 @@ isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws,
     if (draws->is_exact || dev->kind != DEVICE_AUTO)
         return dev->kind == DEVICE_GPU && !draws->is_exact ? dev : NULL;
     const frame *f = &draws->frame;
-    isorand_resample_job job = {
-        .units = f->units, .chosen = f->group_ends[0], .segments = f->segments, .bins = f->groups};
-    draws->settings->scheme->plan(draws, &job);
-    return isorand_faster_gpu_for_study(dev, &job, lanes, replicates);
+    isorand_design outline = {
+        .job = {.units = f->units, .chosen = f->group_ends[0], .segments = f->segments, .bins = f->groups},
+        .rule_data = draws->rule_data,
+        .used_lanes = (uint32_t)isorand_min(lanes, INT32_MAX)};
+    draws->settings->scheme->plan(draws, &outline.job);
+    return isorand_faster_gpu_for_study(dev, &outline, replicates);
 }
 
 static uint32_t batch_from(const run_request *request, const isorand_gpu_design *loaded, uint64_t done)

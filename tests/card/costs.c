@@ -93,7 +93,7 @@ static void time_choices(isorand_gpu *gpu)
             OK(isorand_read_gpu_tuning(tuning, &gpu->tuning));
             const double taken = time_study(gpu, &design, studies[s].tallies, &kernel);
             printf("%-30s %-19s %-24s %14.2f %13.4f\n", studies[s].name, tuning, kernel, taken,
-                   taken * gpu->facts.compute_units / isorand_gpu_replicate_work(&design.job, design.used_lanes));
+                   taken * gpu->facts.compute_units / isorand_gpu_replicate_work(&design));
         }
         free_design(&design);
     }

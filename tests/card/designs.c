@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "backend/weights/blocks.h"
+#include "backend/weights/poisson.h"
+#include "backend/weights/strata.h"
 #include "cpu/resample.h"
 
 void *zeroed(size_t count, size_t size)
@@ -42,8 +45,8 @@ static void add_orders(isorand_design *d, uint32_t *limbs)
     for (uint32_t j = 0; j < job->orders; j++) {
         const uint32_t bin = j % job->bins, first = bin > 0 ? d->bin_ends[bin - 1] : 0,
                        length = d->bin_ends[bin] - first;
-        const uint32_t complement = job->draw != DRAW_COUNTS && j % 2 == 1, level = 0x12345678u + j * 0x9e3779b9u;
-        const uint32_t taken = job->draw == DRAW_COUNTS ? length : job->draw == DRAW_SPLIT ? job->chosen : length / 2;
+        const uint32_t complement = job->draw >= DRAW_SWAPS && j % 2 == 1, level = 0x12345678u + j * 0x9e3779b9u;
+        const uint32_t taken = job->draw < DRAW_SWAPS ? length : job->draw == DRAW_SWAPS ? length / 2 : job->chosen;
         uint32_t *list = units + d->order_unit_count;
         orders[j] = (isorand_order){(uint32_t)d->order_unit_count,
                                     length,
@@ -85,7 +88,7 @@ static void add_scans(isorand_design *d, uint32_t count)
                                : kind == SCAN_RANKS   ? 7
                                                       : 3 + kind;
         scans[j] = (isorand_scan){kind,
-                                  d->job.draw != DRAW_COUNTS && j % 2 == 1,
+                                  d->job.draw >= DRAW_SWAPS && j % 2 == 1,
                                   at,
                                   entries,
                                   at + entries,
@@ -112,9 +115,52 @@ static void add_scans(isorand_design *d, uint32_t count)
     d->scan_data = data;
 }
 
+static void add_blocks(isorand_design *d, design_recipe r)
+{
+    uint32_t *rule = zeroed(BLOCKS_POWERS + 31, sizeof *rule);
+    rule[BLOCKS_LEAST_LENGTH] = r.is_circular ? r.run : 1;
+    for (double power = r.is_circular ? 0 : 1 - 1.0 / r.run; power >= 0x1p-32; power *= power)
+        rule[BLOCKS_POWERS + rule[BLOCKS_POWER_COUNT]++] = (uint32_t)(power * 0x1p32);
+    d->rule_data = rule;
+    d->rule_data_count = BLOCKS_POWERS + rule[BLOCKS_POWER_COUNT];
+    if (!isorand_cpu_wants_planes(&d->job)) {
+        uint64_t *running = zeroed(((size_t)r.units + 1) * r.lanes, sizeof *running);
+        isorand_write_running_sums(d, running);
+        d->running_sums = running;
+    }
+}
+
+static void add_unit_keys(isorand_design *d)
+{
+    d->rule_data_count = POISSON_UNIT_KEYS + 2 * (uint64_t)isorand_poisson_padded(d->job.units);
+    uint32_t *rule = zeroed(d->rule_data_count, sizeof *rule);
+    fill_words((isorand_array){.op = ISORAND_BITS, .substream = 2}, 0, d->rule_data_count, rule);
+    d->rule_data = rule;
+}
+
+/* Their sizes differ widely, and some may be empty. */
+static void add_strata(isorand_design *d, uint32_t count)
+{
+    const uint32_t n = d->job.units;
+    d->rule_data_count = 2 * (uint64_t)n + count + 2;
+    uint32_t *rule = zeroed(d->rule_data_count, sizeof *rule), *of_unit = rule + 1, *places = of_unit + n,
+             *starts = places + n;
+    rule[0] = count;
+    fill_words((isorand_array){.op = ISORAND_BITS, .substream = 2}, 0, n, of_unit);
+    for (size_t unit = 0; unit < n; unit++) {
+        of_unit[unit] = isorand_high((uint64_t)isorand_high((uint64_t)of_unit[unit] * of_unit[unit]) * count);
+        starts[of_unit[unit] + 2]++;
+    }
+    for (size_t stratum = 0; stratum < count; stratum++)
+        starts[stratum + 2] += starts[stratum + 1];
+    for (uint32_t unit = 0; unit < n; unit++)
+        places[starts[of_unit[unit] + 1]++] = unit;
+    d->rule_data = rule;
+}
+
 isorand_design make_design(design_recipe r)
 {
-    const uint32_t bins = r.bins ? r.bins : 1, strata = r.strata ? r.strata : 1;
+    const uint32_t bins = r.bins ? r.bins : 1, strata = r.strata && r.draw == DRAW_COUNTS ? r.strata : 1;
     uint32_t *limbs = zeroed((size_t)r.units * r.lanes + ISORAND_LIMB_PADDING, sizeof *limbs);
     uint32_t *bin_ends = zeroed(bins, sizeof *bin_ends), *segment_ends = zeroed(bins * strata, sizeof *segment_ends);
     isorand_product_digit *digits = r.draw == DRAW_PAIRINGS ? zeroed(r.lanes, sizeof *digits) : NULL;
@@ -148,15 +194,47 @@ isorand_design make_design(design_recipe r)
     }
     add_orders(&d, limbs);
     add_scans(&d, r.scans);
+    if (r.draw == DRAW_BLOCKS)
+        add_blocks(&d, r);
+    if (r.draw == DRAW_POISSON)
+        add_unit_keys(&d);
+    if (r.draw == DRAW_STRATA_SPLIT || r.draw == DRAW_STRATA_GROUPS)
+        add_strata(&d, r.strata);
     return d;
 }
 
 void free_design(isorand_design *d)
 {
-    const void *const blocks[] = {d->segment_ends, d->bin_ends, d->orders, d->order_units,
-                                  d->digits,       d->limbs,    d->scans,  d->scan_data};
+    const void *const blocks[] = {d->segment_ends, d->bin_ends, d->orders,    d->order_units, d->digits,
+                                  d->limbs,        d->scans,    d->scan_data, d->rule_data,   d->running_sums};
     for (size_t j = 0; j < sizeof blocks / sizeof *blocks; j++)
         free((void *)blocks[j]);
+}
+
+static void draw_blocks(const isorand_design *d, uint64_t replicate, uint32_t *drawn)
+{
+    const uint32_t n = d->job.units, *rule = d->rule_data;
+    uint64_t *words = zeroed(n, sizeof *words);
+    fill_words((isorand_array){.op = ISORAND_BITS, .dtype = ISORAND_U64, .substream = DESIGN_SUBSTREAM}, replicate * n,
+               n, words);
+    for (uint32_t j = 0, place = 0, start, chance; place < n; j++) {
+        uint32_t length = rule[BLOCKS_LEAST_LENGTH], reach = UINT32_MAX;
+        isorand_block_start(words[j], n, &start, &chance);
+        for (uint32_t k = rule[BLOCKS_POWER_COUNT]; k-- > 0;)
+            isorand_block_step(chance, rule[BLOCKS_POWERS + k], k, &reach, &length);
+        for (uint32_t i = 0; i < length && place < n; i++)
+            drawn[place++] = (start + i) % n;
+    }
+    free(words);
+}
+
+static uint32_t poisson_weight(const isorand_design *d, uint64_t replicate, size_t unit)
+{
+    const uint32_t *rule = d->rule_data, *key = rule + POISSON_UNIT_KEYS + unit;
+    isorand_block b = {
+        {key[0], key[isorand_poisson_padded(d->job.units)], isorand_low(replicate / 8), isorand_high(replicate / 8)}};
+    isorand_philox4x32(&b, 1, isorand_join(rule[POISSON_KEY_HIGH], rule[POISSON_KEY_LOW]));
+    return isorand_poisson_weight((uint16_t)(b.word[replicate % 8 / 2] >> replicate % 2 * 16));
 }
 
 /* Gives the unit drawn at each place, and the number of places. */
@@ -164,6 +242,15 @@ static uint32_t draw(const isorand_design *d, uint64_t replicate, uint32_t *draw
 {
     const uint32_t n = d->job.units, pairs = n / 2;
     isorand_array array = {.op = ISORAND_BITS, .substream = DESIGN_SUBSTREAM};
+    if (d->job.draw == DRAW_BLOCKS) {
+        draw_blocks(d, replicate, drawn);
+        return n;
+    }
+    if (d->job.draw == DRAW_POISSON) {
+        for (uint32_t unit = 0; unit < n; unit++)
+            drawn[unit] = unit;
+        return n;
+    }
     if (d->job.draw == DRAW_SWAPS) {
         fill_words(array, replicate * ((pairs + 31) / 32), (pairs + 31) / 32, drawn + pairs);
         for (uint32_t i = 0; i < pairs; i++)
@@ -182,7 +269,9 @@ static uint32_t draw(const isorand_design *d, uint64_t replicate, uint32_t *draw
         array.op = ISORAND_PERMUTATION;
         array.sample_size = n;
         fill_words(array, replicate * n, n, drawn);
-        return d->job.draw == DRAW_SPLIT ? d->job.chosen : n;
+        if (d->rule_data)
+            isorand_deal_within_strata(d->rule_data, n, drawn + n, drawn);
+        return d->job.draw < DRAW_GROUPS ? d->job.chosen : n;
     }
     array.op = ISORAND_INTEGER;
     for (uint32_t j = 0, start = 0; j < d->job.segments; start = d->segment_ends[j++]) {
@@ -230,15 +319,17 @@ static void scan_on_cpu(const isorand_design *d, const uint32_t *weights, uint64
 void plain_record(const isorand_design *d, uint64_t replicate, uint64_t *record)
 {
     const size_t lanes = d->job.lanes;
-    uint32_t *drawn = zeroed(d->job.units, sizeof *drawn), *weights = zeroed(d->job.units, sizeof *weights);
+    uint32_t *drawn = zeroed(3 * (size_t)d->job.units + d->rule_data_count, sizeof *drawn),
+             *weights = zeroed(d->job.units, sizeof *weights);
     const uint32_t places = draw(d, replicate, drawn);
     memset(record, 0, isorand_record_words(&d->job) * sizeof *record);
     for (size_t place = 0, bin = 0; place < places; place++) {
         const uint32_t *row = d->limbs + drawn[place] * lanes;
         bin += place == d->bin_ends[bin];
-        weights[drawn[place]]++;
+        const uint32_t weight = d->job.draw == DRAW_POISSON ? poisson_weight(d, replicate, place) : 1;
+        weights[drawn[place]] += weight;
         for (size_t lane = 0; !d->digits && lane < lanes; lane++)
-            record[bin * lanes + lane] += row[lane];
+            record[bin * lanes + lane] += (uint64_t)weight * row[lane];
         for (size_t lane = 0; d->digits && lane < d->used_lanes; lane += 2 * d->digits->limbs)
             add_products(d->digits->limbs, d->limbs + place * lanes + lane, row + lane, record + lane);
     }

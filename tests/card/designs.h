@@ -11,10 +11,11 @@ enum { DESIGN_SEED = 42, DESIGN_SUBSTREAM = 7 };
 typedef struct {
     uint32_t draw, units;
     uint32_t lanes, unused_lanes;
-    uint32_t bins, strata; /* 0 is 1; strata are of each bin */
+    uint32_t bins, strata; /* 0 is 1; strata are of each bin, but a permutation's are scattered over all */
     uint32_t chosen;       /* 0 is a third */
     uint32_t orders, paired_limbs;
-    uint32_t scans; /* their kinds take turns */
+    uint32_t scans;            /* their kinds take turns */
+    uint32_t run, is_circular; /* the mean length of blocks */
 } design_recipe;
 
 /* These end the program if memory is short or a stream fails. */

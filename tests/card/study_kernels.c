@@ -48,6 +48,11 @@ static const trial small_trials[] = {
     {"product", "", {DRAW_COUNTS, 35, 72, 3, .orders = 5}, 17},
     {"bootstrap_whole", "", {DRAW_COUNTS, 33, 4, .scans = 5}, 2},
     {"multiply", "sums=weights", {DRAW_SWAPS, 2 * 301, 4, .scans = 2}, 1, .chunk = 1024},
+    {"blocks_1", "", {DRAW_BLOCKS, 101, 4, .run = 5}, 7, CARRY},
+    {"blocks_2", "", {DRAW_BLOCKS, 601, 16, 3, .run = 2, .is_circular = true}, 2, .chunk = 1024},
+    {"multiply", "", {DRAW_BLOCKS, 301, 4, .orders = 2, .run = 130}, 5},
+    {"poisson_1", "", {DRAW_POISSON, 53, 8, .bins = 2}, 13},
+    {"multiply", "", {DRAW_POISSON, 31, 12}, 4, CARRY},
     {"swaps_1", "", {DRAW_SWAPS, 2 * 333, 4}, 3, CARRY},
     {"swaps_2", "", {DRAW_SWAPS, 2 * 41, 8}, 7},
     {"swaps_whole", "", {DRAW_SWAPS, 2 * 77, 4, .orders = 2}, 3},
@@ -67,6 +72,8 @@ static const trial small_trials[] = {
     {"tally", "", {DRAW_SWAPS, 20, 8}, 19, TALLIES_OVERFLOW},
     {"permutation_1", "band=0", {DRAW_SPLIT, 101, 4}, 2},
     {"permutation_2", "", {DRAW_GROUPS, 101, 8, .bins = 3}, 2},
+    {"permutation_2", "", {DRAW_STRATA_GROUPS, 101, 8, .bins = 3, .strata = 7}, 3},
+    {"multiply", "", {DRAW_STRATA_SPLIT, 41, 4, .strata = 9, .orders = 2}, 2},
     {"pairings", "", {DRAW_PAIRINGS, 51, 16, 4, .paired_limbs = 3}, 2},
     {"pairings", "", {DRAW_PAIRINGS, 11, 12, 2, .paired_limbs = 5}, 2},
 };
@@ -82,6 +89,10 @@ static const trial large_trials[] = {
     {"multiply", "", {DRAW_COUNTS, 100003, 4, .scans = 5}, 2},
     {"split_whole", "", {DRAW_SPLIT, 9001, 4, .scans = 10}, 3},
     {"product", "", {DRAW_COUNTS, 9001, 68}, 17},
+    {"blocks_1", "", {DRAW_BLOCKS, 300007, 4, .run = 3}, 3},
+    {"multiply", "", {DRAW_BLOCKS, 100003, 4, .orders = 1, .scans = 2, .run = 50000}, 9},
+    {"poisson_1", "", {DRAW_POISSON, 100003, 4}, 9},
+    {"product", "", {DRAW_POISSON, 1001, 68}, 17},
     {"swaps_1", "", {DRAW_SWAPS, 2 * 100003, 4}, 5},
     {"split_1", "", {DRAW_SPLIT, 20001, 4}, 20},
     {"split_1", "band=1", {DRAW_SPLIT, 20001, 4}, 20},
@@ -89,6 +100,8 @@ static const trial large_trials[] = {
     {"split_1", "", {DRAW_SPLIT, 1000003, 4}, 2},
     {"split_whole", "", {DRAW_SPLIT, 20001, 4, .orders = 2}, 5},
     {"tally", "", {DRAW_SPLIT, 200, 1000}, 100, TALLIES, 1 << 14},
+    {"permutation_1", "", {DRAW_STRATA_SPLIT, 5003, 4, .strata = 3}, 3},
+    {"permutation_1", "", {DRAW_STRATA_GROUPS, 300007, 4, .bins = 3, .strata = 100003}, 2},
     {"permutation_1", "", {DRAW_GROUPS, 30011, 4, .bins = 50}, 2},
 };
 
@@ -161,8 +174,8 @@ static void spoil_band(twist twist, isorand_study_job *job)
 
 static void note_kernels(const trial *t, const isorand_gpu_route *route)
 {
-    const isorand_gpu_step steps[] = {route->clear,  route->pack,  route->weigh, route->sum,
-                                      route->select, route->count, route->total, route->scan};
+    const isorand_gpu_step steps[] = {route->end_runs, route->clear, route->pack,  route->weigh, route->sum,
+                                      route->select,   route->count, route->total, route->scan};
     for (size_t j = 0; j < LENGTH(steps); j++)
         if (steps[j].kernel)
             has_run[steps[j].kernel->index - ISORAND_FIRST_STUDY_KERNEL] = true;
@@ -275,13 +288,18 @@ static void run_random_trial(isorand_gpu *gpu)
     r.units += r.draw == DRAW_SWAPS ? r.units % 2 : 0;
     r.paired_limbs = 1 + below(r.lanes / 2);
     r.unused_lanes = r.draw == DRAW_PAIRINGS ? r.lanes % (2 * r.paired_limbs) : below(r.lanes / 2);
-    r.bins = r.draw == DRAW_COUNTS || r.draw == DRAW_GROUPS ? 1 + below(isorand_min(r.units, 4)) : 1;
-    r.strata = r.draw == DRAW_COUNTS && below(2) ? 1 + below(r.units / r.bins) : 1;
+    const bool has_strata = r.draw == DRAW_STRATA_SPLIT || r.draw == DRAW_STRATA_GROUPS;
+    const bool has_lists = r.draw < DRAW_GROUPS && r.draw != DRAW_POISSON;
+    r.bins = r.draw == DRAW_COUNTS || r.draw == DRAW_POISSON || r.draw == DRAW_GROUPS || r.draw == DRAW_STRATA_GROUPS
+                 ? 1 + below(isorand_min(r.units, 4))
+                 : 1;
+    r.run = 1 + below(isorand_min(r.units, 1u << below(12)));
+    r.is_circular = below(2);
+    r.strata = (r.draw == DRAW_COUNTS && below(2)) || has_strata ? 1 + below(r.units / r.bins) : 1;
     r.chosen = 1 + below(r.units - 1);
     r.units = r.draw == DRAW_CHOICES ? r.chosen * (2 + below(5)) : r.units;
-    r.orders =
-        r.draw < DRAW_GROUPS && r.draw != DRAW_CHOICES && below(3) == 0 ? 1 + below(r.lanes - r.unused_lanes) : 0;
-    r.scans = r.draw < DRAW_GROUPS && below(3) == 0 ? 1 + below(10) : 0;
+    r.orders = has_lists && r.draw != DRAW_CHOICES && below(3) == 0 ? 1 + below(r.lanes - r.unused_lanes) : 0;
+    r.scans = has_lists && below(3) == 0 ? 1 + below(10) : 0;
     run_trial(gpu,
               &(trial){NULL, tuning, r, 1 + below(40), below(4) ? PLAIN : CARRY, below(2) ? 0 : 1024u << below(8)});
 }
