@@ -8,11 +8,15 @@
     extern const isorand_serial_loops isorand_serial_##set;                                                            \
     extern const isorand_resample_loops isorand_resample_##set;                                                        \
     extern const isorand_rule_loops isorand_rules_##set;                                                               \
+    extern const isorand_column_loops isorand_column_##set;                                                            \
+    extern const isorand_matrix_loops isorand_matrix_##set;                                                            \
+    extern const isorand_rounding_loops isorand_rounding_##set;                                                        \
     extern const isorand_estimate_loops isorand_estimate_##set;
 #define ENTRY(set, usable)                                                                                             \
     {                                                                                                                  \
 #set, usable, &isorand_rows_##set, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set,           \
-            &isorand_serial_##set, &isorand_resample_##set, &isorand_rules_##set, &isorand_estimate_##set              \
+            &isorand_serial_##set, &isorand_resample_##set, &isorand_rules_##set, &isorand_estimate_##set,             \
+            &isorand_column_##set, &isorand_matrix_##set, &isorand_rounding_##set                                      \
     }
 
 static bool always(void)

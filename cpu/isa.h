@@ -3,6 +3,7 @@
 #define ISORAND_CPU_ISA_H
 
 #include "backend/plan.h"
+#include "matrix_loops.h"
 
 /* Work passes through tiles that stay in the first-level cache. A strided layout's tile has a plane for each lane. */
 enum { ISORAND_TILE_BYTES = 4096, ISORAND_PLANE_BLOCKS = 256, ISORAND_MAX_LANES = 16 };
@@ -142,6 +143,9 @@ typedef struct {
     const isorand_resample_loops *resample;
     const isorand_rule_loops *rules;
     const isorand_estimate_loops *estimate;
+    const isorand_column_loops *column;
+    const isorand_matrix_loops *matrix;
+    const isorand_rounding_loops *rounding;
 } isorand_isa;
 
 /* The instruction sets that this processor has, best first; NULL past the last. */

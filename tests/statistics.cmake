@@ -11,6 +11,7 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(datasets cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/replay_datasets.py $<TARGET_FILE:isorand_cli> cpu opencl)
 endif()
 
+isorand_test(columns cpu test_columns)
 isorand_test(wild cpu test_wild)
 if(NOT ISORAND_SANITIZE)
   isorand_test(quality.wild cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B

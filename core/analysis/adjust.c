@@ -3,25 +3,6 @@
 
 #include "analysis.h"
 
-/* How far a statistic lies to the side that is tested. */
-static double extremity(isorand_alternative alternative, double value)
-{
-    return alternative == ISORAND_TWO_SIDED ? fabs(value) : alternative == ISORAND_LESS ? -value : value;
-}
-
-static void raise_to(isorand_alternative alternative, const double *value, size_t step, uint64_t count, double *maxima)
-{
-    for (uint64_t r = 0; r < count; r++, value += step)
-        maxima[r] = extremity(alternative, *value) > maxima[r] ? extremity(alternative, *value) : maxima[r];
-}
-
-void isorand_raise_maxima(const panel *p, const value_buffer *values, uint64_t count, double *maxima)
-{
-    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
-        raise_to(p->draws->settings->alternative, values_at(values, p, set, values->first), values->replicate_step,
-                 count, maxima);
-}
-
 void isorand_find_own_maxima(isorand_analysis *a, const isorand_own_statistic *own, const isorand_replicates *joined,
                              double *maxima)
 {
@@ -29,8 +10,8 @@ void isorand_find_own_maxima(isorand_analysis *a, const isorand_own_statistic *o
         maxima[r] = -HUGE_VAL;
     for (size_t j = 0; j < own->results; j++) {
         a->results[j].condition = own->conditions ? own->conditions[j] : 1;
-        if (!isnan(own->observed[j]))
-            raise_to(a->settings.alternative, joined->values + j, own->results, joined->count, maxima);
+        for (uint64_t r = 0; r < joined->count && !isnan(own->observed[j]); r++)
+            raise_maximum(a->settings.alternative, joined->values[r * own->results + j], &maxima[r]);
     }
 }
 

@@ -99,6 +99,7 @@ typedef struct {
     isorand_cpu cpu;
     isorand_tally *added; /* to the caller's tallies, once all has gone well */
     watch w;
+    weight_store weights;
     arena memory;
 } pass;
 
@@ -118,7 +119,7 @@ static uint64_t count_for(const pass *all, const panel *p)
 static bool needs_own_values(const pass *all)
 {
     const settings *s = &all->a->settings;
-    return all->dev && !all->given.values && (s->adjust == ADJUST_MAX_T || (all->summarised && !s->scheme->is_test));
+    return all->dev && !all->given.values && all->summarised && !s->scheme->is_test;
 }
 
 static isorand_status place_values(const pass *all, const panel *p, uint64_t count, arena *memory, value_buffer *b)
@@ -131,10 +132,11 @@ static isorand_status place_values(const pass *all, const panel *p, uint64_t cou
                             first,
                             all->a->size.results,
                             1,
-                            true};
+                            true,
+                            all->a->settings.adjust == ADJUST_MAX_T ? all->given.extras : NULL};
         return ISORAND_OK;
     }
-    *b = (value_buffer){NULL, NULL, first, results, count * results, false};
+    *b = (value_buffer){NULL, NULL, first, results, count * results, false, NULL};
     ARENA_ALLOC(memory, b->values, count * results * p->set_count);
     if (has_errors)
         ARENA_ALLOC(memory, b->errors, count * results * p->set_count);
@@ -144,15 +146,13 @@ static isorand_status place_values(const pass *all, const panel *p, uint64_t cou
 static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
 {
     const size_t results = (size_t)p->set_count * p->results_per_set;
-    run_request request = {p, all->given.first, count_for(all, p), .w = &all->w};
+    run_request request = {p, all->given.first, count_for(all, p), .w = &all->w, .weights = &all->weights};
     TRY(place_values(all, p, request.count, memory, &request.values));
     request.gpu = all->dev ? gpu_for(all->a, all->dev, p->draws, all->given.count) : NULL;
     if (all->dev || all->given.tallies)
         ARENA_ALLOC(memory, request.tallies, results);
     if (all->dev)
         TRY(isorand_run_panel(all->dev, &request));
-    if (all->dev && all->a->settings.adjust == ADJUST_MAX_T)
-        isorand_raise_maxima(p, &request.values, request.count, all->given.extras);
     for (size_t j = 0; j < results && request.tallies; j++) {
         if (!all->dev)
             request.tallies[j] = all->given.tallies[place_of(p, j)];
@@ -187,8 +187,8 @@ static isorand_status visit_cohort(pass *all, const cohort *c)
         all->w.panel_columns = isorand_min(step, c->column_count - first);
         all->w.done = 0;
         if (!a->kept.sets)
-            status = isorand_prepare_panel(&own, all->dev ? &all->cpu : NULL, &a->table, c, first,
-                                           (uint32_t)all->w.panel_columns);
+            status = isorand_prepare_panel(&own, all->dev && all->dev->kind != DEVICE_ORACLE ? &all->cpu : NULL,
+                                           &a->table, c, first, (uint32_t)all->w.panel_columns);
         if (status == ISORAND_OK)
             status = visit_panel(all, a->kept.sets ? &a->kept : &own, &own.memory);
         isorand_arena_release(&own.memory);
@@ -196,6 +196,7 @@ static isorand_status visit_cohort(pass *all, const cohort *c)
             status = isorand_report(&all->w);
         all->w.columns_done += all->w.panel_columns;
     }
+    isorand_release_weights(&all->weights);
     return status;
 }
 

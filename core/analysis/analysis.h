@@ -72,8 +72,6 @@ isorand_tally isorand_tally_by_tolerance(const double *valid, size_t valid_count
 
 /* adjust.c */
 
-/* Raises each replicate's largest statistic to those of a panel. */
-void isorand_raise_maxima(const panel *p, const value_buffer *values, uint64_t count, double *maxima);
 void isorand_find_own_maxima(isorand_analysis *a, const isorand_own_statistic *own, const isorand_replicates *joined,
                              double *maxima);
 /* Gives the results their adjusted p-values, if that was asked for. Only max-T needs the maxima. */

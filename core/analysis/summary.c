@@ -70,7 +70,7 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
                                      all->tallies && set->x ? set->rule : ISORAND_TIES_TOLERANCE);
     const size_t valid = (is_test && all->tallies) || set->is_undefined
                              ? 0
-                             : isorand_copy_valid(values_at(all->values, p, set, 0) + part, all->values->replicate_step,
+                             : isorand_copy_valid(values_at(all->values, set, 0) + part, all->values->replicate_step,
                                                   all->count, space->valid);
     isorand_tally tally = {.invalid = all->count};
     if (all->tallies) {
@@ -95,7 +95,7 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
     tally.invalid = all->count - valid;
     isorand_finish_interval(&all->how, space->valid, tally, is_flat, r);
     if (set->second_order && valid > 0) {
-        const double *values = values_at(all->values, p, set, 0);
+        const double *values = values_at(all->values, set, 0);
         isorand_studentize(&all->how, values, error_beside(all->values, values), all->values->replicate_step,
                            all->count, set->observed_error, space->valid, r);
     }

@@ -164,7 +164,7 @@ static isorand_status describe_sets(isorand_design *d, arena *memory, const pane
     return ISORAND_OK;
 }
 
-static isorand_status describe_draws(isorand_design *d, const panel *p)
+isorand_status isorand_describe_draws(isorand_design *d, const panel *p)
 {
     const frame *f = &p->draws->frame;
     const settings *s = p->draws->settings;
@@ -201,7 +201,7 @@ isorand_status isorand_write_design(isorand_design *d, arena *memory, const isor
                                     bool for_cpu_draws, watch *w)
 {
     const frame *f = &p->draws->frame;
-    TRY(describe_draws(d, p));
+    TRY(isorand_describe_draws(d, p));
     TRY(describe_sets(d, memory, p));
     TRY(describe_scans(d, memory, p));
     const bool planes = for_cpu_draws && isorand_cpu_wants_planes(&d->job);

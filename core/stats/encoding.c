@@ -59,6 +59,15 @@ isorand_int128 isorand_decimal_of(const column_set *set, double x, int places)
     return scaled;
 }
 
+double isorand_whole_decimals(const column_set *set)
+{
+    const int places = set->decimal.exponents[0];
+    if (set->rule != ISORAND_TIES_DECIMAL || places < 0 || places >= EXACT_TENS)
+        return 0;
+    const double limit = is_single(set) && set->decimal.width > 0 ? 0x1p22 : 0x1p49;
+    return set->largest * tens[places] < limit ? tens[places] : 0;
+}
+
 /* The decimal rule: finds the places that make every value an integer of at most 10^24, and the largest one's bits. */
 static bool find_places(const column_set *set, int *places, uint32_t *bits)
 {
@@ -84,7 +93,13 @@ static double measure(const column_set *set, size_t first, size_t end, int *expo
 {
     uint64_t largest = 0;
     int lowest = INT_MAX;
-    for (size_t v = first; v < end; v++) {
+    for (size_t v = first; v < end && set->isa; v++) {
+        double size, grain;
+        set->isa->column->measure(set->x[v], frame_of(set)->rows, &size, &grain);
+        lowest = size > 0 && ilogb(grain) < lowest ? ilogb(grain) : lowest;
+        largest = isorand_max(largest, isorand_f64_bits(size));
+    }
+    for (size_t v = first; v < end && !set->isa; v++) {
         for (size_t row = 0, rows = frame_of(set)->rows; row < rows; row++) {
             const uint64_t bits = isorand_f64_bits(fabs(set->x[v][row]));
             const int own = (int)isorand_max(bits >> 52, 1) - 1075 + __builtin_ctzll(bits | UINT64_C(1) << 52);
@@ -205,8 +220,11 @@ isorand_status isorand_encode_terms(const column_set *set, arena *memory, encodi
     ARENA_ALLOC(memory, e->observed_top, ((size_t)f->groups * set->term_count + 2) * w);
     e->observed_bottom = e->observed_top + w;
     e->observed_sums = e->observed_bottom + w;
-    for (size_t group = 0; group < f->groups; group++)
-        BY_WIDTH(w, sum_terms, set, e, start_of(f->group_ends, group), f->group_ends[group],
-                 e->observed_sums + group * set->term_count * w);
+    for (size_t group = 0; group < f->groups; group++) {
+        const uint32_t first = start_of(f->group_ends, group), end = f->group_ends[group];
+        uint64_t *sums = e->observed_sums + group * set->term_count * w;
+        if (!isorand_sum_by_digits(set, e, NULL, first_row_of(f, first), first_row_of(f, end), sums))
+            BY_WIDTH(w, sum_terms, set, e, first, end, sums);
+    }
     return scheme_of(set)->fixes_first_column ? find_product_bands(set, memory, e) : find_bands(set, memory, e);
 }

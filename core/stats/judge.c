@@ -50,15 +50,15 @@ static double standard_error(const totals *t, totals_source *read, const void *c
     return isorand_standard_error(t->set, t->second_order);
 }
 
-void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values, double *error,
+void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, const value_buffer *out,
                    isorand_tally *tallies)
 {
     const column_set *set = t->set;
     const statistic_def *statistic = statistic_of(set);
     const bool is_by_tolerance = set->rule == ISORAND_TIES_TOLERANCE;
-    double own[MAX_VARIABLES];
+    double own[MAX_VARIABLES], *values = values_at(out, set, t->replicate), *error = error_beside(out, values);
     verdict v = VERDICT_INVALID;
-    values = !values && (is_by_tolerance || !statistic->fraction) ? own : values;
+    values = !values && (is_by_tolerance || !statistic->fraction || out->maxima) ? own : values;
     if (!set->is_undefined && set->decimal.width > 0) {
         v = judge_decimals(t, read, context, values);
     } else if (!set->is_undefined) {
@@ -75,6 +75,10 @@ void isorand_judge(totals *t, totals_source *read, const void *context, size_t r
     for (size_t j = 0; j < results; j++) {
         if (values && v == VERDICT_INVALID)
             values[j] = (double)NAN;
+        // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): the statistic has written them
         count_verdict(&tallies[j], is_by_tolerance ? by_tolerance(values[j], set->observed[j], set->tie_reach[j]) : v);
+        if (out->maxima)
+            raise_maximum(set->draws->settings->alternative, values[j], &out->maxima[t->replicate - out->first]);
+        // NOLINTEND(clang-analyzer-core.CallAndMessage)
     }
 }

@@ -11,17 +11,30 @@ typedef struct {
     double *errors; /* for a studentized interval, each value's standard error, laid out alike; otherwise NULL */
     uint64_t first, replicate_step, set_step;
     bool is_by_column;
+    double *maxima; /* for max-T, to be raised to each replicate's statistics, from `first` on; otherwise NULL */
 } value_buffer;
 
-static inline double *values_at(const value_buffer *b, const panel *p, const column_set *set, uint64_t replicate)
+static inline double *values_at(const value_buffer *b, const column_set *set, uint64_t replicate)
 {
-    const uint64_t place = b->is_by_column ? set->column : (uint64_t)(set - p->sets);
+    const uint64_t place = b->is_by_column ? set->column : set->number;
     return b->values ? b->values + (replicate - b->first) * b->replicate_step + place * b->set_step : NULL;
 }
 
 static inline double *error_beside(const value_buffer *b, const double *value)
 {
     return b->errors ? b->errors + (value - b->values) : NULL;
+}
+
+/* How far a statistic lies to the side that is tested. */
+static inline double extremity(isorand_alternative alternative, double value)
+{
+    return alternative == ISORAND_TWO_SIDED ? fabs(value) : alternative == ISORAND_LESS ? -value : value;
+}
+
+/* Adding 0 leaves one kind of zero, so that the order of the columns cannot matter. */
+static inline void raise_maximum(isorand_alternative alternative, double value, double *maximum)
+{
+    *maximum = extremity(alternative, value) > *maximum ? extremity(alternative, value) + 0.0 : *maximum;
 }
 
 static inline void count_verdict(isorand_tally *tally, verdict v)
@@ -51,8 +64,8 @@ static inline verdict by_tolerance(double value, double observed, double toleran
 bool isorand_finish(const totals *t, fraction *exact, double *values);
 /* Fills the totals, whose set and encoding are chosen, with those of a replicate. */
 typedef void totals_source(const void *context, totals *t);
-/* Adds a replicate of the totals' set to its tallies, and writes `values` and `error` unless they are NULL. */
-void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, double *values, double *error,
+/* Adds the totals' replicate of their set to its tallies, and writes what `out` wants of it. */
+void isorand_judge(totals *t, totals_source *read, const void *context, size_t results, const value_buffer *out,
                    isorand_tally *tallies);
 
 /* records.c: judges the records that a device made for consecutive replicates. `tallies` are the panel's. */

@@ -109,11 +109,10 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
             s->scheme->exact->arrange(p->draws, r, slow.indices);
         else
             TRY(s->scheme->oracle(&design, r, slow.indices));
-        for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++) {
-            double *values = values_at(&request->values, p, t->set, r);
-            isorand_judge(t, total_slowly, &slow, p->results_per_set, values, error_beside(&request->values, values),
+        t->replicate = r;
+        for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++)
+            isorand_judge(t, total_slowly, &slow, p->results_per_set, &request->values,
                           request->tallies + (t->set - p->sets) * p->results_per_set);
-        }
     }
     return ISORAND_OK;
 }

@@ -223,8 +223,26 @@ isorand_status isorand_prepare_panel(panel *p, const isorand_cpu *cpu, const iso
     *p = (panel){.draws = &c->draws, .set_count = count, .results_per_set = how.results_per_set};
     ARENA_ALLOC(&p->memory, p->sets, count);
     for (uint32_t j = 0; j < count; j++)
-        p->sets[j] = (column_set){.draws = &c->draws, .column = c->columns[first + j], .is_undefined = true};
+        p->sets[j] = (column_set){.draws = &c->draws,
+                                  .column = c->columns[first + j],
+                                  .number = j,
+                                  .isa = cpu ? cpu->isa : NULL,
+                                  .is_undefined = true};
     TRY(isorand_for_sets(cpu, p, 16 * (uint64_t)c->draws.frame.rows, &p->memory, NULL, prepare_sets, &how));
     assign_lanes(p);
+    return ISORAND_OK;
+}
+
+isorand_status isorand_keep_sets(panel *rest, const panel *p, const bool *is_done)
+{
+    size_t count = 0;
+    for (size_t j = 0; j < p->set_count; j++)
+        count += !is_done[j];
+    *rest = (panel){.draws = p->draws, .results_per_set = p->results_per_set};
+    ARENA_ALLOC(&rest->memory, rest->sets, count);
+    for (size_t j = 0; j < p->set_count; j++)
+        if (!is_done[j])
+            rest->sets[rest->set_count++] = p->sets[j];
+    assign_lanes(rest);
     return ISORAND_OK;
 }

@@ -60,7 +60,9 @@ typedef struct {
 /* The variables behind one result, or one regression. */
 struct column_set {
     const isorand_draws *draws;
-    uint32_t column; /* with ISORAND_EACH, its column in the table */
+    uint32_t column;        /* with ISORAND_EACH, its column in the table */
+    uint32_t number;        /* in the panel that was prepared */
+    const isorand_isa *isa; /* for its preparation; NULL for plain code */
     uint32_t variable_count;
     const double **x; /* in the frame's order; `declare` may put variables of its own here */
 
@@ -120,6 +122,7 @@ typedef struct {
     void *context;
     uint64_t count, done; /* replicates; `done` is of the panel at hand */
     uint64_t columns, columns_done, panel_columns;
+    uint64_t told; /* the most so far, since a panel may go over its replicates twice */
 } watch;
 
 /* panel.c */
@@ -135,6 +138,8 @@ typedef struct {
 /* Prepares `count` of a cohort's columns from number `first` on. After a failure too, its memory must be released. */
 isorand_status isorand_prepare_panel(panel *p, const isorand_cpu *cpu, const isorand_table *table, const cohort *c,
                                      uint32_t first, uint32_t count);
+/* A panel of the sets that are not done. It borrows what they point to, so its statistic must have no lists. */
+isorand_status isorand_keep_sets(panel *rest, const panel *p, const bool *is_done);
 /* Space for the totals of any of the sets. */
 isorand_status isorand_make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count);
 /* Makes the totals those of the data itself. */
@@ -148,9 +153,9 @@ typedef isorand_status set_task(void *context, arena *memory, watch *w, column_s
 isorand_status isorand_for_sets(const isorand_cpu *cpu, const panel *p, uint64_t work_per_set, arena *kept, watch *w,
                                 set_task *task, void *context);
 /* Reports `w->done`; `w` may be NULL. */
-isorand_status isorand_report(const watch *w);
+isorand_status isorand_report(watch *w);
 /* For a long loop: reports whenever `*work`, in nanoseconds or so, has grown enough. */
-static inline isorand_status report_at_times(const watch *w, uint64_t *work, uint64_t more)
+static inline isorand_status report_at_times(watch *w, uint64_t *work, uint64_t more)
 {
     if ((*work += more) < 1 << 25)
         return ISORAND_OK;
@@ -165,6 +170,13 @@ isorand_status isorand_read_numbers(column_set *set, arena *memory);
 /* Gives an encoding its width, its bands and its observed sums. */
 isorand_status isorand_encode_terms(const column_set *set, arena *memory, encoding *e);
 isorand_int128 isorand_decimal_of(const column_set *set, double x, int places);
+/* The power of 10 that makes a set of the decimal rule integers below 2^49 once they are rounded; or else 0. */
+double isorand_whole_decimals(const column_set *set);
+
+/* digits.c: the sums of a lone variable's terms over some rows, times `weights` unless that is NULL. Returns false if
+ * there are no vector loops for them. */
+bool isorand_sum_by_digits(const column_set *set, const encoding *e, const uint8_t *weights, size_t first, size_t end,
+                           uint64_t *sums);
 
 /* sorted_lists.c */
 

@@ -121,10 +121,9 @@ typedef struct {
 
 static void judge_exactly(const batch *b, size_t j, totals *t)
 {
-    double *values = b->values ? b->values + j * b->value_step : NULL;
     t->replicate = b->first + j;
-    isorand_judge(t, read_record, &(record){b->design, b->records + j * b->words}, b->p->results_per_set, values,
-                  error_beside(b->buffer, values), b->tallies);
+    isorand_judge(t, read_record, &(record){b->design, b->records + j * b->words}, b->p->results_per_set, b->buffer,
+                  b->tallies);
 }
 
 /* An estimate's sums must fit doubles, and stay clear of their ends. */
@@ -178,7 +177,7 @@ void isorand_judge_records(const panel *p, const isorand_design *design, const i
                values, NULL,   tallies};
     for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++, b.tallies += p->results_per_set) {
         isorand_estimate_loop *estimate = choose_estimate(t->set, isa);
-        b.values = values_at(values, p, t->set, first);
+        b.values = values_at(values, t->set, first);
         if (estimate)
             judge_by_estimates(&b, count, estimate, t);
         for (size_t j = 0; !estimate && j < count; j++)

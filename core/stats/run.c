@@ -2,7 +2,7 @@
 
 enum { ROUND_WORK = 1 << 26, ENUMERATED_WORDS = 1 << 14, JUDGED_TOGETHER = 64 };
 
-static const uint8_t *weigh(worker *w, uint64_t replicate)
+const uint8_t *isorand_weigh_replicate(worker *w, uint64_t replicate)
 {
     const isorand_draws *draws = w->draws;
     if (w->weighed == replicate + 1)
@@ -20,7 +20,7 @@ static const uint8_t *weigh(worker *w, uint64_t replicate)
 
 static const uint8_t *replay(const totals *t)
 {
-    return weigh((worker *)t, t->replicate);
+    return isorand_weigh_replicate((worker *)t, t->replicate);
 }
 
 /* Finds the order statistics that a GPU gave up on. */
@@ -29,7 +29,7 @@ static void finish_record(worker *w, const isorand_design *d, uint64_t replicate
     for (size_t j = 0; j < d->job.orders && w->status == ISORAND_OK; j++) {
         if (record[(size_t)d->job.bins * d->job.lanes + j] != ISORAND_UNSELECTED)
             continue;
-        const uint8_t *weights = weigh(w, replicate);
+        const uint8_t *weights = isorand_weigh_replicate(w, replicate);
         if (weights)
             isorand_record_orders(d, weights, record);
     }
@@ -149,20 +149,53 @@ static bool judge_all_invalid(const run_request *request)
     for (size_t j = 0; j < results_of(p); j++) {
         request->tallies[j].invalid += request->count;
         for (uint64_t r = request->first; request->values.values && r < request->first + request->count; r++)
-            values_at(&request->values, p, p->sets + j / p->results_per_set, r)[j % p->results_per_set] = (double)NAN;
+            values_at(&request->values, p->sets + j / p->results_per_set, r)[j % p->results_per_set] = (double)NAN;
     }
     return true;
 }
 
-isorand_status isorand_run_panel(isorand_device *dev, const run_request *request)
+static isorand_status run_by_records(isorand_device *dev, const run_request *request)
 {
-    if (request->count == 0 || judge_all_invalid(request))
+    if (judge_all_invalid(request))
         return ISORAND_OK;
     run r = {.request = *request, .cpu = isorand_host_of(dev)};
     const isorand_status status = dev->kind == DEVICE_ORACLE ? isorand_run_on_oracle(request, &r.memory) : run_fast(&r);
     for (unsigned j = 0; j < r.threads; j++)
         isorand_resampler_release(&r.workers[j].resampler);
     isorand_arena_release(&r.memory);
+    return status;
+}
+
+/* What a matrix product leaves is run as a panel of its own. */
+static isorand_status run_columns(isorand_device *dev, const run_request *request, arena *memory, panel *rest)
+{
+    const isorand_cpu cpu = isorand_host_of(dev);
+    run_request others = *request;
+    bool *is_done;
+    ARENA_ALLOC(memory, is_done, request->p->set_count);
+    TRY(isorand_run_as_matrix(&cpu, request, is_done));
+    if (!memchr(is_done, true, request->p->set_count))
+        return run_by_records(dev, request);
+    TRY(isorand_keep_sets(rest, request->p, is_done));
+    others.p = rest;
+    ARENA_ALLOC(memory, others.tallies, rest->set_count);
+    TRY(run_by_records(dev, &others));
+    for (size_t j = 0; j < rest->set_count; j++)
+        add_tally(&request->tallies[rest->sets[j].number], others.tallies[j]);
+    return ISORAND_OK;
+}
+
+isorand_status isorand_run_panel(isorand_device *dev, const run_request *request)
+{
+    if (request->count == 0)
+        return ISORAND_OK;
+    arena memory = {NULL, NULL, 0};
+    panel rest = {.sets = NULL};
+    const isorand_status status = dev->kind == DEVICE_ORACLE || request->gpu || request->p->set_count == 1
+                                      ? run_by_records(dev, request)
+                                      : run_columns(dev, request, &memory, &rest);
+    isorand_arena_release(&rest.memory);
+    isorand_arena_release(&memory);
     if (!request->gpu || !isorand_auto_gives_up(dev, status))
         return status;
     run_request again = *request;

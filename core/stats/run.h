@@ -5,6 +5,14 @@
 #include "core/device.h"
 #include "judge.h"
 
+/* The last weights that a matrix product drew, which serve all of a cohort's panels. All zero is none. */
+typedef struct {
+    struct piece *pieces;
+    size_t piece_count;
+    uint64_t first, count;
+    arena memory;
+} weight_store;
+
 /* What is asked of a device: it adds to the panel's `tallies`. */
 typedef struct {
     const panel *p;
@@ -13,6 +21,7 @@ typedef struct {
     isorand_tally *tallies;
     watch *w;
     isorand_device *gpu; /* from isorand_gpu_for */
+    weight_store *weights;
 } run_request;
 
 /* One thread's space. */
@@ -45,12 +54,20 @@ typedef struct {
 /* run.c */
 isorand_status isorand_run_panel(isorand_device *dev, const run_request *request);
 isorand_status isorand_run_round(run *r, uint64_t first, uint64_t end);
+/* Leaves a replicate's weights in the worker's resampler; NULL if that fails. */
+const uint8_t *isorand_weigh_replicate(worker *w, uint64_t replicate);
 /* The CPU's part of any device's work. */
 isorand_cpu isorand_host_of(isorand_device *dev);
 
 /* design.c: the panel as devices see it. For the CPU's own draws, the limbs lie as it likes them. */
 isorand_status isorand_write_design(isorand_design *design, arena *memory, const isorand_cpu *cpu, const panel *p,
                                     bool for_cpu_draws, watch *w);
+/* Only its weight rule. */
+isorand_status isorand_describe_draws(isorand_design *design, const panel *p);
+
+/* matrix/product.c: runs the sets that suit a matrix product, if any do, and marks them as done. */
+isorand_status isorand_run_as_matrix(const isorand_cpu *cpu, const run_request *request, bool *is_done);
+void isorand_release_weights(weight_store *store);
 
 /* run_gpu.c */
 

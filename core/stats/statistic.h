@@ -13,6 +13,16 @@ typedef struct {
     uint64_t top[MAX_WIDTH], bottom[MAX_WIDTH];
 } fraction;
 
+/* A statistic of one variable that rests on D = first * S1 + second * S2, where S1 and S2 are the groups' sums.
+ * In a test, first > second, and D is 0 where the groups' means are equal. */
+typedef struct {
+    int64_t first, second;
+    uint64_t divisor; /* the statistic is D over this; or it is 0, and the rest holds */
+    /* With Q the squares of all N rows about their mean, and Q1 the first group's part of it, the statistic's fraction
+     * is top * D |D| over total * Q + own * Q1 - drag * (D / N)^2, and isorand_fraction_root gives its value. */
+    isorand_int128 top, total, own, drag;
+} sum_contrast;
+
 struct statistic_def {
     const char *name, *about;
     uint32_t roles, tables;
@@ -47,6 +57,8 @@ struct statistic_def {
     double null_spread;
     /* A loop that gives the very same values for many bootstrap replicates at once. */
     isorand_estimate_loop *(*estimator)(const isorand_isa *isa);
+    /* The statistic as a contrast, for groups of these sizes. Many columns of it are then a matrix product. */
+    sum_contrast (*contrast)(const uint64_t *group_rows);
 };
 
 /* statistics/table.c; NULL past the last. */

@@ -61,12 +61,12 @@ isorand_status isorand_for_sets(const isorand_cpu *cpu, const panel *p, uint64_t
     return status;
 }
 
-isorand_status isorand_report(const watch *w)
+isorand_status isorand_report(watch *w)
 {
     if (!w || !w->progress)
         return ISORAND_OK;
-    const uint64_t done =
-        (uint64_t)(((uint128)w->columns_done * w->count + (uint128)w->panel_columns * w->done) / w->columns);
+    const uint64_t done = w->told = isorand_max(
+        w->told, (uint64_t)(((uint128)w->columns_done * w->count + (uint128)w->panel_columns * w->done) / w->columns));
     if (isorand_called_back(w->progress(w->context, done, w->count)) != 0)
         return fail(ISORAND_ECANCELLED, "cancelled after %" PRIu64 " of %" PRIu64 " replicates", done, w->count);
     return ISORAND_OK;

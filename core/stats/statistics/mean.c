@@ -50,6 +50,16 @@ static dual smooth_difference(const smooth_totals *t)
     return dual_subtract(smooth_side(t, 0), smooth_side(t, 1));
 }
 
+static sum_contrast contrast_of_mean(const uint64_t *rows)
+{
+    return (sum_contrast){.first = 1, .divisor = rows[0]};
+}
+
+static sum_contrast contrast_of_difference(const uint64_t *rows)
+{
+    return (sum_contrast){.first = (int64_t)rows[1], .second = -(int64_t)rows[0], .divisor = rows[0] * rows[1]};
+}
+
 static isorand_estimate_loop *estimator(const isorand_isa *isa)
 {
     return isa->estimate->means;
@@ -66,6 +76,7 @@ const statistic_def isorand_statistic_mean = {
     .smooth = smooth_mean,
     .change = change,
     .estimator = estimator,
+    .contrast = contrast_of_mean,
 };
 
 const statistic_def isorand_statistic_mean_diff = {
@@ -78,4 +89,5 @@ const statistic_def isorand_statistic_mean_diff = {
     .fraction = difference,
     .smooth = smooth_difference,
     .change = change,
+    .contrast = contrast_of_difference,
 };

@@ -31,6 +31,18 @@ static void values(const totals *t, const fraction *exact, double *value)
     *value = isorand_fraction_root(t, exact, 0);
 }
 
+/* About the mean of all the rows, the groups' sums are D / N and its negative. */
+static sum_contrast as_contrast(const uint64_t *rows)
+{
+    const isorand_int128 n1 = rows[0], n2 = rows[1], first = n2 * n2 * (n2 - 1), second = n1 * n1 * (n1 - 1);
+    return (sum_contrast){.first = (int64_t)n2,
+                          .second = -(int64_t)n1,
+                          .top = (n1 - 1) * (n2 - 1),
+                          .total = second * n2,
+                          .own = first * n1 - second * n2,
+                          .drag = first + second};
+}
+
 const statistic_def isorand_statistic_welch_t = {
     .name = "welch_t",
     .about = "Welch's t, of two groups or two columns",
@@ -41,4 +53,5 @@ const statistic_def isorand_statistic_welch_t = {
     .values = values,
     .fraction = signed_square,
     .null_spread = 1,
+    .contrast = as_contrast,
 };
