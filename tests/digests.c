@@ -170,17 +170,22 @@ static isorand_status print_analysis(isorand_device *dev, const struct analysis 
             if (info.label_columns >> c & 1)
                 x[c][row] = (x[c][row] > 1) + (x[c][row] > 2 && !info.has_positive_class);
     }
-    const isorand_table table = {ROWS, a->columns, a->is_each ? ISORAND_EACH : 0, (const double *[]){x[0], x[1], x[2]},
-                                 .group = a->groups ? group : NULL, .cluster = a->clusters ? cluster : NULL,
+    const isorand_table table = {ROWS,
+                                 a->columns,
+                                 a->is_each ? ISORAND_EACH : 0,
+                                 (const double *[]){x[0], x[1], x[2]},
+                                 .group = a->groups ? group : NULL,
+                                 .cluster = a->clusters ? cluster : NULL,
                                  .strata = a->strata ? strata : NULL};
     isorand_analysis *analysis = NULL;
     isorand_status status = isorand_analysis_open(&analysis, kind, &table, options, option_count);
     if (status == ISORAND_OK)
         status = isorand_analysis_complete(analysis, dev, &(isorand_replicates){.values = values});
     if (status == ISORAND_OK)
-        printf("%s of %s, %u columns%s%s%s, %s %016" PRIx64 "\n", a->is_test ? "test" : "interval", a->statistic, a->columns,
-               a->groups ? ", groups" : "", a->clusters ? ", clusters" : "", a->strata ? ", strata" : "",
-               a->option.name ? a->option.value : "defaults", mixed_with_fields(mixed(0, values, sizeof values), analysis));
+        printf("%s of %s, %u columns%s%s%s, %s %016" PRIx64 "\n", a->is_test ? "test" : "interval", a->statistic,
+               a->columns, a->groups ? ", groups" : "", a->clusters ? ", clusters" : "", a->strata ? ", strata" : "",
+               a->option.name ? a->option.value : "defaults",
+               mixed_with_fields(mixed(0, values, sizeof values), analysis));
     isorand_analysis_close(analysis);
     return status;
 }
@@ -205,8 +210,10 @@ int main(int argc, char **argv)
     static const uint32_t levels[] = {0, 7, 41, 59}; /* none, a few, the clusters, and many that cross them */
     for (size_t j = 0; status == ISORAND_OK && j < 2 * sizeof levels / sizeof *levels; j++)
         status = print_wild(dev, j % 2 ? "webb" : "rademacher", levels[j / 2]);
-    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && s <= ISORAND_F_ONEWAY; s++) status = print_study(dev, s);
-    for (size_t j = 0; status == ISORAND_OK && j < sizeof analyses / sizeof *analyses; j++) status = print_analysis(dev, &analyses[j]);
+    for (isorand_statistic s = ISORAND_MEAN; status == ISORAND_OK && s <= ISORAND_F_ONEWAY; s++)
+        status = print_study(dev, s);
+    for (size_t j = 0; status == ISORAND_OK && j < sizeof analyses / sizeof *analyses; j++)
+        status = print_analysis(dev, &analyses[j]);
     if (status != ISORAND_OK)
         fprintf(stderr, "%s\n", isorand_last_error());
     isorand_close(dev);

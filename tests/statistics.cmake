@@ -22,3 +22,13 @@ endif()
 add_executable(study_digests study_digests.c)
 target_link_libraries(study_digests PRIVATE isorand::isorand_static m)
 isorand_gate(study_digests oracle cpu)
+
+add_executable(fuzz_formulas fuzz_formulas.c)
+target_link_libraries(fuzz_formulas PRIVATE isorand::isorand_static m)
+isorand_test(fuzz_formulas cpu fuzz_formulas)
+
+if(NOT ISORAND_SANITIZE)
+  isorand_test(quality.designs cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B
+               ${PROJECT_SOURCE_DIR}/tools/quality/designs.py)
+  set_tests_properties(quality.designs PROPERTIES LABELS full)
+endif()

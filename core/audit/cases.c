@@ -35,7 +35,7 @@ static uint64_t seed_from_name(audit_case c)
     c.array.seed = 0;
     isorand_describe(&c.array, c.first, c.count, name);
     uint64_t hash = isorand_hash_name(0xcbf29ce484222325u, name) + c.chunk;
-return isorand_splitmix64(&hash);
+    return isorand_splitmix64(&hash);
 }
 
 /* The basic cases keep below the bounds that these profiles took in the first release. */
