@@ -31,4 +31,8 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(quality.designs cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B
                ${PROJECT_SOURCE_DIR}/tools/quality/designs.py)
   set_tests_properties(quality.designs PROPERTIES LABELS full)
+
+isorand_test(partial cpu test_partial)
+if(NOT ISORAND_SANITIZE)
+  isorand_test(partial.opencl opencl test_partial --filter pieces/*)
 endif()

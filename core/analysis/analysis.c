@@ -220,6 +220,8 @@ static isorand_status visit_all(pass *all)
     const isorand_analysis *a = all->a;
     if (!a->settings.definition || !is_all_zero(all->given.reserved, COUNT_OF(all->given.reserved)))
         return fail(ISORAND_EINVAL, "this call needs one of the library's statistics, and zero in reserved fields");
+    if (a->whole)
+        return fail(ISORAND_EINVAL, "the summary of a partial result has no rows to run or summarise again");
     all->w = (watch){all->given.progress, all->given.context, all->given.count, .columns = 0};
     for (const cohort *c = a->cohorts; c < a->cohorts + a->cohort_count; c++)
         all->w.columns += c->column_count;

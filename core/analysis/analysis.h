@@ -8,6 +8,7 @@
  *   summary.c, fields.c               give intervals and p-values, and name them
  *
  * wild.c takes the place of all but the first for a wild cluster bootstrap, which fits a regression.
+ * partial.h describes the files for rows that come in pieces.
  * study.c has the calls that keep no state, and own.c those for a statistic that the caller computes. */
 #ifndef ISORAND_CORE_ANALYSIS_ANALYSIS_H
 #define ISORAND_CORE_ANALYSIS_ANALYSIS_H
@@ -16,6 +17,13 @@
 #include "core/stats/run.h"
 
 enum { MAX_FIELDS = 48 };
+
+/* What stands for the rows in the summary of a partial result, whose table has none. */
+typedef struct {
+    uint64_t rows, omitted, units;
+    bool are_units_estimated;
+    double *values; /* of the replicates */
+} census;
 
 struct isorand_analysis {
     arena memory;
@@ -27,6 +35,7 @@ struct isorand_analysis {
     const isorand_draws *longest; /* those with the most replicates */
     panel kept;                   /* the only one, where it is prepared at the opening */
     struct wild_model *wild;      /* in place of cohorts and panels; NULL for other kinds */
+    const census *whole;          /* NULL unless it is the summary of a partial result */
 
     /* The last summary. */
     arena summary_memory;
@@ -39,6 +48,8 @@ struct isorand_analysis {
 
 /* cohorts.c: checks the table against the settings, and sorts its columns into cohorts. */
 isorand_status isorand_lay_out(isorand_analysis *a);
+/* Whether a frame's groups are as many and as large as the statistic needs. */
+isorand_status isorand_check_groups(const isorand_draws *draws);
 /* Only checks the table's size and its values, as the nan policy asks. */
 isorand_status isorand_check_values(isorand_analysis *a, bool *has_gaps);
 

@@ -74,7 +74,7 @@ static isorand_status check_columns(const isorand_table *t, const settings *s)
                 t->flags & ISORAND_EACH ? ", each alone" : "", t->group ? ", with groups" : "");
 }
 
-static isorand_status check_groups(const isorand_draws *draws)
+isorand_status isorand_check_groups(const isorand_draws *draws)
 {
     const settings *s = draws->settings;
     const frame *f = &draws->frame;
@@ -99,7 +99,7 @@ static isorand_status check_groups(const isorand_draws *draws)
                         f->unit_starts ? "cluster" : "row", size == 1 ? "" : "s", s->scheme->title,
                         s->definition ? s->definition->name : "a statistic", least);
     }
-    if ((uint64_t)f->units * f->largest_unit > UINT32_MAX)
+    if (!s->scheme->most_weight && (uint64_t)f->units * f->largest_unit > UINT32_MAX)
         return fail(ISORAND_EINVAL,
                     "%u clusters, the largest of %u rows, could give a replicate of 2^32 rows or more; it must stay "
                     "below that",
@@ -152,7 +152,8 @@ static isorand_status build_draws(isorand_draws *draws, isorand_analysis *a, are
 static isorand_status complete_draws(isorand_draws *draws, arena *memory)
 {
     const scheme_def *scheme = draws->settings->scheme;
-    TRY(check_groups(draws));
+    if (!draws->settings->groups_of_whole)
+        TRY(isorand_check_groups(draws));
     return scheme->prepare ? scheme->prepare(draws, &draws->owner->table, memory) : ISORAND_OK;
 }
 

@@ -30,6 +30,9 @@ static const struct {
      "no replicate was as extreme as the data, so the p-value is only an upper bound; ask for more resamples"},
     {"unbounded_interval", "the test rejects no value at this level, however far, so the interval has no end; it takes "
                            "more clusters in which the column varies, Webb's weights or more resamples"},
+    {"few_poisson_units",
+     "a sample has fewer than 100 rows or clusters, so the percentile interval of Poisson weights may be "
+     "too narrow; use the default resampling, with a row for each cluster's sums if the rows are many"},
 };
 
 const char *isorand_flag_name(unsigned bit)
@@ -61,6 +64,11 @@ static bool is_paired(const isorand_table *t)
     return t->column_count > 1 && !(t->flags & ISORAND_EACH) && !t->group;
 }
 
+static bool are_clusters_estimated(const isorand_analysis *a)
+{
+    return a->whole && a->whole->are_units_estimated;
+}
+
 static void state_groups(const isorand_table *t, const frame *f, sentence *s)
 {
     enum { SHOWN = 8 };
@@ -84,12 +92,14 @@ static void state_design(const isorand_analysis *a, sentence *s)
     const isorand_table *t = &a->table;
     const frame *f = &a->cohorts->draws.frame;
     const scheme_def *scheme = a->settings.scheme;
-    const uint64_t rows = f->rows / f->copies, omitted = t->omitted + t->rows - rows;
+    const uint64_t rows = a->whole ? a->whole->rows : f->rows / f->copies;
+    const uint64_t omitted = a->whole ? a->whole->omitted : t->omitted + t->rows - rows;
     say(s, "%" PRIu64 " %srows", rows, is_paired(t) ? "paired " : "");
     if (t->group)
         state_groups(t, f, s);
     if (t->cluster)
-        say(s, ", drawn as %u clusters", f->units / f->copies);
+        say(s, ", drawn as %s%" PRIu64 " clusters", are_clusters_estimated(a) ? "about " : "",
+            a->whole ? a->whole->units : f->units / f->copies);
     if (t->strata)
         say(s, ", within %u strat%s", f->strata, f->strata == 1 ? "um" : "a");
     if (scheme->moves)
@@ -178,7 +188,9 @@ static void add_design_fields(isorand_analysis *a)
     }
     if (t->group)
         add_design_field(a, "group_sizes", ISORAND_FIELD_COUNT, a->group_sizes, groups, stacked * sizeof(uint64_t));
-    if (t->cluster)
+    if (are_clusters_estimated(a))
+        add_field(a, "n_clusters_estimate", ISORAND_FIELD_COUNT, &a->whole->units, 0);
+    else if (t->cluster)
         OF_DESIGN(COUNT, n_clusters);
     if (t->strata)
         OF_DESIGN(COUNT, n_strata);

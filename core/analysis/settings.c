@@ -167,7 +167,7 @@ static bool is_spelling_of(const char *spelling, const char *name)
     return *spelling == *name;
 }
 
-static isorand_status copy_text(arena *memory, const char *text, const char **copy)
+isorand_status isorand_copy_text(arena *memory, const char *text, const char **copy)
 {
     char *bytes;
     ARENA_ALLOC(memory, bytes, strlen(text) + 1);
@@ -190,8 +190,8 @@ static isorand_status read_option(settings *s, arena *memory, isorand_option opt
             return ISORAND_OK;
         if (*given)
             return fail(ISORAND_EINVAL, "%.64s is given twice; keep one", option.name);
-        TRY(copy_text(memory, option.name, given));
-        TRY(copy_text(memory, option.value, &text));
+        TRY(isorand_copy_text(memory, option.name, given));
+        TRY(isorand_copy_text(memory, option.value, &text));
         const char *wanted = p->read(text, p->about.choices, (char *)s + p->field_offset);
         if (wanted && !p->about.choices)
             return fail(ISORAND_EINVAL, "%.64s '%.64s' must be %s", option.name, text, wanted);

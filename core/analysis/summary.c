@@ -34,6 +34,11 @@ result *isorand_begin_result(isorand_analysis *a, uint64_t place, const isorand_
                                  .n_strata = f->strata,
                                  .tie_rule = rules[rule],
                                  .rule = rule};
+    if (a->whole) {
+        a->results[place].n_rows = a->whole->rows;
+        a->results[place].n_omitted = a->whole->omitted;
+        a->results[place].n_clusters = a->whole->units;
+    }
     return &a->results[place];
 }
 
@@ -60,6 +65,16 @@ typedef struct {
     totals totals;
     double *valid, *changes;
 } summary_space;
+
+/* tools/quality/poisson_coverage.py shows where the default interval falls short. */
+static bool has_few_poisson_units(const isorand_draws *draws)
+{
+    enum { ENOUGH = 100 };
+    bool is_few = false;
+    for (size_t group = 0; group < draws->frame.groups; group++)
+        is_few |= size_of(draws->frame.group_ends, group) < ENOUGH;
+    return is_few && draws->settings->scheme->most_weight && !draws->settings->given.method;
+}
 
 static isorand_status summarise_result(const panel_summary *all, const column_set *set, size_t part,
                                        summary_space *space)
@@ -94,6 +109,8 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
         r->acceleration = isorand_acceleration_of(frame_of(set), space->changes + part, p->results_per_set, &is_flat);
     tally.invalid = all->count - valid;
     isorand_finish_interval(&all->how, space->valid, tally, is_flat, r);
+    if (!isnan(r->standard_error) && has_few_poisson_units(p->draws))
+        r->flags |= ISORAND_FEW_POISSON_UNITS;
     if (set->second_order && valid > 0) {
         const double *values = values_at(all->values, set, 0);
         isorand_studentize(&all->how, values, error_beside(all->values, values), all->values->replicate_step,

@@ -124,6 +124,8 @@ isorand_status isorand_read_numbers(column_set *set, arena *memory)
         set->largest = fmax(set->largest, largest);
     }
     *decimal = (encoding){.is_decimal = true, .exponents = binary->exponents + n, .bits = binary->bits + n};
+    if (has_keyed_weights(set))
+        return ISORAND_OK;
     set->rule = set->allows_decimal_rule && find_places(set, decimal->exponents, decimal->bits) ? ISORAND_TIES_DECIMAL
                 : set->allows_binary_rule                                                       ? ISORAND_TIES_BINARY
                                           : ISORAND_TIES_TOLERANCE;
@@ -204,13 +206,13 @@ static isorand_status find_product_bands(const column_set *set, arena *memory, e
     return ISORAND_OK;
 }
 
-isorand_status isorand_encode_terms(const column_set *set, arena *memory, encoding *e)
+isorand_status isorand_size_sums(const column_set *set, arena *memory, encoding *e, uint64_t most_rows)
 {
     const frame *f = frame_of(set);
     uint64_t value_bits = 0;
     for (size_t v = 0; v < set->variable_count; v++)
         value_bits = isorand_max(value_bits, e->bits[v]);
-    const uint64_t row_bits = bits_of(most_units(set->draws) * f->largest_unit);
+    const uint64_t row_bits = bits_of(most_rows);
     const size_t w = isorand_max(
         isorand_div_up(set->degree * value_bits + set->row_factors * row_bits + set->extra_bits + 1, 64), 2);
     if (w > MAX_WIDTH)
@@ -220,6 +222,14 @@ isorand_status isorand_encode_terms(const column_set *set, arena *memory, encodi
     ARENA_ALLOC(memory, e->observed_top, ((size_t)f->groups * set->term_count + 2) * w);
     e->observed_bottom = e->observed_top + w;
     e->observed_sums = e->observed_bottom + w;
+    return ISORAND_OK;
+}
+
+isorand_status isorand_encode_terms(const column_set *set, arena *memory, encoding *e)
+{
+    const frame *f = frame_of(set);
+    TRY(isorand_size_sums(set, memory, e, most_rows_of(set->draws)));
+    const size_t w = e->width;
     for (size_t group = 0; group < f->groups; group++) {
         const uint32_t first = start_of(f->group_ends, group), end = f->group_ends[group];
         uint64_t *sums = e->observed_sums + group * set->term_count * w;

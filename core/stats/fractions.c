@@ -22,7 +22,7 @@ double isorand_fraction_root(const totals *t, const fraction *exact, int exponen
 
 double isorand_fraction_value(const totals *t, const fraction *exact, int exponent)
 {
-    return exact->bottom[0] - 1 < INT64_MAX
+    return exact->bottom[0] - 1 < INT64_MAX && exact->bottom[1] == 0
                ? BY_WIDTH(t->encoding->width, wide_quotient, exact->top, exact->bottom[0], exponent)
                : isorand_fraction_quotient(t, exact, exponent);
 }

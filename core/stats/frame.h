@@ -47,6 +47,14 @@ static inline uint32_t table_row_of(const frame *f, uint32_t unit)
     return f->order ? f->order[first_row_of(f, unit)] : first_row_of(f, unit);
 }
 
+/* What a Poisson weight depends on. */
+static inline uint64_t key_of_row(const isorand_table *t, uint64_t row)
+{
+    if (t->cluster)
+        return t->cluster_keys ? t->cluster_keys[t->cluster[row]] : t->cluster[row];
+    return t->first_row + (t->row_numbers ? t->row_numbers[row] : row);
+}
+
 static inline uint32_t rows_of(const frame *f, uint32_t unit)
 {
     return first_row_of(f, unit + 1) - first_row_of(f, unit);

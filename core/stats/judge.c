@@ -58,6 +58,12 @@ void isorand_judge(totals *t, totals_source *read, const void *context, size_t r
     const bool is_by_tolerance = set->rule == ISORAND_TIES_TOLERANCE;
     double own[MAX_VARIABLES], *values = values_at(out, set, t->replicate), *error = error_beside(out, values);
     verdict v = VERDICT_INVALID;
+    if (set->sink) {
+        t->encoding = &set->binary;
+        read(context, t);
+        set->sink(set->sink_context, t);
+        return;
+    }
     values = !values && (is_by_tolerance || !statistic->fraction || out->maxima) ? own : values;
     if (!set->is_undefined && set->decimal.width > 0) {
         v = judge_decimals(t, read, context, values);

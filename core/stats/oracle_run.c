@@ -79,7 +79,7 @@ isorand_status isorand_run_on_oracle(const run_request *request, arena *memory)
     const panel *p = request->p;
     const settings *s = p->draws->settings;
     const frame *f = &p->draws->frame;
-    const uint64_t most_rows = most_units(p->draws) * f->largest_unit;
+    const uint64_t most_rows = most_rows_of(p->draws);
     slow_run slow = {.totals.replay = count_indices};
     if (s->scheme->most_weight)
         ARENA_ALLOC(memory, slow.drawn_ends, f->groups);

@@ -130,6 +130,23 @@ static bool observe(column_set *set, encoding *e, totals *t)
     return is_defined;
 }
 
+isorand_status isorand_observe(column_set *set, arena *memory, size_t results)
+{
+    totals t;
+    TRY(isorand_make_totals(&t, memory, set, 1));
+    if (set->second_order) {
+        isorand_observed_totals(t.second_order, set->second_order, &set->second_order->binary);
+        set->observed_error = isorand_standard_error(set, t.second_order);
+    }
+    if (!observe(set, &set->binary, &t) || (set->decimal.width > 0 && !observe(set, &set->decimal, &t))) {
+        set->observed[0] = (double)NAN;
+        return ISORAND_OK;
+    }
+    /* A test can rank an infinite statistic, but no interval lies around one. */
+    set->is_undefined = isinf(set->observed[0]) && !scheme_of(set)->is_test;
+    return set->is_undefined ? ISORAND_OK : isorand_find_tie_reach(set, memory, &t, results);
+}
+
 static bool has_nan(const column_set *set)
 {
     bool found = false;
@@ -142,7 +159,8 @@ static bool has_nan(const column_set *set)
 /* Leaves the set undefined unless every step finds it defined. */
 static isorand_status prepare_set(const preparation *how, arena *memory, column_set *set)
 {
-    totals t;
+    if (has_keyed_weights(set))
+        set->rule = ISORAND_TIES_TOLERANCE;
     if (how->c->is_too_small)
         return ISORAND_OK;
     TRY(how->c->omits_alone ? gather_without_gaps(set, memory, how->table)
@@ -150,12 +168,12 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
     if (has_nan(set))
         return ISORAND_OK;
     TRY(statistic_of(set)->declare(set, memory));
-    if (scheme_of(set)->most_weight && set->list_count + set->scan_count > 0)
+    if (has_keyed_weights(set) && set->list_count + set->scan_count > 0)
         return fail(ISORAND_EINVAL, "%s takes statistics of sums, and %.200s needs sorted rows", scheme_of(set)->title,
                     set->draws->settings->statistic);
     TRY(isorand_read_numbers(set, memory));
     /* Whole numbers are the same decimals as they are doubles. */
-    if (set->is_whole)
+    if (set->is_whole && !has_keyed_weights(set))
         set->rule = ISORAND_TIES_DECIMAL;
     const bool needs_decimals = !set->is_whole && set->rule == ISORAND_TIES_DECIMAL && set->term_count > 0 &&
                                 (set->decimal.exponents[0] != 0 || set->largest > 2 / epsilon_of(set));
@@ -165,18 +183,10 @@ static isorand_status prepare_set(const preparation *how, arena *memory, column_
         TRY(isorand_encode_terms(set, memory, &set->decimal));
     if (set->draws->settings->method == METHOD_STUDENTIZED)
         TRY(isorand_add_second_order(set, memory));
-    TRY(isorand_make_totals(&t, memory, set, 1));
-    if (set->second_order) {
-        isorand_observed_totals(t.second_order, set->second_order, &set->second_order->binary);
-        set->observed_error = isorand_standard_error(set, t.second_order);
-    }
-    if (!observe(set, &set->binary, &t) || (needs_decimals && !observe(set, &set->decimal, &t))) {
-        set->observed[0] = (double)NAN;
-        return ISORAND_OK;
-    }
-    /* A test can rank an infinite statistic, but no interval lies around one. */
-    set->is_undefined = isinf(set->observed[0]) && !scheme_of(set)->is_test;
-    return set->is_undefined ? ISORAND_OK : isorand_find_tie_reach(set, memory, &t, how->results_per_set);
+    if (!set->draws->settings->groups_of_whole)
+        return isorand_observe(set, memory, how->results_per_set);
+    set->is_undefined = false; /* that is for the whole to show */
+    return ISORAND_OK;
 }
 
 static isorand_status prepare_sets(void *context, arena *memory, watch *w, column_set *sets, size_t set_count)

@@ -57,6 +57,8 @@ typedef struct {
     const void *own;
 } scan;
 
+struct totals;
+
 /* The variables behind one result, or one regression. */
 struct column_set {
     const isorand_draws *draws;
@@ -89,6 +91,10 @@ struct column_set {
     uint32_t first_order, first_scan_word;
     column_set *second_order; /* for a studentized interval: see studentized.c */
     double observed_error;
+
+    /* For a piece of a partial result: takes each replicate's totals, on any thread, in place of a verdict. */
+    void (*sink)(const void *context, const struct totals *t);
+    const void *sink_context;
 };
 
 /* Column sets that share their draws. Many columns are prepared a panel at a time, which bounds the memory. */
@@ -140,6 +146,8 @@ isorand_status isorand_prepare_panel(panel *p, const isorand_cpu *cpu, const iso
                                      uint32_t first, uint32_t count);
 /* A panel of the sets that are not done. It borrows what they point to, so its statistic must have no lists. */
 isorand_status isorand_keep_sets(panel *rest, const panel *p, const bool *is_done);
+/* Finds the observed results of a set that has its sums, and whether it is defined. */
+isorand_status isorand_observe(column_set *set, arena *memory, size_t results);
 /* Space for the totals of any of the sets. */
 isorand_status isorand_make_totals(totals *t, arena *memory, const column_set *sets, size_t set_count);
 /* Makes the totals those of the data itself. */
@@ -167,6 +175,8 @@ static inline isorand_status report_at_times(watch *w, uint64_t *work, uint64_t 
 
 /* Finds how the values read as integers, and chooses the tie rule. */
 isorand_status isorand_read_numbers(column_set *set, arena *memory);
+/* Gives an encoding its width, for replicates of up to `most_rows`, and room for its observed sums. */
+isorand_status isorand_size_sums(const column_set *set, arena *memory, encoding *e, uint64_t most_rows);
 /* Gives an encoding its width, its bands and its observed sums. */
 isorand_status isorand_encode_terms(const column_set *set, arena *memory, encoding *e);
 isorand_int128 isorand_decimal_of(const column_set *set, double x, int places);
@@ -214,6 +224,12 @@ static inline const statistic_def *statistic_of(const column_set *set)
 static inline const scheme_def *scheme_of(const column_set *set)
 {
     return set->draws->settings->scheme;
+}
+
+/* Such a set may be split into pieces, so its ties are by a tolerance that needs no rows. */
+static inline bool has_keyed_weights(const column_set *set)
+{
+    return scheme_of(set)->most_weight > 0;
 }
 
 /* What a row adds to a mean, or to a difference of paired means, times a safe_scale. */

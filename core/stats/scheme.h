@@ -122,6 +122,12 @@ static inline uint64_t most_units(const isorand_draws *draws)
     return draws->frame.units * isorand_max(draws->settings->scheme->most_weight, 1);
 }
 
+static inline uint64_t most_rows_of(const isorand_draws *draws)
+{
+    const uint64_t most_weight = draws->settings->scheme->most_weight;
+    return most_weight ? most_weight * draws->frame.rows : (uint64_t)draws->frame.units * draws->frame.largest_unit;
+}
+
 /* The entries of one replicate of a statistic of the caller's own. */
 static inline uint64_t entries_of(const isorand_draws *draws)
 {

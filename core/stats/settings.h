@@ -37,6 +37,7 @@ typedef struct {
     } given;
     isorand_analysis_kind kind;
     bool is_from_f32;
+    uint32_t groups_of_whole;        /* if the table is one piece of a partial result's rows; otherwise 0 */
     double block_length;             /* as given, or as chosen */
     const statistic_def *definition; /* NULL for a statistic of the caller's own */
     struct formula *formula;         /* if the statistic is one */
@@ -47,6 +48,7 @@ isorand_status isorand_read_settings(settings *s, arena *memory, isorand_analysi
                                      const isorand_option *options, size_t option_count);
 /* Whether the statistic, the scheme and the stream suit each other. */
 isorand_status isorand_check_settings(const settings *s);
+isorand_status isorand_copy_text(arena *memory, const char *text, const char **copy);
 /* The word of a parameter's choice. */
 const char *isorand_choice_name(const char *parameter_name, unsigned choice);
 /* How much of a user's text to show in at most `most` bytes, without cutting a UTF-8 character. */

@@ -110,12 +110,12 @@ ISORAND_INLINE void centred(size_t w, uint64_t *r, const totals *t, size_t group
 }
 
 /* The first sum and the second, of two groups or of two paired variables, brought over one count of rows. */
-ISORAND_INLINE uint64_t over_common_rows(size_t w, const totals *t, uint64_t *first, uint64_t *second)
+ISORAND_INLINE uint128 over_common_rows(size_t w, const totals *t, uint64_t *first, uint64_t *second)
 {
     const bool has_groups = t->set->variable_count == 1;
     wide_scale(w, first, sum_of(w, t, 0, 0), has_groups ? t->rows[1] : 1);
     wide_scale(w, second, sum_of(w, t, has_groups, !has_groups), has_groups ? t->rows[0] : 1);
-    return t->rows[0] * (has_groups ? t->rows[1] : 1);
+    return (uint128)t->rows[0] * (has_groups ? t->rows[1] : 1);
 }
 
 /* From three centred sums. */

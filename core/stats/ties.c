@@ -72,6 +72,11 @@ static isorand_status estimate_spreads(const column_set *set, arena *memory, tot
 isorand_status isorand_find_tie_reach(column_set *set, arena *memory, totals *t, size_t results)
 {
     const double epsilon = epsilon_of(set);
+    if (has_keyed_weights(set)) {
+        for (size_t j = 0; j < results; j++)
+            set->tie_reach[j] = isorand_tie_tolerance(set->observed[j], 0, 1, epsilon, 0x1p-52);
+        return ISORAND_OK;
+    }
     if (set->rule != ISORAND_TIES_TOLERANCE) {
         /* No value's share of a mean changes by more than 4 in all. */
         set->tie_reach[0] = 8 * epsilon * set->largest;

@@ -19,10 +19,10 @@ __extension__ typedef unsigned __int128 uint128;
 #define EACH_WORD(j, w)                                                                                                \
     _Pragma("GCC unroll 4") for (size_t j = 0; j < (w); j++) /* NOLINT(bugprone-macro-parentheses) */
 
-ISORAND_INLINE void wide_set(size_t w, uint64_t *r, uint64_t value)
+ISORAND_INLINE void wide_set(size_t w, uint64_t *r, uint128 value)
 {
     EACH_WORD (j, w)
-        r[j] = j == 0 ? value : 0;
+        r[j] = j < 2 ? (uint64_t)(value >> 64 * j) : 0;
 }
 
 /* Copies `from_w` words to `w`, which is no fewer. */

@@ -81,10 +81,11 @@ typedef struct {
     uint64_t omitted;                 /* the rows that the caller has already dropped as missing */
     const uint32_t *absorb;           /* a wild bootstrap's factor: for each row, a label below `rows`; or NULL */
     /* A Poisson bootstrap's weights follow each unit's key. A cluster's is its label, or the entry for that label in
-     * `cluster_keys`. A row's is its number, counted from `first_row`. */
-    const uint64_t *cluster_keys;
+     * `cluster_keys` (see partial.h). A row's is `first_row` plus its place in the table; or, where the caller has
+     * dropped rows, plus its entry in `row_numbers`. */
+    const uint64_t *cluster_keys, *row_numbers;
     uint64_t first_row;
-    uint64_t reserved[5];
+    uint64_t reserved[4];
 } isorand_table;
 
 /* Values are text: "mean", "0.95", "1e6", "inf", "true". A NULL value leaves the default. A name may be spelled as a

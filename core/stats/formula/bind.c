@@ -201,7 +201,7 @@ static isorand_status list_paired_terms(formula *f)
 
 isorand_status isorand_bind_formula(formula *f, arena *memory, const isorand_table *table, const settings *s)
 {
-    const uint32_t groups = groups_of(table);
+    const uint32_t groups = s->groups_of_whole ? s->groups_of_whole : groups_of(table);
     f->names_groups = table->group && table->group_names && !table->column_names;
     if (!f->names_groups && groups > 2)
         return fail(ISORAND_EINVAL, "a formula compares two groups, and the data has %u; select the groups wanted",

@@ -6,6 +6,7 @@
 static isorand_status settle(settings *s, const isorand_table *table)
 {
     (void)table;
+    s->method = s->given.method ? s->method : ISORAND_PERCENTILE; /* which rows in pieces can have too */
     if (!s->definition || s->method == METHOD_STUDENTIZED)
         return fail(ISORAND_EINVAL,
                     "the Poisson bootstrap takes the library's statistics of sums, and gives no studentized interval");
@@ -24,10 +25,7 @@ static isorand_status prepare(isorand_draws *draws, const isorand_table *table, 
     rule[POISSON_KEY_LOW] = key.word[0];
     rule[POISSON_KEY_HIGH] = key.word[1];
     for (uint32_t unit = 0; unit < f->units; unit++) {
-        const uint32_t row = table_row_of(f, unit);
-        const uint64_t own = !table->cluster       ? table->first_row + row
-                             : table->cluster_keys ? table->cluster_keys[table->cluster[row]]
-                                                   : table->cluster[row];
+        const uint64_t own = key_of_row(table, table_row_of(f, unit));
         rule[POISSON_UNIT_KEYS + unit] = isorand_low(own);
         rule[POISSON_UNIT_KEYS + padded + unit] = isorand_high(own);
     }
@@ -52,5 +50,4 @@ const scheme_def isorand_scheme_poisson = {
     .prepare = prepare,
     .plan = plan,
     .oracle = isorand_oracle_poisson,
-    .mean_spread = isorand_bootstrap_spread,
 };

@@ -23,6 +23,17 @@ static isorand_status declare(column_set *set, arena *memory)
     return ISORAND_OK;
 }
 
+/* Rounded once, up to some three billion rows. */
+ISORAND_INLINE double over_pairs_of_rows(size_t w, const uint64_t *a, uint64_t rows, int exponent)
+{
+    uint64_t pairs[2];
+    wide_set(2, pairs, (uint128)rows * (rows - 1));
+    if (pairs[1] == 0 && pairs[0] <= INT64_MAX)
+        return wide_quotient(w, a, pairs[0], exponent);
+    const far_double top = wide_round(w, a), bottom = wide_round(2, pairs);
+    return far_value(top.fraction / bottom.fraction, top.exponent - bottom.exponent + exponent);
+}
+
 ISORAND_INLINE double reduce_sums(size_t w, const totals *t, const node *n, size_t group)
 {
     const uint64_t rows = t->rows[group], *a = sum_of(w, t, group, n->a), *b = sum_of(w, t, group, n->b);
@@ -36,7 +47,7 @@ ISORAND_INLINE double reduce_sums(size_t w, const totals *t, const node *n, size
     centred_sum(w, ab, sum_of(w, t, group, n->ab), a, b, rows);
     if (n->kind != NODE_CORR) {
         const double covariance =
-            wide_quotient(w, ab, rows * (rows - 1), exponent + t->encoding->exponents[t->set->terms[n->b].a]);
+            over_pairs_of_rows(w, ab, rows, exponent + t->encoding->exponents[t->set->terms[n->b].a]);
         return n->kind == NODE_STD ? sqrt(covariance) : covariance;
     }
     centred_sum(w, aa, sum_of(w, t, group, n->aa), a, a, rows);

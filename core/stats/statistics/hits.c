@@ -52,7 +52,7 @@ static void score(const totals *t, fraction *exact)
 
 static void values(const totals *t, const fraction *exact, double *value)
 {
-    *value = exact->bottom[1] == 0 ? isorand_fraction_value(t, exact, 0) : isorand_fraction_quotient(t, exact, 0);
+    *value = isorand_fraction_value(t, exact, 0);
 }
 
 static dual smooth_score(const smooth_totals *t, uint32_t model)

@@ -16,7 +16,7 @@ ISORAND_INLINE void scaled_sums(size_t w, const totals *t, double *sums, int *sh
             shifts[b] = a == b ? (c.exponent + 62) / 2 : shifts[b];
             sums[a * n + b] = far_value(c.fraction, c.exponent - shifts[a] - shifts[b]);
         }
-        means[b] = wide_quotient(w, sum_of(w, t, 0, b), t->rows[0], t->encoding->exponents[b]);
+        means[b] = wide_quotient(w, sum_of(w, t, 0, b), isorand_max(t->rows[0], 1), t->encoding->exponents[b]);
     }
 }
 

@@ -10,7 +10,7 @@ static isorand_status declare(column_set *set, arena *memory)
 ISORAND_INLINE void variance_in(size_t w, const totals *t, fraction *exact)
 {
     centred(w, exact->top, t, 0, 0, 0);
-    wide_set(w, exact->bottom, t->rows[0] * (t->rows[0] - 1));
+    wide_set(w, exact->bottom, (uint128)t->rows[0] * (t->rows[0] - 1));
 }
 FRACTION_BY_WIDTH(variance)
 
