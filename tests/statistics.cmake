@@ -31,6 +31,7 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(quality.designs cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B
                ${PROJECT_SOURCE_DIR}/tools/quality/designs.py)
   set_tests_properties(quality.designs PROPERTIES LABELS full)
+endif()
 
 isorand_test(partial cpu test_partial)
 if(NOT ISORAND_SANITIZE)
