@@ -11,6 +11,7 @@ enum { PANEL_VALUES = 1 << 20, PANEL_REPLICATES = 1 << 22 };
 
 void isorand_release_analysis(isorand_analysis *a)
 {
+    free(a->receipt);
     isorand_arena_release(&a->kept.memory);
     isorand_arena_release(&a->summary_memory);
     isorand_arena_release(&a->memory);

@@ -7,6 +7,7 @@
  *   stats/records.c, stats/judge.c    turn its sums into values, and tally them by the rules of stats/ties.c
  *   summary.c, fields.c               give intervals and p-values, and name them
  *
+ * receipt.c and digest.c record what defines a result.
  * wild.c takes the place of all but the first for a wild cluster bootstrap, which fits a regression.
  * partial.h describes the files for rows that come in pieces.
  * study.c has the calls that keep no state, and own.c those for a statistic that the caller computes. */
@@ -24,6 +25,11 @@ typedef struct {
     bool are_units_estimated;
     double *values; /* of the replicates */
 } census;
+
+/* Of a table's rows. Each member is a sum modulo 2^64, so the digests of a Poisson bootstrap's partitions add. */
+typedef struct {
+    uint64_t rows, values, labels;
+} isorand_digest;
 
 struct isorand_analysis {
     arena memory;
@@ -44,6 +50,10 @@ struct isorand_analysis {
     isorand_field fields[MAX_FIELDS];
     const char *texts[MAX_FIELDS]; /* where a field of text points */
     size_t field_count;
+
+    isorand_digest digest; /* of the table, once a receipt has needed it */
+    bool has_digest;
+    char *receipt; /* the last */
 };
 
 /* cohorts.c: checks the table against the settings, and sorts its columns into cohorts. */
@@ -87,6 +97,13 @@ void isorand_find_own_maxima(isorand_analysis *a, const isorand_own_statistic *o
                              double *maxima);
 /* Gives the results their adjusted p-values, if that was asked for. Only max-T needs the maxima. */
 isorand_status isorand_adjust(isorand_analysis *a, const double *maxima, uint64_t count);
+
+/* digest.c */
+
+/* Adds the table's rows to `sum`. */
+isorand_status isorand_digest_table(const settings *s, const isorand_table *t, isorand_digest *sum);
+/* Of the figures of the last summary. */
+uint64_t isorand_digest_result(const isorand_analysis *a);
 
 /* fields.c: lists the fields of the results. */
 isorand_status isorand_end_summary(isorand_analysis *a);

@@ -177,6 +177,15 @@ ISORAND_API int isorand_analysis_field_at(const isorand_analysis *analysis, size
 /* One result's value of a field that is a single number; NaN if there is no such field or result. */
 ISORAND_API double isorand_analysis_number(const isorand_analysis *analysis, const char *name, uint64_t result_number);
 
+#define ISORAND_RECEIPT_FORMAT "isorand-receipt"
+enum { ISORAND_RECEIPT_VERSION = 1 };
+
+/* The receipt of docs/receipts.md, as a JSON object that lasts until the next receipt: every option, a digest of the
+ * data and, once there is a summary, a digest of its figures. Names must be UTF-8. `own_data` is NULL, except that a
+ * statistic of your own gives its table again, with the columns that it reads. */
+ISORAND_API isorand_status isorand_analysis_receipt(isorand_analysis *analysis, const isorand_table *own_data,
+                                                    const char **json);
+
 /* ---- A statistic of your own ---- */
 
 /* The analysis's draws, for isorand_draws_fill. They and `units` last until it is closed, and need no closing. */

@@ -11,7 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ISORAND_VERSION "0.1.0"
+#define ISORAND_VERSION "0.2.0"
 #define ISORAND_API __attribute__((visibility("default")))
 
 #ifdef __cplusplus

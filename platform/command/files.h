@@ -13,6 +13,8 @@ bool is_terminal(FILE *stream);
 
 typedef enum { UNKNOWN_FILE, REGULAR_FILE, PIPED_FILE, DEVICE_FILE } file_kind;
 
+/* Asks without opening, which a pipe would make wait. */
+bool is_regular_file(const char *path);
 /* Gives a descriptor. A NULL path is standard input. */
 int open_to_read(const char *path);
 /* An empty file to write and read, which goes when it is closed. */

@@ -270,6 +270,18 @@ static PyObject *fields(PyObject *self, PyObject *arguments)
                                                                    : NULL;
 }
 
+static PyObject *receipt(PyObject *self, PyObject *own_fields)
+{
+    isorand_table own = {.rows = 0};
+    const char *json;
+    isorand_status status;
+    PyObject *held = PyList_New(0);
+    if (!held || (own_fields != Py_None && !read_table(held, own_fields, &own)))
+        return release(held, NULL);
+    WITHOUT_GIL(status = isorand_analysis_receipt(analysis_in(self), own_fields == Py_None ? NULL : &own, &json));
+    return release(held, succeeded(status) ? PyUnicode_FromString(json) : NULL);
+}
+
 /* ---- A statistic that is a Python function ---- */
 
 static PyObject *units_of(PyObject *self, PyObject *unused)
@@ -348,6 +360,7 @@ static PyMethodDef methods[] = {
     {"run", run, METH_VARARGS, NULL},
     {"summarise", summarise, METH_VARARGS, NULL},
     {"fields", fields, METH_VARARGS, NULL},
+    {"receipt", receipt, METH_O, NULL},
     {"units", units_of, METH_NOARGS, NULL},
     {"fill_draws", fill_draws, METH_VARARGS, NULL},
     {"summarise_own", summarise_own, METH_VARARGS, NULL},

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._stats import display, library
+from ._stats import display, library, receipts
 from ._stats.job import Fields, Tallies, Values
 from ._stats.options import listed
 
@@ -50,6 +50,8 @@ class _Result:
     formula: str | None = None  # as this formula
     labels: tuple[str, ...] | None = None  # of the elements, if they come from a frame's columns
     _flag_bits: Any
+    _receipt: tuple[Any, ...] | None = None
+    _source: receipts.Source | None = None
 
     if TYPE_CHECKING:
 
@@ -72,6 +74,14 @@ class _Result:
         own.update(more)
         for flag in self.flags:
             warnings.warn(f"{flag}: {FLAGS[flag]}", StatisticsWarning, stacklevel=3)
+
+    @property
+    def receipt(self) -> dict[str, Any] | None:
+        """All that defines this result, as a new dictionary for `json.dump`. `isorand replay` runs it again.
+
+        A result that release 0.1.0 pickled has none.
+        """
+        return receipts.assemble(receipts.Draft(*self._receipt), self._source or {}) if self._receipt else None
 
     def flagged(self, flag: str) -> Any:
         """Which elements have a flag."""

@@ -15,6 +15,7 @@ from ._stats.job import MAX_KEPT_VALUES, Request
 from ._stats.library import BOOTSTRAP_ANALYSIS, PERMUTATION_ANALYSIS
 from ._stats.options import read_options, read_seed, seed_source
 from ._stats.reading import Layout
+from ._stats.receipts import OTHER_REPLICATES, Draft
 from ._stats.running import run_plan
 from ._stats.study import Calling, Study
 
@@ -87,6 +88,8 @@ def bootstrap(
             break
     if isinstance(bootstrap_result, BootstrapResult) and earlier is not None and n_resamples == 0:
         fields["device"] = bootstrap_result.device
+    if first_of_seed:
+        fields["_receipt"] = tuple(Draft(*fields["_receipt"])._replace(obstacle=OTHER_REPLICATES))
     distribution = None
     if values is not None:
         distribution = (values if plan.scale is None else values * plan.scale).T.reshape(*plan.shape, len(values))
@@ -97,6 +100,7 @@ def bootstrap(
         fused=plan.formula is not None,
         formula=plan.formula,
         labels=study.labels,
+        _source=study.source,
         _exact=None if values is None or tallies is None else (values, tallies),
         _origin=None if values is None else tuple(continuing.origin_of(plan, first_of_seed)),
     )
@@ -163,4 +167,5 @@ def permutation_test(
         fused=plan.formula is not None,
         formula=plan.formula,
         labels=study.labels,
+        _source=study.source,
     )

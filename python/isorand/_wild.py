@@ -12,7 +12,7 @@ from ._stats.job import Request
 from ._stats.library import WILD_ANALYSIS
 from ._stats.options import read_options, read_seed, seed_source
 from ._stats.running import run_plan
-from ._stats.wild_job import Regression, wild_plan
+from ._stats.wild_job import Regression, wild_plan, wild_source
 
 
 class WildBootstrapResult(PValueResult):
@@ -80,7 +80,8 @@ def wild_bootstrap(
     options |= {"confidence_level": confidence_level, "nan_policy": nan_policy, "substream": substream}
     options |= {"profile": profile, "seed": read_seed(seed_source(seed, rng, random_state))}
     request = Request(WILD_ANALYSIS, read_options(WILD_ANALYSIS, options), str(device))
-    plan = wild_plan(Regression(y, X, cluster, absorb, columns, test), request)
+    regression = Regression(y, X, cluster, absorb, columns, test)
+    plan = wild_plan(regression, request)
     fields, values, _ = run_plan(plan, bool(keep_distribution), None, executor, progress)
     kept: NDArray[np.float64] | None = None if values is None else values.ravel()
-    return WildBootstrapResult(fields, (), null_distribution=kept)
+    return WildBootstrapResult(fields, (), null_distribution=kept, _source=wild_source(regression, plan.jobs[0]))

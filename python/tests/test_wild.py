@@ -315,6 +315,7 @@ def test_the_command_equals_python(absorb):
     assert tuple(fields.pop("confidence_interval").values()) == got.confidence_interval
     assert (fields.pop("columns")[0], int(fields.pop("seed")), fields.pop("substream")) == ("invest", 4, "0")
     assert tuple(fields.pop("flags")) == got.flags
+    assert fields.pop("receipt")["result_digest"] == got.receipt["result_digest"]
     assert fields == {name: getattr(got, name) for name in fields}
     assert f"{got.estimate:.10g}".encode() in command(*line)
     assert command(*line[:4], status=2) == b""

@@ -7,7 +7,7 @@ foreach(program test_tables test_text fuzz_headers)
   target_include_directories(${program} PRIVATE ../tools/cli)
 endforeach()
 
-foreach(name analyses causes files outputs read_back reports tables)
+foreach(name analyses causes files outputs read_back replay reports tables)
   isorand_cli_test(${name})
 endforeach()
 if(NOT ISORAND_SANITIZE)

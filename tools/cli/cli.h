@@ -29,6 +29,7 @@ int run_diff(int argc, char **argv);
 int run_bootstrap(int argc, char **argv);
 int run_permutation_test(int argc, char **argv);
 int run_wild_bootstrap(int argc, char **argv);
+int run_replay(int argc, char **argv);
 int run_bench(int argc, char **argv);
 
 /* common.c */

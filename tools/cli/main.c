@@ -11,6 +11,7 @@ static const struct {
     {"bootstrap", "give a confidence interval for a statistic of a table", run_bootstrap},
     {"permutation-test", "give a p-value for a statistic of a table", run_permutation_test},
     {"wild-bootstrap", "test a regression's coefficient where clusters are few", run_wild_bootstrap},
+    {"replay", "run a study again from its receipt, and say whether every bit agrees", run_replay},
     {"audit", "check every device against the oracle, bit for bit", run_audit},
     {"verify", "check a file that any program wrote against a request", run_verify},
     {"diff", "compare two arrays, or two audit reports", run_diff},
@@ -32,7 +33,7 @@ static void print_usage(FILE *file)
 
 static int dispatch(int argc, char **argv)
 {
-    char known[128] = "";
+    char known[256] = "";
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_USAGE;

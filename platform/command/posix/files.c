@@ -23,6 +23,12 @@ bool is_terminal(FILE *stream)
     return isatty(fileno(stream));
 }
 
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 int open_to_read(const char *path)
 {
     return path ? open(path, O_RDONLY) : dup(STDIN_FILENO);

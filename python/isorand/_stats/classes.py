@@ -37,6 +37,11 @@ def number_classes(columns: list[Any], statistic: Statistic, pos_label: Any) -> 
     if pos_label is not None and pos_label not in classes:
         hint = suggestion(pos_label, classes) or f"; they are {list(classes)[:12]}"
         raise ValueError(f"pos_label {pos_label!r} is not among the classes{hint}")
+    if pos_label is None and len({len(part.codes) for part in parts}) == 1:
+        # The command numbers them row by row, and the last bit of a sum over classes depends on their order.
+        ranks = np.full(len(listed) + 1, labels.MISSING)
+        ranks[labels.in_order_of_appearance(codes.reshape(len(parts), -1).T.ravel())] = range(len(classes))
+        codes = ranks[codes]
     numbers = np.where(codes == labels.MISSING, np.nan, codes if pos_label is None else codes == classes[pos_label])
     ends = np.cumsum([len(part.codes) for part in parts])
     numbered = dict(zip(places, np.split(numbers, ends[:-1]), strict=True))

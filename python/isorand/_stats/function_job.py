@@ -5,6 +5,7 @@ import inspect
 import itertools
 import math
 import types
+import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeAlias
 
@@ -85,6 +86,14 @@ def _conditions(sample: NDArray[Any]) -> Values:
     return conditions
 
 
+def _as_numbers(sample: NDArray[Any]) -> Values:
+    """What is no real number, such as a word, stands for itself by the checksum of its text."""
+    if sample.dtype.kind in "biuf":
+        return np.ascontiguousarray(sample, np.float64)
+    checksums = [zlib.crc32(str(item).encode(errors="backslashreplace")) for item in sample.ravel().tolist()]
+    return np.array(checksums, np.float64).reshape(sample.shape)
+
+
 class Units(NamedTuple):
     """An isorand_units."""
 
@@ -125,6 +134,14 @@ class FunctionJob(Job):
 
     def _numbers(self) -> list[Values]:
         return [np.ascontiguousarray(sample, np.float64) for sample in self.samples if sample.dtype.kind in "biuf"]
+
+    def receipt(self) -> str:
+        """The library has not seen the values, so it is shown them now."""
+        samples = [_as_numbers(sample) for sample in self.samples]
+        blocks = samples if self.table.paired else [np.concatenate(samples, axis=-1)]
+        slices = math.prod(self.table.slices)
+        flags = library.EACH if slices > 1 else 0
+        return self.open().receipt(self._table_fields(slices * len(blocks), flags, tuple(blocks), None, None))
 
     # ---- Ties ----
 

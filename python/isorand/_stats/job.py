@@ -132,6 +132,10 @@ class Job(abc.ABC):
             )
         }
 
+    def receipt(self) -> str:
+        """Of the last summary."""
+        return self.open().receipt(None)
+
     def checksum(self, start: int) -> int:
         """Of the numbers that the job reads."""
         for block in self._numbers():

@@ -60,6 +60,9 @@ class Analysis:
         every value is the first result's.
         """
 
+    def receipt(self, own_data: TableFields | None, /) -> str:
+        """As JSON."""
+
     def units(self) -> tuple[int, bytes | None, bytes | None, bytes]:
         """The width, and the 32-bit rows, unit_starts and group_ends."""
 

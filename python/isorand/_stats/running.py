@@ -10,6 +10,7 @@ from .._progress import Progress, Report, reporting
 from . import library
 from .job import Computed, Fields, Job, Replicates, Tallies, Values
 from .planning import Plan
+from .receipts import OTHER_REPLICATES, Draft
 from .shards import compute_on
 from .table import Places
 
@@ -97,8 +98,19 @@ def _merge(plan: Plan, parts: list[Outcome]) -> Outcome:
 
 def _outcome(job: Job, computed: Computed, keeps_values: bool, is_scalar: bool) -> Outcome:
     fields = job.fields(is_scalar)
-    fields["device"] = computed.device
+    fields["device"], fields["_receipt"] = computed.device, job.receipt()
     return Outcome(fields, computed.replicates.values if keeps_values else None, computed.replicates.tallies)
+
+
+def _draft(plan: Plan, texts: list[str], earlier: Replicates | None) -> Draft:
+    """With several jobs, the data's columns are counted sample by sample, and within each slice by slice."""
+    places, table = None, plan.jobs[0].table
+    samples = len(table.samples) if table.paired else 1
+    if plan.places is not None:
+        firsts = range(0, samples * plan.results, plan.results)
+        places = [[first + place for first in firsts for place in own.tolist()] for own in plan.places]
+    obstacle = OTHER_REPLICATES if earlier is not None and earlier.tallies is None else None
+    return Draft(texts, places, samples * plan.results, plan.name, plan.scale is not None, obstacle)
 
 
 def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executor: Any, progress: Progress) -> Outcome:
@@ -107,6 +119,7 @@ def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executo
     if plan.places is None and earlier is None and executor is None and not progress:  # the usual call, kept short
         job = plan.jobs[0]
         outcome = _outcome(job, job.complete(keeps_values, None), keeps_values, not plan.shape)
+        texts = [outcome.fields["_receipt"]]
     else:
         parts: list[Outcome] = []
         for job, computed in _summarised(plan, keeps_values, earlier, executor, progress):
@@ -114,7 +127,9 @@ def run_plan(plan: Plan, keeps_values: bool, earlier: Replicates | None, executo
             is_scalar = not job.shape and (bool(parts) or not plan.shape)
             parts.append(_outcome(job, computed, keeps_values, is_scalar))
             job.close()
+        texts = [part.fields.pop("_receipt") for part in parts]
         outcome = parts[0] if plan.places is None else _merge(plan, parts)
+    outcome.fields["_receipt"] = tuple(_draft(plan, texts, earlier))
     if plan.scale is not None:
         scale = plan.scale if plan.shape else np.ravel(plan.scale)[0]
         outcome.fields.update({name: outcome.fields[name] * scale for name in SCALED_FIELDS if name in outcome.fields})

@@ -12,6 +12,7 @@ from .options import Options, check_options, check_switches, first_choice, read_
 from .pairs import check_pairs
 from .planning import Plan, library_plan, nan_policy
 from .reading import Layout, read_table
+from .receipts import Source, name_of, source_of
 from .table import Table
 from .tracing import is_metric
 
@@ -50,6 +51,22 @@ def _cannot_take(function: Function, count: int) -> bool:
     return False
 
 
+def _source_of(data: Any, table: Table, layout: Layout, pos_label: Any) -> Source:
+    columns: Any = table.slice_names or table.names
+    if not columns and not table.slices:
+        columns = tuple(
+            map(name_of, data if type(data) in (tuple, list) and len(data) == len(table.samples) else [data])
+        )
+        is_split = not table.paired and len(set(columns)) == 1  # the samples are some rows each of one column
+        columns = all(columns) and (columns[:1] if is_split else columns)
+    source = source_of(columns, group=layout.group, cluster=layout.cluster, strata=layout.strata)
+    if layout.groups is not None:
+        source["groups"] = table.group_names
+    if pos_label is not None:
+        source["pos_label"] = str(pos_label)
+    return source
+
+
 class Study:
     def __init__(
         self, request: Request, data: Any, statistic: Any, layout: Layout, calling: Calling, pos_label: Any
@@ -72,6 +89,7 @@ class Study:
                 layout = layout._replace(paired=True)
         self.statistic = check_options(kind, options_for_function(request) if self.function else options)
         self.table = read_table(data, layout, self.statistic, nan_policy(request) == "omit", pos_label)
+        self.source = _source_of(data, self.table, layout, pos_label)
         if self.function and self.table.group is not None:
             self.table = _groups_as_samples(self.table, self.function)
             self.table.refuse_empty()

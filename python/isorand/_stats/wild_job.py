@@ -13,6 +13,7 @@ from .library_job import LibraryJob, check_whole_numbers
 from .options import Statistic, check_options
 from .planning import Plan, nan_policy
 from .reading import is_name, read_labels, refuse_missing_labels
+from .receipts import Source, name_of, source_of
 from .table import Table
 
 TILE_VALUES = 1 << 15
@@ -132,6 +133,12 @@ def _test_option(test: Any, names: list[str] | None) -> str:
     while names and text in names:
         text = "0" + text
     return text
+
+
+def wild_source(given: Regression, job: WildJob) -> Source:
+    response = name_of(given.response)
+    columns = response and job.has_names and job.table.names and (response, *job.table.names[1:])
+    return source_of(columns, cluster=given.cluster, absorb=given.absorb)
 
 
 def wild_plan(given: Regression, request: Request) -> Plan:

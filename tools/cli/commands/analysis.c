@@ -9,14 +9,6 @@
 
 enum { MOST_KEPT_REPLICATES = 1000000 };
 
-/* A file's table, and the library's view of it. */
-typedef struct {
-    table file;
-    isorand_table view;
-    double *stacked; /* separate columns as one, with `stacked_groups` */
-    uint32_t *stacked_groups;
-} analysis_data;
-
 /* Whether the columns are samples of their own. It refuses the options that cannot go with that, or with pairs. */
 static bool has_separate_columns(const analysis_request *r, const isorand_statistic_info *statistic)
 {
@@ -59,9 +51,8 @@ static void stack_columns(analysis_data *d)
         .group_names = t->names};
 }
 
-static void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic)
+void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic, bool separate)
 {
-    const bool separate = has_separate_columns(r, statistic);
     const char *policy = value_of(r, "--nan-policy");
     table *t = &d->file;
     t->options = &r->file;
@@ -87,6 +78,13 @@ static void read_data(analysis_data *d, analysis_request *r, const isorand_stati
         d->view.absorb = t->labels[r->file.labels[LABEL_ABSORB] ? LABEL_ABSORB : LABEL_CLUSTER].of_row;
     if (separate)
         stack_columns(d);
+}
+
+void free_data(analysis_data *d)
+{
+    free_table(&d->file);
+    free(d->stacked);
+    free(d->stacked_groups);
 }
 
 static isorand_analysis *open_analysis(const analysis_request *r, const analysis_data *d)
@@ -118,9 +116,7 @@ static int show_progress(void *started, uint64_t done, uint64_t count)
     return interrupted;
 }
 
-/* Runs it with a progress bar on a terminal, and returns its replicates if asked to. Ctrl-C ends the process cleanly.
- */
-static double *complete(isorand_analysis *analysis, isorand_device *dev, bool keep_replicates)
+double *complete_analysis(isorand_analysis *analysis, isorand_device *dev, bool keep_replicates)
 {
     const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
     double started = seconds_now(),
@@ -148,10 +144,17 @@ static double *replicates_apart(analysis_request shorter, const analysis_data *d
         if (option_named(&shorter, changes[j].name))
             *option_named(&shorter, changes[j].name) = changes[j];
     isorand_analysis *analysis = open_analysis(&shorter, d);
-    double *values = complete(analysis, dev, true);
+    double *values = complete_analysis(analysis, dev, true);
     *count = isorand_analysis_size_of(analysis)->replicates;
     isorand_analysis_close(analysis);
     return values;
+}
+
+void list_fields(analysis_result *r)
+{
+    while (r->field_count < MAX_FIELDS &&
+           isorand_analysis_field_at(r->analysis, r->field_count, &r->fields[r->field_count]))
+        r->field_count++;
 }
 
 int run_analysis(const analysis_command *command, int argc, char **argv)
@@ -164,34 +167,31 @@ int run_analysis(const analysis_command *command, int argc, char **argv)
     require(isorand_open(&dev, request.device ? request.device : "auto"));
     set_threads(dev, request.threads);
     analysis_data data = {.stacked = NULL};
-    read_data(&data, &request, &statistic);
+    read_data(&data, &request, &statistic, has_separate_columns(&request, &statistic));
 
     isorand_analysis *analysis = open_analysis(&request, &data);
     const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
     const bool has_histogram = !request.as_json && size->results == 1;
     analysis_result result = {.request = &request,
                               .table = &data.file,
+                              .analysis = analysis,
                               .device = isorand_analysis_device(analysis, dev),
                               .count = size->results,
                               .has_coefficients = statistic.has_coefficients && !request.file.each,
                               .replicate_count = size->replicates,
                               .replicates_are_apart = has_histogram && size->replicates > MOST_KEPT_REPLICATES};
-    double *replicates = complete(analysis, dev, has_histogram && !result.replicates_are_apart);
+    double *replicates = complete_analysis(analysis, dev, has_histogram && !result.replicates_are_apart);
     if (result.replicates_are_apart)
         replicates = replicates_apart(request, &data, dev, size->seed, &result.replicate_count);
     result.replicates = replicates;
-    while (result.field_count < MAX_FIELDS &&
-           isorand_analysis_field_at(analysis, result.field_count, &result.fields[result.field_count]))
-        result.field_count++;
+    list_fields(&result);
     (request.as_json ? print_json_result : print_text_result)(&result);
     warn_of_flags(&result);
 
     free(replicates);
     isorand_analysis_close(analysis);
     isorand_close(dev);
-    free_table(&data.file);
-    free(data.stacked);
-    free(data.stacked_groups);
+    free_data(&data);
     return 0;
 }
 

@@ -21,9 +21,22 @@ typedef struct {
     void (*finish_request)(analysis_request *r);
 } analysis_command;
 
+/* A file's table, and the library's view of it. */
+typedef struct {
+    table file;
+    isorand_table view;
+    double *stacked; /* separate columns as one, with `stacked_groups` */
+    uint32_t *stacked_groups;
+} analysis_data;
+
 /* analysis.c */
 
 int run_analysis(const analysis_command *command, int argc, char **argv);
+/* With `separate`, the columns become the groups of one. */
+void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic, bool separate);
+void free_data(analysis_data *d);
+/* Shows a progress bar on a terminal, and returns the replicates if asked to. Ctrl-C ends the process cleanly. */
+double *complete_analysis(isorand_analysis *analysis, isorand_device *dev, bool keep_replicates);
 
 /* analysis_options.c */
 
@@ -50,6 +63,7 @@ const char *value_of(analysis_request *r, const char *spelling);
 typedef struct {
     const analysis_request *request;
     const table *table;
+    isorand_analysis *analysis;
     const char *device;
     uint64_t count;
     bool has_coefficients;
@@ -60,6 +74,9 @@ typedef struct {
     bool replicates_are_apart; /* they are a shorter run, since the true one was too long to keep */
 } analysis_result;
 
+/* Fills in the fields. */
+void list_fields(analysis_result *r);
+
 static inline const void *field_data(const isorand_field *field, uint64_t result)
 {
     return (const char *)field->data + result * field->step_bytes;
@@ -67,6 +84,8 @@ static inline const void *field_data(const isorand_field *field, uint64_t result
 
 /* analysis_json.c and analysis_text.c */
 
+/* Sets the fields of result j. If `object` holds an earlier result, only those that differ among results change. */
+void fill_json_result(json_t *object, const analysis_result *r, uint64_t j);
 void print_json_result(const analysis_result *r);
 void print_text_result(const analysis_result *r);
 void warn_of_flags(const analysis_result *r);

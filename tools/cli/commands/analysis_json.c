@@ -1,7 +1,7 @@
 /* An analysis's fields as JSON, whatever they are. */
 #include <math.h>
 
-#include "analysis.h"
+#include "receipt.h"
 
 static json_t *json_of_flags(uint64_t flags)
 {
@@ -55,8 +55,7 @@ static json_t *json_of_coefficients(const analysis_result *r, const isorand_fiel
     return list;
 }
 
-/* Sets the fields of result j. If `object` holds an earlier result, only those that differ among results change. */
-static void fill_object(json_t *object, const analysis_result *r, uint64_t j)
+void fill_json_result(json_t *object, const analysis_result *r, uint64_t j)
 {
     const bool is_first = json_object_size(object) == 0;
     if (r->request->file.each) {
@@ -77,15 +76,20 @@ static void fill_object(json_t *object, const analysis_result *r, uint64_t j)
         json_put(object, "device", json_string(r->device));
 }
 
-/* Many columns are written one at a time, so that they take no memory. */
+/* Many columns are written one at a time, so that they take no memory. The first holds the receipt of them all. */
 void print_json_result(const analysis_result *r)
 {
     json_t *object = must_have(json_object());
     const bool each = r->request->file.each;
     for (uint64_t j = 0; j < (each ? r->count : 1); j++) {
         fputs(!each ? "" : j == 0 ? "[\n" : ",\n", stdout);
-        fill_object(object, r, j);
+        fill_json_result(object, r, j);
+        if (j == 0) {
+            json_put(object, "receipt", json_of_receipt(r->analysis));
+            json_put(json_object_get(object, "receipt"), "source", json_of_source(r->request, r->table));
+        }
         json_write(object, stdout);
+        json_object_del(object, "receipt");
     }
     fputs(each ? "\n]\n" : "\n", stdout);
     json_decref(object);
