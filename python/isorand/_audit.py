@@ -111,10 +111,17 @@ def audit(
     statistic: str | None = None,
     progress: bool | Callable[[int, int], object] = False,
 ) -> dict[str, Any]:
-    """Compares every row and statistic on a device, or on all, with the oracle; the other arguments narrow that.
+    """Compares every operation and statistic with the oracle, bit for bit.
 
-    It returns the report of `isorand audit --json`, which `json.dump` saves for `isorand diff`. A device has passed
-    if its "result" is "ok".
+    It returns the report of `isorand audit --json` as a dict, which `json.dump` saves for `isorand diff`. A device has
+    passed if its "result" is "ok". docs/auditing.md describes the other fields.
+
+    Args:
+        device: A name from `devices()`, or "all".
+        full: Whether to add the cases of millions of elements, and the sweeps of each float32 normal.
+        profile, op, dtype: Audit only the rows of `ops()` that have these.
+        statistic: Audit only this statistic, or with "all" only the statistics.
+        progress: True for a bar, or a function that is called with `(done, total)`.
     """
     chosen = _choose(profile, op, dtype, statistic)
     subjects, absent = _open_all() if device == "all" else ([_open(str(device))], {})
@@ -142,19 +149,30 @@ def audit(
 
 @dataclass(frozen=True, repr=False)
 class Verification:
-    """How an array compares with its request. It is true if they have the same bits."""
+    """How an array compares with its request. It is true if they have the same bits.
 
-    request: str  # as the arguments of `isorand gen`
+    Attributes:
+        request: The request, as the arguments of `isorand gen`.
+        elements, dtype: How many elements were compared, and in which type.
+        mismatches: How many of them differ.
+        first_index, last_index: The flat indices of the first and the last that differ, counting any offset.
+        expected_bits, actual_bits: The two values at the first index.
+        max_ulps, ulps: The largest distance, and how many distances lie from each power of two to the next.
+        cause, explanation: The likely cause, as a name from docs/auditing.md and as a phrase.
+        shift, card, profile, narrowed_to: The detail of that cause. The others are None.
+    """
+
+    request: str
     elements: int
-    dtype: str  # in which they were compared
+    dtype: str
     mismatches: int
-    first_index: int | None  # flat, and counting any offset
+    first_index: int | None
     last_index: int | None
-    expected_bits: int | None  # at the first index
+    expected_bits: int | None
     actual_bits: int | None
     max_ulps: int
-    ulps: dict[int, int]  # how many lie from each power of two to the next apart
-    cause: str | None  # the likely one; it says which of the last four are set
+    ulps: dict[int, int]
+    cause: str | None
     explanation: str
     shift: int | None
     card: int | None

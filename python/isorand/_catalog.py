@@ -24,23 +24,39 @@ _OPTIONS = (
 
 
 class Device(NamedTuple):
-    name: str  # for device=
+    """A device, as `devices` lists it.
+
+    Attributes:
+        name: What the argument `device` takes.
+        description, driver: The hardware, and the software that runs it.
+        is_gpu, has_f64, has_subnormals: What it is and can do. It refuses a request that needs more.
+        memory_bytes: The size of its memory, or 0 for the host.
+    """
+
+    name: str
     description: str
     driver: str
     is_gpu: bool
     has_f64: bool
     has_subnormals: bool
-    memory_bytes: int  # 0 for the host
+    memory_bytes: int
 
 
 class Row(NamedTuple):
-    """One operation of one profile in one type."""
+    """One operation of one profile in one type, as `ops` lists it.
+
+    Attributes:
+        profile, op, dtype: What it is.
+        access: How an element is reached: "direct", "jump", or "serial", which runs on the CPU only.
+        reproduces, fidelity: The library that it follows, and whether it is "exact" or only "close" to that.
+        options: The further arguments that it takes.
+    """
 
     profile: str
     op: str
     dtype: str
-    access: str  # "direct", "jump", or "serial", which runs on the CPU only
-    fidelity: str  # "exact" or "close", to the library reproduced
+    access: str
+    fidelity: str
     options: tuple[str, ...]
     reproduces: str
 

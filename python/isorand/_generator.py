@@ -22,10 +22,15 @@ def fresh_seed() -> int:
 
 
 class Generator(_core.Drawer):
-    """A generator of any profile, which can be pickled, copied and shared between threads.
+    """Successive draws of any profile, under NumPy's names. It can be pickled, copied and shared between threads.
 
     Each method takes `dtype`, `device` and `out` as the module's functions do, and gives a scalar if it has neither
     a size nor `out`. The default type is that of the profile's library; in "v1", floats are float32.
+
+    Args:
+        seed: A whole number. Without it or `state`, one is drawn, and kept as the attribute `seed`.
+        profile, substream, position, card, state: As in the functions that make arrays.
+        device: The device of the draws that name none.
     """
 
     def __init__(

@@ -20,6 +20,8 @@ class StatisticsWarning(RuntimeWarning):
 
 
 class ConfidenceInterval(NamedTuple):
+    """An interval's ends, `low` and `high`. Each is a scalar, or an array with the statistic's shape."""
+
     low: Any
     high: Any
 
@@ -84,7 +86,7 @@ class _Result:
         return receipts.assemble(receipts.Draft(*self._receipt), self._source or {}) if self._receipt else None
 
     def flagged(self, flag: str) -> Any:
-        """Which elements have a flag."""
+        """Whether the result has a flag; or for a statistic with a shape, which of its elements do."""
         if flag not in FLAGS:
             raise ValueError(f"unknown flag {flag!r}; use one of {', '.join(FLAGS)}")
         return np.asarray(self._flag_bits, np.int64) & (1 << list(FLAGS).index(flag)) != 0
@@ -156,7 +158,24 @@ class _Result:
 
 
 class BootstrapResult(_Result):
-    """SciPy's fields and more. The distribution has the replicates along its last axis, with NaN for invalid ones."""
+    """What `bootstrap` returns. A figure is a scalar, or an array with the statistic's shape.
+
+    Attributes:
+        statistic: Its value for the data itself.
+        confidence_interval: A `ConfidenceInterval`, found by `method` at `confidence_level`.
+        standard_error, bias: The replicates' standard deviation, and their mean less the statistic.
+        bootstrap_distribution: The replicates, along the last axis and with NaN for an invalid one; or None if they
+            were not kept.
+        bias_correction, acceleration: The two constants of BCa.
+        flags: The names of the warnings that any element has. docs/statistics.md explains them.
+        design: A sentence that says how the data was understood. The same facts are in `paired`, `n_rows`,
+            `n_omitted`, `groups`, `group_sizes`, `n_clusters` and `n_strata`, where they apply.
+        n_resamples, n_invalid: The number of replicates, and the number of those that were left out.
+        tie_rule: How ties with the statistic were judged.
+        name, labels: The statistic's name, and its elements' names if they come from a frame's columns.
+        fused, formula: Whether a function ran inside the library, and as which formula.
+        seed, substream, profile, device: What was drawn, and where.
+    """
 
     confidence_interval: ConfidenceInterval
     bootstrap_distribution: Any  # None with keep_distribution=False
@@ -183,7 +202,10 @@ class BootstrapResult(_Result):
         return "Bootstrap", f"{display.span(self.n_resamples)} replicates"
 
     def plot(self, index: Any = None, *, ax: Any = None) -> Any:
-        """Draws the distribution, the statistic and the interval with matplotlib, and returns the Axes."""
+        """Draws the distribution, the statistic and the interval with matplotlib, and returns the Axes.
+
+        If the statistic has several elements, `index` chooses one by its place or its label.
+        """
         place = self._element(index)
         low, high = (np.asarray(end)[place] for end in self.confidence_interval)
         values, observed = _kept(self.bootstrap_distribution)[place], np.asarray(self.statistic)[place]
@@ -225,7 +247,16 @@ class PValueResult(_Result):
 
 
 class PermutationTestResult(PValueResult):
-    """SciPy's fields and more."""
+    """What `permutation_test` returns. It shares `flags`, `seed` and the like with `BootstrapResult`.
+
+    Attributes:
+        statistic: Its value for the data itself.
+        pvalue: The p-value under `alternative`.
+        adjusted_pvalue: With the option `adjust`, the p-value that allows for the other columns' tests.
+        exact: Whether every arrangement was visited.
+        count_less, count_greater: How many of `n_total` replicates were at most, and at least, the statistic.
+        null_distribution: The replicates, along the first axis; or None if they were not kept.
+    """
 
     count_less: Any
     count_greater: Any

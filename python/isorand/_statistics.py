@@ -54,19 +54,45 @@ def bootstrap(
     progress: Progress = False,
     **options: Any,
 ) -> BootstrapResult:
-    """A standard error, bias and confidence interval, whose bits depend on the data, options and seed alone.
+    """Gives a statistic's standard error, bias and confidence interval, as a `BootstrapResult`.
 
-    The arguments up to `rng` are those of `scipy.stats.bootstrap`. `data` is a sequence of samples, or a frame.
-    `statistic` is a name such as "median", a formula such as "sum(clicks) / sum(views)", or a function. A function that
-    a formula can say runs as that formula, unless `fuse` is False.
+    Every bit of the result depends on the data, the options and the seed alone. The arguments up to `rng` are those of
+    `scipy.stats.bootstrap`, and None takes the library's default. docs/python-statistics.md is the guide.
 
-    `seed` is the same as `rng`; without either, one is drawn and kept in the result. `cluster`, `strata` and `group`
-    are a label for each row, or the name of a frame's column; for independent samples the first two are a list of
-    labels for each. `groups` chooses and orders the groups, `columns` a frame's columns, and `each` gives a result for
-    each of those. `pos_label` is the positive class. `nan_policy` is "raise", "omit" or "propagate". `executor` is a
-    `concurrent.futures` executor or a Dask `Client`. `progress` is True for a bar, or a function of (done, total).
-
-    Every option of `isorand bootstrap --help` is a keyword too, with underscores for its hyphens.
+    Args:
+        data: A sequence of samples, such as `(x,)` or `(x, y)`; or a frame of pandas, Polars or Arrow, or a dict.
+        statistic: A name such as "median", a formula such as "sum(clicks) / sum(views)", or a function of the samples.
+        n_resamples: The number of replicates, by default 9999.
+        batch: The most resamples that a function gets in one call. It changes no value.
+        vectorized: Whether a function takes `axis`. By default its signature decides.
+        paired: Whether the samples' rows belong together, and so are drawn together.
+        axis: The axis along which the rows lie. There is a result for each slice along the others.
+        confidence_level: The interval's level, by default 0.95.
+        alternative: "two-sided", or "less" or "greater" for an interval that is open at one end.
+        method: "BCa", "percentile", "basic", "expanded" or "studentized". The default suits the design, as
+            docs/statistics.md says.
+        bootstrap_result: An earlier result of the same study, to which this call adds its replicates.
+        seed, rng, random_state: Three names for a whole number, or for a generator to draw one from. Without any, a
+            seed is drawn, and kept in the result.
+        substream: The number of an independent sequence under the same seed.
+        profile: The stream of the draws, "v1" or "philox".
+        cluster: A frame's column, or a label for each row. The rows of a cluster are drawn together. Independent
+            samples take a list of labels each.
+        strata: Labels as for `cluster`, or a list of columns to cross. Each stratum is resampled by itself.
+        group: A frame's column, or a label for each row, that splits the rows into the groups to be compared.
+        groups: The labels of the groups to use, in order. By default all are used, as they first appear.
+        columns: The frame's columns of values. By default they are all those that no other argument names.
+        each: Whether to give a result for each of those columns, from the same draws.
+        pos_label: The positive class, for a statistic such as "auc" or "f1".
+        q: The level of the statistic "quantile".
+        nan_policy: What to do with a missing value: "raise", which is the default, "omit" or "propagate".
+        keep_distribution: False leaves the replicates out of the result, which saves memory.
+        fuse: Whether a function that a formula can say may run as that formula, inside the library.
+        device: A name from `devices()`, or "auto". It changes no value.
+        executor: A `concurrent.futures` executor or a Dask `Client`, over which to split the replicates.
+        progress: True for a bar, or a function that is called with `(done, total)`.
+        options: The analysis's other options, such as `contrast`, `trim` and `block`. `isorand bootstrap --help` lists
+            them, with hyphens for the underscores.
     """
     source = seed_source(seed, rng, random_state)
     options |= {"n_resamples": n_resamples, "confidence_level": confidence_level, "alternative": alternative}
@@ -138,13 +164,28 @@ def permutation_test(
     progress: Progress = False,
     **options: Any,
 ) -> PermutationTestResult:
-    """A p-value, whose bits depend on the data, options and seed alone. It is exact if `n_resamples` allows.
+    """Gives a statistic's p-value, as a `PermutationTestResult`. The test is exact if `n_resamples` allows.
 
-    The arguments up to `rng` are those of `scipy.stats.permutation_test`, and the later ones are as in `bootstrap`.
-    `permutation_type` is by default the first of "independent", "samples" and "pairings" that the statistic takes.
-    The null distribution is kept up to 2**27 values, unless `keep_distribution` says otherwise.
+    Every bit of the result depends on the data, the options and the seed alone. The arguments up to `rng` are those of
+    `scipy.stats.permutation_test`, and None takes the library's default. docs/python-statistics.md is the guide.
 
-    Every option of `isorand permutation-test --help` is a keyword too, with underscores for its hyphens.
+    Args:
+        data, statistic: As in `bootstrap`.
+        permutation_type: "independent" moves rows between the samples, "samples" swaps the values within each row, and
+            "pairings" reorders one sample against the other. The default is the first that the statistic takes.
+        n_resamples: The number of replicates, by default 9999. If there are no more arrangements than that, each is
+            visited once.
+        alternative: "two-sided", "less" or "greater". The default is the first, except for a statistic such as
+            "f_oneway", of which only large values count.
+        exact: True visits every arrangement, as `n_resamples=np.inf` does.
+        cluster: Labels as in `bootstrap`. Whole clusters move.
+        strata: Labels as in `bootstrap`. Rows move only within their stratum.
+        keep_distribution: Whether the result holds the null distribution. By default it does, up to 2**27 values.
+        vectorized, batch, axis, fuse, nan_policy: As in `bootstrap`.
+        group, groups, columns, each, pos_label, q: As in `bootstrap`.
+        seed, rng, random_state, substream, profile, device, executor, progress: As in `bootstrap`.
+        options: The analysis's other options, such as `contrast` and `adjust`. `isorand permutation-test --help` lists
+            them, with hyphens for the underscores.
     """
     options |= {"permutation_type": permutation_type, "n_resamples": n_resamples, "alternative": alternative}
     options |= {"substream": substream, "profile": profile, "exact": exact, "q": q, "nan_policy": nan_policy}

@@ -16,7 +16,16 @@ from ._stats.wild_job import Regression, wild_plan, wild_source
 
 
 class WildBootstrapResult(PValueResult):
-    """The test of one coefficient. `statistic` is its cluster-robust t, and `null_distribution` the replicates' t."""
+    """The test of one coefficient. It shares `flags`, `seed` and the like with `BootstrapResult`.
+
+    Attributes:
+        estimate, standard_error: The coefficient, and its cluster-robust standard error.
+        statistic: Its t against the value `null`.
+        pvalue, exact: The p-value, and whether every pattern of weights was visited.
+        confidence_interval: The furthest values of `null` that the test accepts.
+        null_distribution: The replicates' values of t, or None if they were not kept.
+        distribution, n_clusters: The kind of weights, and the number of clusters.
+    """
 
     estimate: Any
     standard_error: Any
@@ -65,16 +74,24 @@ def wild_bootstrap(
     executor: Any = None,
     progress: Progress = False,
 ) -> WildBootstrapResult:
-    """The restricted wild cluster bootstrap: a p-value and an interval for one coefficient of the regression of y on X.
+    """Tests one coefficient of the regression of y on X by the restricted wild cluster bootstrap.
 
-    `X` is one predictor, a matrix with a column for each, or a frame. An intercept is added, or one for each level of
-    `absorb`. `cluster` and `absorb` are a label for each row. With a frame, they and `y` may name its columns, and the
-    predictors are the other columns, or those of `columns`.
+    It gives a p-value and an interval, as a `WildBootstrapResult`, and suits few or unequal clusters.
 
-    `test` is the predictor's name or position, by default the first, and `null` its coefficient under the null
-    hypothesis, by default 0. `distribution` is "rademacher", or "webb", which is the default below 12 clusters. If
-    `n_resamples` covers all the patterns of weights, or `exact` is True, each is visited once. The other arguments are
-    as in `bootstrap`.
+    Args:
+        y: The response, or the name of its column in the frame `X`.
+        X: One predictor, a matrix with a column for each, or a frame. An intercept is added.
+        cluster: A label for each row, or the name of a column. The rows of a cluster share a weight.
+        absorb: Labels as for `cluster`. Each level of this factor gets an intercept of its own.
+        test: The name or the position of the predictor to test, by default the first.
+        null: Its coefficient under the null hypothesis, by default 0.
+        distribution: The weights: "rademacher", or "webb", which is the default below 12 clusters.
+        n_resamples: The number of replicates, by default 9999. If that covers all the patterns of weights, each is
+            visited once.
+        exact: True visits every pattern of weights.
+        columns: The frame's predictors. By default they are all the columns that no other argument names.
+        confidence_level, nan_policy, keep_distribution: As in `bootstrap`.
+        seed, rng, random_state, substream, profile, device, executor, progress: As in `bootstrap`.
     """
     options = {"null": null, "distribution": distribution, "n_resamples": n_resamples, "exact": exact}
     options |= {"confidence_level": confidence_level, "nan_policy": nan_policy, "substream": substream}

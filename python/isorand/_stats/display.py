@@ -8,7 +8,7 @@ import numpy as np
 SHOWN_RESULTS = 12
 BINS = 60
 TAIL_SHARE = 0.005
-LINE_HEIGHT = 0.87  # of a plot, which leaves its top to the legend
+LINE_HEIGHT = 0.84  # of a plot, which leaves its top to the legend
 
 
 class Summary(NamedTuple):

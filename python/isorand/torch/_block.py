@@ -44,8 +44,14 @@ class noise:
         with isorand.torch.noise(seed=[1, 2, 3, 4], device="cuda") as generator:
             images = pipeline(prompts, generator=generator).images
 
-    A call with no generator is served too. One with another generator is left to PyTorch. `device` is where the
-    pipeline should ask for its noise, and changes no value.
+    A call with no generator is served too. One with another generator is left to PyTorch.
+
+    Args:
+        seed: A whole number, or a list with one for each item of the batch.
+        substream: In "v1", the substream of the first draw. Each later draw takes the next.
+        device: Where the pipeline should ask for its noise. It changes no value.
+        profile: "v1", or "torch-cpu" or "torch-cuda" for the noise of PyTorch's own generators.
+        card: For "torch-cuda", the card to imitate. On CUDA the default is the device's own.
     """
 
     @never_compiled
