@@ -101,7 +101,14 @@ typedef struct {
                        size_t pick_step, size_t count, uint64_t *sums, size_t sum_step);
 } isorand_row_loops;
 
-enum { ISORAND_BLOCKS_AT_ONCE = 256 };
+enum { ISORAND_BLOCKS_AT_ONCE = 256, ISORAND_POISSON_BATCH = 32 };
+
+/* What add_poisson needs of a design. */
+typedef struct {
+    const uint32_t *rule_data, *limbs;
+    size_t lane_step, record_words;
+    uint32_t units, lanes;
+} isorand_poisson_table;
 
 typedef struct {
     /* The blocks of backend/weights/blocks.h, from up to ISORAND_BLOCKS_AT_ONCE words. */
@@ -110,8 +117,10 @@ typedef struct {
     /* Adds the running sums at each end, less those at each start. */
     void (*add_runs)(const uint64_t *running, size_t lanes, const uint32_t *starts, const uint32_t *ends,
                      uint32_t count, uint64_t *sums);
-    /* Every unit's weight in replicates 8 * octet and on, a row for each. */
-    void (*poisson_weights)(const uint32_t *rule, uint32_t units, uint64_t octet, uint8_t *const *rows);
+    /* Adds units [start, end), times their Poisson weights, to one bin's sums in `count` records. The replicates, and
+     * those before the first in its octet, are at most ISORAND_POISSON_BATCH. */
+    void (*add_poisson)(const isorand_poisson_table *d, size_t start, size_t end, uint64_t first, uint32_t count,
+                        uint64_t *sums);
 } isorand_rule_loops;
 
 enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */

@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "backend/weights/poisson.h"
-
 enum {
     RUN = 2048,
     CACHED_LIMBS = 1 << 20,
@@ -34,14 +32,13 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
     const isorand_resample_job *job = &design->job;
     /* A table too large for the caches is shared by more replicates, while their weights stay a small part of it. */
     const uint64_t sharing = (uint64_t)job->units * job->lanes > CACHED_LIMBS ? isorand_min(job->lanes / 4, 4) : 1;
-    const uint64_t unit = job->draw == DRAW_POISSON ? POISSON_REPLICATES_PER_BLOCK
+    const uint64_t unit = job->draw == DRAW_POISSON ? ISORAND_POISSON_BATCH
                           : job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing
                                                     : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
-    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->units, .weights = NULL};
-    if (design->rule_data && job->draw != DRAW_BLOCKS &&
-        !(r->spare = malloc((job->draw == DRAW_POISSON ? 2 : 2 * sizeof *r->spare) * job->units)))
+    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->draw == DRAW_POISSON ? 1 : job->units, .weights = NULL};
+    if (design->rule_data && job->draw > DRAW_POISSON && !(r->spare = malloc(2 * sizeof *r->spare * job->units)))
         return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
     size_t longest_scan = 0;
     for (size_t j = 0; j < job->scans; j++)
@@ -199,7 +196,6 @@ isorand_status isorand_cpu_weigh(isorand_resampler *r, uint64_t first, uint32_t 
     case DRAW_SPLIT: return split(r, first, count);
     case DRAW_SWAPS: swap(r, first, count); break;
     case DRAW_BLOCKS: isorand_cpu_blocks(r, first, count, NULL); break;
-    case DRAW_POISSON: isorand_cpu_poisson(r, first, count); break;
     case DRAW_STRATA_SPLIT:
         TRY(permute(r, first, count));
         for (size_t j = 0; j < count; j++)
@@ -282,6 +278,10 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
         return ISORAND_OK;
     }
     memset(records, 0, r->batch * words * sizeof *records);
+    if (d->job.draw == DRAW_POISSON) {
+        isorand_cpu_poisson(r, first, count, records);
+        return ISORAND_OK;
+    }
     if (d->lane_step == 1) {
         (d->job.draw == DRAW_BLOCKS ? isorand_cpu_blocks : bootstrap)(r, first, count, records);
         return ISORAND_OK;

@@ -39,7 +39,8 @@ void isorand_cpu_bits(const isorand_resampler *r, isorand_kernel kernel, uint64_
 void isorand_write_running_sums(const isorand_design *d, uint64_t *running);
 /* Adds the blocks to `records` if that is given, and otherwise leaves their weights in the resampler. */
 void isorand_cpu_blocks(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records);
-void isorand_cpu_poisson(const isorand_resampler *r, uint64_t first, uint32_t count);
+/* Adds to `records`. The weights are never stored, since no statistic or tie of this rule asks for them. */
+void isorand_cpu_poisson(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records);
 /* Turns a plain permutation into the stratified one. `spare` has room for twice the units. */
 void isorand_deal_within_strata(const uint32_t *rule_data, uint32_t units, uint32_t *spare, uint32_t *indices);
 

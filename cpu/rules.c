@@ -66,15 +66,16 @@ void isorand_cpu_blocks(const isorand_resampler *r, uint64_t first, uint32_t cou
                     records ? records + j * isorand_record_words(&r->design->job) : NULL);
 }
 
-/* A block serves eight replicates. Those outside the range go to the spare rows. */
-void isorand_cpu_poisson(const isorand_resampler *r, uint64_t first, uint32_t count)
+void isorand_cpu_poisson(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records)
 {
-    enum { EIGHT = POISSON_REPLICATES_PER_BLOCK };
-    for (uint64_t octet = first / EIGHT; octet * EIGHT < first + count; octet++) {
-        uint8_t *rows[EIGHT];
-        for (uint64_t j = 0, place = octet * EIGHT - first; j < EIGHT; j++, place++)
-            rows[j] = place < count ? r->weights + place * r->step : (uint8_t *)r->spare + j % 2 * r->step;
-        r->isa->rules->poisson_weights(r->design->rule_data, r->design->job.units, octet, rows);
+    const isorand_design *d = r->design;
+    const isorand_poisson_table table = {d->rule_data, d->limbs,     d->lane_step, isorand_record_words(&d->job),
+                                         d->job.units, d->used_lanes};
+    for (uint32_t done = 0, n; done < count; done += n) {
+        n = (uint32_t)isorand_min(count - done, ISORAND_POISSON_BATCH - (first + done) % POISSON_REPLICATES_PER_BLOCK);
+        for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
+            r->isa->rules->add_poisson(&table, start, d->bin_ends[bin], first + done, n,
+                                       records + done * table.record_words + bin * d->job.lanes);
     }
 }
 
