@@ -6,7 +6,7 @@ use_directory_urls: false # so that the site can be read from a folder
 strict: true
 validation: {omitted_files: warn, absolute_links: warn, unrecognized_links: warn, anchors: warn}
 hooks: [tools/docs/hooks.py]
-theme: {name: readthedocs, highlightjs: false, navigation_depth: 2}
+theme: {name: readthedocs, highlightjs: false, navigation_depth: 3}
 extra_css: [site.css]
 markdown_extensions:
   - codehilite: {guess_lang: false}

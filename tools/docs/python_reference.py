@@ -26,6 +26,7 @@ def _table(section: re.Match[str]) -> str:
 
 def _prose(thing: Any) -> str:
     text = SECTION.sub(_table, inspect.getdoc(thing) or "")
+    text = re.sub(r"(?<=\d)\*\*(?=\d)", "^", text)  # two powers would make what lies between them bold
     return re.sub(r"docs/[\w-]+\.md", lambda page: f"[{page[0]}](../../{page[0]})", text)
 
 
