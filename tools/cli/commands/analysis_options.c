@@ -32,7 +32,9 @@ static void append_statistics(char **help, isorand_analysis_kind kind)
 static char *about_of(const analysis_command *command)
 {
     char *help = NULL;
-    append(&help, "%s\nFILE is CSV, TSV or .npy, with or without gzip; or - for standard input.\n\n  isorand %s",
+    append(&help,
+           "%s\nFILE is CSV, TSV, .npy or (with pyarrow) Parquet or Arrow, with or without gzip; or - for standard "
+           "input.\n\n  isorand %s",
            command->about, command->example);
     if (command->kind != ISORAND_WILD_ANALYSIS)
         append_statistics(&help, command->kind);

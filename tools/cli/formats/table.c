@@ -60,6 +60,25 @@ static size_t require_field(const table *t, const char *name)
     return (size_t)field;
 }
 
+/* A receipt may name thousands, so those that are spelled exactly are found by hashing. */
+static void take_wanted_columns(table *t)
+{
+    enum { FEW = 16 };
+    json_t *places = must_have(json_object());
+    for (size_t field = 0; t->wanted.count > FEW && field < t->header.count; field++) {
+        const char *name = t->header.items[field];
+        if (json_object_set_new_nocheck(places, name,
+                                        json_object_get(places, name) ? json_null() : json_integer((json_int_t)field)))
+            must_have(NULL);
+    }
+    for (; t->columns < t->wanted.count; t->columns++) {
+        const char *name = t->wanted.items[t->columns];
+        const json_t *place = json_object_get(places, name);
+        t->fields[t->columns] = json_is_integer(place) ? (size_t)json_integer_value(place) : require_field(t, name);
+    }
+    json_decref(places);
+}
+
 static bool holds_labels(const table *t, size_t field)
 {
     for (const label_column *l = t->labels; l < t->labels + LABEL_KINDS; l++)
@@ -148,8 +167,7 @@ void choose_columns(table *t, const column_content *contents)
         if (t->options->labels[k])
             t->labels[k] = new_labels(t->options->labels[k], require_field(t, t->options->labels[k]));
     t->fields = must_have(calloc(t->wanted.count ? t->wanted.count : t->header.count + 1, sizeof *t->fields));
-    for (; t->columns < t->wanted.count; t->columns++)
-        t->fields[t->columns] = require_field(t, t->wanted.items[t->columns]);
+    take_wanted_columns(t);
     if (t->formula)
         take_formula_columns(t);
     else if (t->columns == 0)
@@ -164,7 +182,6 @@ static void refuse_other_formats(const input *in)
 {
     static const char *const formats[][2] = {{"PK\3\4", "a zip archive, such as an Excel workbook or .npz"},
                                              {"\xd0\xcf\x11\xe0", "an Excel workbook"},
-                                             {"PAR1\x15", "a Parquet file"},
                                              {"\xfd\x37zXZ", "compressed with xz"},
                                              {"\x28\xb5\x2f\xfd", "compressed with zstd"},
                                              {"BZh91AY", "compressed with bzip2"}};
@@ -193,7 +210,7 @@ void read_table(table *t)
     open_stream(&in, o->path, o->encoding, (size_t)t->threads << 20);
     t->name = in.name;
     refuse_other_formats(&in);
-    (stream_starts_with(&in, NPY_MAGIC) ? read_npy : read_csv)(t, &in);
+    (stream_starts_with(&in, NPY_MAGIC) ? read_npy : starts_as_arrow(&in) ? read_arrow : read_csv)(t, &in);
     close_stream(&in);
     if (t->row_number == 0)
         die(EXIT_USAGE, "%s has no data rows", t->name);

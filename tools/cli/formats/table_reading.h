@@ -37,9 +37,11 @@ bool take_labels(table *t, const char *const texts[LABEL_KINDS]);
 double number_class(table *t, size_t column, const char *text);
 void finish_labels(table *t);
 
-/* table_csv.c and table_npy.c */
+/* table_csv.c, table_npy.c and table_arrow.c */
 
 void read_csv(table *t, input *in);
 void read_npy(table *t, input *in);
+bool starts_as_arrow(const input *in);
+void read_arrow(table *t, input *in);
 
 #endif
