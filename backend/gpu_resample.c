@@ -1,8 +1,10 @@
 /* Puts a design on a GPU, and launches the steps of its route (gpu_route.h). */
 #include "gpu_resample.h"
 
+#include "weights/poisson.h"
+
 enum { LISTS, TABLE, WEIGHTS, RECORDS };
-enum { ALIGNMENT = 16, MOST_UNDECIDED = 1 << 20 };
+enum { ALIGNMENT = 16, MOST_UNSETTLED = 1 << 20 };
 
 static size_t aligned(size_t size_bytes)
 {
@@ -79,7 +81,7 @@ static isorand_status run_step(isorand_gpu_design *loaded, const isorand_gpu_ste
     isorand_study_job *job = &loaded->route.job;
     if (!step->kernel)
         return ISORAND_OK;
-    job->ends_runs = step == &loaded->route.end_runs;
+    job->is_second_part = step == &loaded->route.end_runs || step == &loaded->route.rivals;
     return run_groups(loaded, step,
                       isorand_div_up(job->replicates + job->first_replicate % step->grain, step->tile_replicates),
                       TABLE, WEIGHTS);
@@ -103,15 +105,29 @@ static size_t weight_bytes(const isorand_gpu_route *route, uint32_t replicates)
 
 static size_t record_bytes(const isorand_gpu_design *loaded, uint32_t replicates)
 {
-    return loaded->study.tallies ? sizeof(uint32_t) * isorand_undecided_at(loaded->job.lanes)
-                                 : sizeof(uint64_t) * isorand_record_words(&loaded->job) * replicates;
+    return loaded->study.screen ? sizeof(uint32_t) * loaded->route.job.unsettled_at
+                                : sizeof(uint64_t) * isorand_record_words(&loaded->job) * replicates;
+}
+
+/* For kernels/poisson.h: each octave's first weight, above the last bits that have it. */
+static void write_poisson_octaves(uint32_t *octaves)
+{
+    for (uint32_t octave = 0; octave < ISORAND_POISSON_OCTAVES; octave++) {
+        uint32_t last = octave > 0 ? 1u << octave : 0;
+        const uint32_t weight = isorand_poisson_weight((uint16_t)last);
+        for (uint32_t step = (1u << octave) / (octave > 0 ? 2 : 1); step > 0; step /= 2)
+            last += isorand_poisson_weight((uint16_t)(last + step)) == weight ? step : 0;
+        octaves[octave] = weight << 16 | last;
+    }
 }
 
 static isorand_status load_lists(isorand_gpu_design *loaded)
 {
     const isorand_design *design = loaded->study.design;
     isorand_study_job *job = &loaded->route.job;
-    uint32_t segment_ends_at;
+    const isorand_gpu_screen *screen = loaded->study.screen;
+    uint32_t segment_ends_at, octaves[ISORAND_POISSON_OCTAVES];
+    write_poisson_octaves(octaves);
     const struct {
         const void *from;
         size_t size_bytes;
@@ -121,8 +137,9 @@ static isorand_status load_lists(isorand_gpu_design *loaded)
         {design->bin_ends, design->job.bins * sizeof(uint32_t), &job->bin_ends_at},
         {design->orders, design->job.orders * sizeof(isorand_order), &job->orders_at},
         {design->digits, design->digits ? design->job.lanes * sizeof(isorand_product_digit) : 0, &job->digits_at},
-        {loaded->bounds, loaded->bounds ? design->job.lanes * sizeof(isorand_bounds) : 0, &job->bounds_at},
+        {screen ? screen->screens : NULL, job->columns * sizeof(isorand_column_screen), &job->screens_at},
         {design->rule_data, design->rule_data_count * sizeof(uint32_t), &job->rule_data_at},
+        {octaves, design->job.draw == DRAW_POISSON ? sizeof octaves : 0, &job->octaves_at},
         {design->scans, design->job.scans * sizeof(isorand_scan), &job->scans_at},
         {design->scan_data, design->scan_data_count * sizeof(uint32_t), &job->scan_data_at},
         {design->order_units, design->order_unit_count * sizeof(uint32_t), &job->order_units_at}};
@@ -139,6 +156,22 @@ static isorand_status load_lists(isorand_gpu_design *loaded)
     return ISORAND_OK;
 }
 
+static void lay_out_tallies(isorand_gpu_design *loaded)
+{
+    const isorand_gpu_screen *screen = loaded->study.screen;
+    isorand_study_job *job = &loaded->route.job;
+    const uint64_t most = 2 * (uint64_t)screen->columns; /* in one replicate's list */
+    const uint64_t affordable =
+        isorand_min(MOST_UNSETTLED, loaded->gpu->budget_bytes / (2 * sizeof(isorand_unsettled)));
+    const uint32_t scores_at = ISORAND_TALLIES_AT + 2 * screen->columns;
+    job->columns = screen->columns;
+    job->first_square = screen->first_square;
+    job->directions = screen->directions;
+    job->scores_at = screen->has_scores ? scores_at : 0;
+    job->unsettled_at = (uint32_t)isorand_div_up(scores_at + (screen->has_scores ? loaded->batch : 0), 4) * 4;
+    job->unsettled_room = (uint32_t)isorand_max(isorand_min(most * loaded->batch, affordable), most);
+}
+
 /* A table that is to be packed passes through the weights' buffer. */
 static isorand_status load(isorand_gpu_design *loaded)
 {
@@ -147,11 +180,8 @@ static isorand_status load(isorand_gpu_design *loaded)
     TRY(isorand_gpu_plan_route(loaded->gpu, &loaded->study, route));
     const size_t lanes = loaded->job.lanes, batch = loaded->batch = route->batch;
     const size_t table_bytes = table_bytes_of(route);
-    if (loaded->study.tallies)
-        route->job.undecided_room = loaded->undecided_room =
-            (uint32_t)isorand_max(isorand_min(isorand_min(lanes * batch, MOST_UNDECIDED),
-                                              gpu->budget_bytes / (2 * sizeof(isorand_undecided))),
-                                  lanes);
+    if (loaded->study.screen)
+        lay_out_tallies(loaded);
     route->job.indices_at = weight_bytes(route, loaded->batch) / sizeof(uint32_t);
     route->job.totals_at = route->job.indices_at + batch * isorand_gpu_index_words(route);
     const size_t sizes[ISORAND_MAX_BUFFERS] = {
@@ -159,7 +189,7 @@ static isorand_status load(isorand_gpu_design *loaded)
         [WEIGHTS] =
             isorand_max(sizeof(uint32_t) * (route->job.totals_at + batch * loaded->job.scans * route->job.scan_room),
                         route->pack.kernel ? table_bytes : 0),
-        [RECORDS] = record_bytes(loaded, loaded->batch) + sizeof(isorand_undecided) * loaded->undecided_room};
+        [RECORDS] = record_bytes(loaded, loaded->batch) + sizeof(isorand_unsettled) * route->job.unsettled_room};
     TRY(load_lists(loaded));
     for (int j = TABLE; j < ISORAND_MAX_BUFFERS; j++)
         TRY(gpu->driver->alloc(gpu->context, aligned(sizes[j]), true, &loaded->buffers[j]));
@@ -171,14 +201,11 @@ static isorand_status load(isorand_gpu_design *loaded)
                                                  : ISORAND_OK;
 }
 
-isorand_status isorand_gpu_load_tallied(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
-                                        const isorand_bounds *bounds, uint64_t replicates, uint64_t chunk)
+isorand_status isorand_gpu_load_screened(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
+                                         const isorand_gpu_screen *screen, uint64_t replicates, uint64_t chunk)
 {
-    *loaded = (isorand_gpu_design){gpu,
-                                   gpu->stream,
-                                   {design, replicates, isorand_gpu_chunk(gpu, chunk), bounds != NULL},
-                                   bounds,
-                                   .job = design->job};
+    *loaded = (isorand_gpu_design){
+        gpu, gpu->stream, {design, replicates, isorand_gpu_chunk(gpu, chunk), screen}, .job = design->job};
     TRY(isorand_gpu_enter(gpu, loaded->stream, true));
     isorand_status status;
     do {
@@ -196,7 +223,7 @@ isorand_status isorand_gpu_load_tallied(isorand_gpu_design *loaded, isorand_gpu 
 isorand_status isorand_gpu_load_design(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
                                        uint64_t replicates, uint64_t chunk)
 {
-    return isorand_gpu_load_tallied(loaded, gpu, design, NULL, replicates, chunk);
+    return isorand_gpu_load_screened(loaded, gpu, design, NULL, replicates, chunk);
 }
 
 void isorand_gpu_release_design(isorand_gpu_design *loaded)
@@ -204,7 +231,7 @@ void isorand_gpu_release_design(isorand_gpu_design *loaded)
     isorand_gpu_free(loaded->gpu, loaded->stream, loaded->buffers, ISORAND_MAX_BUFFERS, true);
 }
 
-static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)
+static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t count, const uint32_t *floors)
 {
     isorand_gpu_route *route = &loaded->route;
     const isorand_plan plan = isorand_permutation_plan(&loaded->job, first, count);
@@ -223,8 +250,11 @@ static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t
     TRY(run_step(loaded, &route->weigh));
     if (route->weigh.kernel)
         TRY(run_step(loaded, &route->end_runs));
-    if (route->job.joins || loaded->study.tallies)
+    if (route->job.joins || loaded->study.screen)
         TRY(clear(loaded, RECORDS, record_bytes(loaded, count)));
+    if (route->rivals.kernel)
+        TRY(upload(loaded, floors,
+                   view_of(loaded, RECORDS, sizeof *floors * route->job.scores_at, sizeof *floors * count)));
     for (uint32_t unit = 0; unit < loaded->job.units; unit += route->tile_units) {
         if (route->tile_units < loaded->job.units)
             TRY(upload_tile(loaded, TABLE, unit));
@@ -232,20 +262,27 @@ static isorand_status start(isorand_gpu_design *loaded, uint64_t first, uint32_t
     }
     if (route->has_running_sums)
         TRY(run_step(loaded, &route->end_runs));
+    TRY(run_step(loaded, &route->rivals));
     TRY(run_step(loaded, &route->select));
     TRY(run_step(loaded, &route->count));
     TRY(run_step(loaded, &route->total));
     return run_step(loaded, &route->scan);
 }
 
-isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)
+isorand_status isorand_gpu_start_tallies(isorand_gpu_design *loaded, uint64_t first, uint32_t count,
+                                         const uint32_t *floors)
 {
     isorand_status status;
     TRY(isorand_gpu_enter(loaded->gpu, loaded->stream, true));
     do
-        status = start(loaded, first, count);
+        status = start(loaded, first, count, floors);
     while (isorand_gpu_cut_budget(loaded->gpu, status));
     return isorand_gpu_leave(loaded->gpu, status);
+}
+
+isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count)
+{
+    return isorand_gpu_start_tallies(loaded, first, count, NULL);
 }
 
 isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records)
@@ -261,25 +298,25 @@ isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, 
     return isorand_gpu_collect(loaded, records);
 }
 
-static isorand_status collect_tallies(const isorand_gpu_design *loaded, isorand_lane_tally *tallies,
-                                      isorand_undecided *undecided, uint32_t *count)
+static isorand_status collect_tallies(const isorand_gpu_design *loaded, isorand_gpu_tallies *t)
 {
-    TRY(download(loaded, 0, sizeof *count, count));
-    if (*count > loaded->undecided_room)
-        return ISORAND_OK;
-    TRY(download(loaded, sizeof(uint32_t) * ISORAND_TALLIES_AT, loaded->job.lanes * sizeof *tallies, tallies));
-    TRY(download(loaded, record_bytes(loaded, 0), *count * sizeof *undecided, undecided));
-    for (size_t j = 0; j < *count; j++)
-        if (undecided[j].lane >= loaded->study.design->used_lanes ||
-            undecided[j].replicate >= loaded->route.job.replicates)
-            return fail(ISORAND_EDEVICE, "%s left a sum undecided that was not in its batch",
-                        loaded->gpu->facts.info.name);
-    return ISORAND_OK;
+    const isorand_study_job *job = &loaded->route.job;
+    TRY(download(loaded, 0, sizeof t->unsettled_count, &t->unsettled_count));
+    t->has_overflowed = t->unsettled_count > job->unsettled_room;
+    bool is_sound = !t->has_overflowed || job->replicates > 1;
+    if (!t->has_overflowed) {
+        TRY(download(loaded, sizeof(uint32_t) * ISORAND_TALLIES_AT, job->columns * sizeof *t->sides, t->sides));
+        TRY(download(loaded, record_bytes(loaded, 0), t->unsettled_count * sizeof *t->unsettled, t->unsettled));
+        for (const isorand_unsettled *u = t->unsettled; u < t->unsettled + t->unsettled_count; u++)
+            is_sound &= (u->column & ~ISORAND_RIVAL) < job->columns && u->replicate < job->replicates &&
+                        (u->column < ISORAND_RIVAL || job->scores_at > 0);
+    }
+    return is_sound ? ISORAND_OK
+                    : fail(ISORAND_EDEVICE, "%s listed a sum that was not in its batch", loaded->gpu->facts.info.name);
 }
 
-isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_lane_tally *tallies,
-                                           isorand_undecided *undecided, uint32_t *undecided_count)
+isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_gpu_tallies *tallies)
 {
     TRY(isorand_gpu_enter(loaded->gpu, loaded->stream, true));
-    return isorand_gpu_leave(loaded->gpu, collect_tallies(loaded, tallies, undecided, undecided_count));
+    return isorand_gpu_leave(loaded->gpu, collect_tallies(loaded, tallies));
 }

@@ -9,11 +9,9 @@ typedef struct {
     isorand_gpu *gpu;
     void *stream; /* a study stays on the one that it began with, where its memory was allocated */
     isorand_gpu_study study;
-    const isorand_bounds *bounds;
     isorand_resample_job job;
     isorand_gpu_route route;
-    uint32_t batch;          /* the most replicates in one */
-    uint32_t undecided_room; /* the most undecided sums that a batch of tallies can list; at least the lanes */
+    uint32_t batch; /* the most replicates in one */
     void *buffers[ISORAND_MAX_BUFFERS];
 } isorand_gpu_design;
 
@@ -29,22 +27,32 @@ isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records
 /* Both. */
 isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records);
 
-/* Many columns: where isorand_gpu_can_tally, the device compares each lane's sum with that lane's bounds, and no record
- * comes back. Batches start as above. */
-isorand_status isorand_gpu_load_tallied(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
-                                        const isorand_bounds *bounds, uint64_t replicates, uint64_t chunk);
+/* Many columns: where isorand_gpu_can_tally, the device screens each column, and no record comes back. The screen must
+ * outlive the result too. */
+isorand_status isorand_gpu_load_screened(isorand_gpu_design *loaded, isorand_gpu *gpu, const isorand_design *design,
+                                         const isorand_gpu_screen *screen, uint64_t replicates, uint64_t chunk);
+
+/* For max-T, `floors` has the key of a score that each replicate has reached already. */
+isorand_status isorand_gpu_start_tallies(isorand_gpu_design *loaded, uint64_t first, uint32_t count,
+                                         const uint32_t *floors);
 
 typedef struct {
     uint32_t less, greater;
-} isorand_lane_tally;
+} isorand_sides;
 
 typedef struct {
-    uint32_t lane, replicate; /* from the batch's first */
-} isorand_undecided;
+    uint32_t column;    /* perhaps with ISORAND_RIVAL */
+    uint32_t replicate; /* from the batch's first */
+} isorand_unsettled;
 
-/* Gives a tally for each lane, and the undecided sums in any order. If their count passes `undecided_room`, nothing
- * else is given, and the replicates must be run again in smaller batches. */
-isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_lane_tally *tallies,
-                                           isorand_undecided *undecided, uint32_t *undecided_count);
+/* The arrays are the caller's. */
+typedef struct {
+    isorand_sides *sides;         /* of each column */
+    isorand_unsettled *unsettled; /* in any order, with the job's `unsettled_room`, which holds any one replicate's */
+    uint32_t unsettled_count;
+    bool has_overflowed; /* so that nothing else is given, and the replicates must be run again in smaller batches */
+} isorand_gpu_tallies;
+
+isorand_status isorand_gpu_collect_tallies(isorand_gpu_design *loaded, isorand_gpu_tallies *tallies);
 
 #endif

@@ -66,7 +66,8 @@ enum {
     MOST_MULTIPLIED_QUADS = 16, /* a wider row fills a group of the byte product */
     MOST_BAND_KEYS = 2048,
     MOST_ITEM_KEYS = 8192,
-    MOST_TALLIED_UNITS = 1 << 16,
+    MOST_TALLIED_UNITS = 1 << 16, /* one work-item sums them all */
+    MOST_TALLIED_REPLICATES = 1 << 18,
     TALLY_LAUNCHES = 8,           /* for each time that the tallies are read */
     BATCH_RECORD_BYTES = 1 << 25, /* the host holds them too */
     BATCH_WEIGHT_BYTES = 1 << 25, /* they stay in a large card's cache */
@@ -414,19 +415,26 @@ static bool plan_product(planner *p)
 {
     enum { TURN_WORK = ISORAND_TILE * ISORAND_TILE };
     isorand_gpu_step *step = &p->route->sum, *pack = &p->route->pack;
+    const isorand_gpu_screen *screen = p->study->screen;
     const uint64_t lanes = (uint64_t)p->route->job.used_quads * ISORAND_QUAD,
                    turns = p->route->job.padded_units / ISORAND_TILE;
     const bool fits =
-        table_is_whole(p) && (p->study->tallies || 4 * turns * ISORAND_TILE * p->design->lanes <= p->gpu->budget_bytes);
+        table_is_whole(p) && (p->study->screen || 4 * turns * ISORAND_TILE * p->design->lanes <= p->gpu->budget_bytes);
     if (p->design->bins > 1 || !fits ||
-        !begin_step(p, step, p->study->tallies ? STUDY_TALLY : STUDY_PRODUCT, SINK_WEIGHTS, 0, SMALL_GROUP) ||
+        !begin_step(p, step, p->study->screen ? STUDY_TALLY : STUDY_PRODUCT, SINK_WEIGHTS, 0, SMALL_GROUP) ||
         !begin_step(p, pack, STUDY_PACK, SINK_WEIGHTS, 0, SMALL_GROUP))
         return false;
     const uint64_t item_work = isorand_min(p->launch_work / step->group_size, MOST_ITEM_WORK);
-    step->shape.slices = p->study->tallies ? 1 : (uint32_t)isorand_div_up(turns, isorand_div_up(item_work, TURN_WORK));
+    step->shape.slices = p->study->screen ? 1 : (uint32_t)isorand_div_up(turns, isorand_div_up(item_work, TURN_WORK));
     step->tile_replicates = ISORAND_TILE;
     step->passes = (uint32_t)isorand_div_up(lanes, step->group_size);
     step->group_work = step->group_size * (isorand_div_up(turns, step->shape.slices) * TURN_WORK + ITEM_WORK);
+    if (screen) {
+        step->passes = (uint32_t)isorand_div_up(screen->columns, step->group_size);
+        step->group_work *= screen->first_square ? 2 : 1;
+        step->local_bytes = ISORAND_TILE * sizeof(uint32_t);
+        p->route->rivals = screen->has_scores ? *step : (isorand_gpu_step){.kernel = NULL};
+    }
     pack->passes = (uint32_t)isorand_div_up(lanes, pack->group_size);
     pack->group_work = (uint64_t)pack->group_size * ITEM_WORK;
     return true;
@@ -484,7 +492,7 @@ static bool plan_way(planner *p, uint32_t way)
 {
     isorand_gpu_route *route = p->route;
     route->pack.kernel = route->weigh.kernel = route->select.kernel = NULL;
-    if (p->study->tallies && way != SUMS_PRODUCT)
+    if (p->study->screen && way != SUMS_PRODUCT)
         return false;
     switch (way) {
     case SUMS_LOCAL_ROWS: return plan_gather(p, SINK_LOCAL_ROWS);
@@ -514,7 +522,7 @@ static bool plan_rule(planner *p, isorand_rule rule)
     return plan_way(p, p->gpu->tuning.sums) || (one_pass && plan_way(p, SUMS_LOCAL_ROWS)) ||
            (narrow && repays_weights && plan_way(p, SUMS_LOCAL_WEIGHTS)) ||
            (narrow && (plan_way(p, SUMS_LOCAL_ROWS) || plan_way(p, SUMS_ROWS))) ||
-           ((quads > MOST_MULTIPLIED_QUADS || p->study->tallies) && plan_way(p, SUMS_PRODUCT)) ||
+           ((quads > MOST_MULTIPLIED_QUADS || p->study->screen) && plan_way(p, SUMS_PRODUCT)) ||
            plan_way(p, SUMS_WEIGHTS) || plan_way(p, SUMS_ROWS);
 }
 
@@ -523,7 +531,7 @@ static uint32_t batch_of(const planner *p)
 {
     const isorand_gpu_route *route = p->route;
     const isorand_gpu_step steps[] = {route->weigh, route->sum};
-    const uint64_t budget_bytes = p->gpu->budget_bytes, launches = p->study->tallies ? TALLY_LAUNCHES : 1;
+    const uint64_t budget_bytes = p->gpu->budget_bytes, launches = p->study->screen ? TALLY_LAUNCHES : 1;
     const uint64_t weight_bytes = route->keeps_weights ? route->job.padded_units : 0;
     const uint64_t index_bytes =
         4 * (isorand_gpu_index_words(route) + (uint64_t)p->design->scans * route->job.scan_room);
@@ -546,7 +554,7 @@ static uint32_t tile_units_of(const isorand_gpu *gpu, const isorand_gpu_study *s
     const isorand_resample_job *design = &study->design->job;
     const uint64_t row_bytes = sizeof(uint32_t) * design->lanes, budget_bytes = gpu->budget_bytes;
     const bool whole =
-        design->units * row_bytes <= most_table_bytes(gpu) || design->draw == DRAW_PAIRINGS || study->tallies;
+        design->units * row_bytes <= most_table_bytes(gpu) || design->draw == DRAW_PAIRINGS || study->screen;
     return whole ? design->units : (uint32_t)isorand_max(budget_bytes / row_bytes, 1);
 }
 
@@ -565,12 +573,13 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
     const uint32_t *rule = study->design->rule_data;
     const uint64_t key = design->draw == DRAW_POISSON ? isorand_join(rule[POISSON_KEY_HIGH], rule[POISSON_KEY_LOW])
                                                       : design->stream.seed;
+    route->job.summed_units = study->screen ? study->screen->rows : design->units;
     for (uint32_t round = 0; round < ISORAND_PHILOX_ROUNDS; round++) {
         route->job.low_keys[round] = isorand_low(key) + round * ISORAND_PHILOX_STEP_0;
         route->job.high_keys[round] = isorand_high(key) + round * ISORAND_PHILOX_STEP_1;
     }
-    const uint64_t room =
-        study->tallies ? UINT32_MAX / design->lanes : isorand_min(gpu->budget_bytes, BATCH_RECORD_BYTES) / (8 * words);
+    const uint64_t room = study->screen ? isorand_min(INT32_MAX / design->lanes, MOST_TALLIED_REPLICATES)
+                                        : isorand_min(gpu->budget_bytes, BATCH_RECORD_BYTES) / (8 * words);
     planner p = {gpu,
                  study,
                  design,
@@ -600,10 +609,14 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
     return p.status;
 }
 
+bool isorand_can_tally(const isorand_resample_job *job)
+{
+    return job->draw < DRAW_GROUPS && job->bins == 1 && !needs_weights(job) && job->units <= MOST_TALLIED_UNITS;
+}
+
 bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk)
 {
-    return gpu->tuning.tallies && job->draw < DRAW_GROUPS && job->bins == 1 && !needs_weights(job) &&
-           job->units <= MOST_TALLIED_UNITS &&
+    return gpu->tuning.tallies && isorand_can_tally(job) &&
            (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
 }
 

@@ -58,7 +58,7 @@ function(isorand_driver name file symbol include_dir)
 endfunction()
 
 file(GLOB kernel_sources CONFIGURE_DEPENDS include/isorand/element/*.h backend/kernels/*.h backend/kernels/*/*.h backend/weights/*.h backend/*.def)
-list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/scans.h backend/sort.h backend/study_job.h backend/transform.h)
+list(APPEND kernel_sources backend/job.h backend/layout.h backend/resample.h backend/scans.h backend/screen.h backend/sort.h backend/study_job.h backend/transform.h)
 
 set(ISORAND_CUDA_CARDS 50 60 61 70 75 80 90 100 120 CACHE STRING "The compute capabilities that get machine code")
 

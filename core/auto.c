@@ -8,8 +8,8 @@
 #include "backend/gpu_route.h"
 
 /* Nanoseconds of one thread, measured on an AMD Zen 5 with AVX-512: for a sorted key, for a unit of each kind of draw,
- * and for each lane of a unit. */
-static const double cpu_per_key = 3, cpu_per_lane = 0.02;
+ * and for each lane of a unit, in a record or in a screen of many columns. */
+static const double cpu_per_key = 3, cpu_per_lane = 0.02, cpu_per_screened_lane = 0.003;
 
 /* A unit is a whole run for blocks. With no default, a new draw does not compile without a warning. */
 static double cpu_per_unit(isorand_draw draw)
@@ -17,14 +17,14 @@ static double cpu_per_unit(isorand_draw draw)
     switch (draw) {
     case DRAW_COUNTS:
     case DRAW_CHOICES: return 0.45;
-    case DRAW_BLOCKS: return 2;
-    case DRAW_POISSON: return 0.2;
+    case DRAW_BLOCKS: return 3.4;
+    case DRAW_POISSON: return 0.15;
     case DRAW_SWAPS: return 0.1;
     case DRAW_SPLIT: return 0.6;
     case DRAW_GROUPS: return 3;
     case DRAW_STRATA_SPLIT:
-    case DRAW_STRATA_GROUPS: return 4;
-    case DRAW_PAIRINGS: return 7.5;
+    case DRAW_STRATA_GROUPS: return 4.8;
+    case DRAW_PAIRINGS: return 5.2;
     }
     return 0;
 }
@@ -91,26 +91,29 @@ isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *r
     return saving > 0 ? gpu_if_worth_opening(dev, saving) : NULL;
 }
 
-/* Preparing the table and judging the records cost the host the same either way. */
-static double study_saving(const isorand_device *dev, const isorand_design *design, uint64_t replicates,
-                           uint32_t compute_units)
+/* Preparing the table and finishing the replicates cost the host the same either way. */
+static double study_saving(const isorand_device *dev, const isorand_design *design, uint32_t screenings,
+                           uint64_t replicates, uint32_t compute_units)
 {
     const isorand_resample_job *job = &design->job;
     const double units = job->units, sums = design->used_lanes;
     const double drawn = job->draw == DRAW_BLOCKS ? isorand_expected_runs(design) : units;
-    const double on_cpu = drawn * (cpu_per_unit(job->draw) + cpu_per_lane * sums) / dev->threads;
-    const double on_gpu =
-        isorand_gpu_replicate_work(design) * unit_per_work / compute_units + bus_per_byte * 8 * sums * job->bins;
+    const double on_cpu =
+        drawn * (cpu_per_unit(job->draw) + (screenings ? cpu_per_screened_lane : cpu_per_lane) * sums) / dev->threads;
+    const double in_kernels = isorand_gpu_replicate_work(design) * unit_per_work / compute_units;
+    const double on_gpu = screenings ? screenings * in_kernels : in_kernels + bus_per_byte * 8 * sums * job->bins;
     return (double)replicates * (on_cpu - on_gpu) - bus_per_byte * 4 * sums * units - gpu_per_call;
 }
 
-isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_design *design, uint64_t replicates)
+isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_design *design, uint32_t screenings,
+                                             uint64_t replicates)
 {
-    isorand_device *gpu = gpu_if_worth_opening(dev, study_saving(dev, design, replicates, SMALL_CARD_UNITS));
+    isorand_device *gpu =
+        gpu_if_worth_opening(dev, study_saving(dev, design, screenings, replicates, SMALL_CARD_UNITS));
     if (!gpu)
         return NULL;
     const uint32_t units = gpu->gpu.driver->space == ISORAND_CUDA ? gpu->gpu.facts.compute_units : SMALL_CARD_UNITS;
-    return study_saving(dev, design, replicates, units) > 0 ? gpu : NULL;
+    return study_saving(dev, design, screenings, replicates, units) > 0 ? gpu : NULL;
 }
 
 bool isorand_auto_gives_up(isorand_device *dev, isorand_status status)

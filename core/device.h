@@ -75,8 +75,10 @@ isorand_status isorand_self_test(isorand_device *dev);
 isorand_status isorand_device_for_mem(isorand_device *dev, isorand_mem mem, isorand_device **chosen);
 isorand_device *isorand_faster_gpu(isorand_device *dev, const isorand_request *request, const isorand_row_def *row);
 /* The GPU that `auto` should run a study on, or NULL. The design needs only its used lanes and its rule's data, and in
- * its job the draw, units, chosen, segments and bins. */
-isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_design *design, uint64_t replicates);
+ * its job the draw, units, chosen, segments and bins. `screenings` is 0 for a study of records, and otherwise how often
+ * a GPU would screen each lane. */
+isorand_device *isorand_faster_gpu_for_study(isorand_device *dev, const isorand_design *design, uint32_t screenings,
+                                             uint64_t replicates);
 /* Whether work that ended so on a GPU should be done again on the CPU, because `auto` chose that GPU. It is not chosen
  * again. */
 bool isorand_auto_gives_up(isorand_device *dev, isorand_status status);

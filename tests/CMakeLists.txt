@@ -24,6 +24,7 @@ foreach(name costs study_kernels)
   target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PRIVATE isorand::isorand_static m)
 endforeach()
+target_sources(costs PRIVATE card/host_costs.c)
 add_executable(digests digests.c)
 target_link_libraries(digests PRIVATE isorand::isorand_static)
 

@@ -181,19 +181,22 @@ static void expect_same(const trial *t)
     size_t count;
     isorand_device *oracle = open_device("oracle");
     uint64_t *expected = outcome_of(a, oracle, t->keeps_values, &count);
-    for (size_t set = 0; isorand_isa_at(set); set++) {
+    const bool is_on_gpu = getenv("TEST_DEVICE_IS");
+    for (size_t set = 0; is_on_gpu ? set == 0 : isorand_isa_at(set) != NULL; set++) {
         char name[32];
         snprintf(name, sizeof name, "cpu:%s", isorand_isa_at(set)->name);
-        isorand_device *dev = open_device(name);
+        isorand_device *dev = is_on_gpu ? device_under_test() : open_device(name);
         dev->threads = 1 + (unsigned)(t->seed + set) % 3;
-        dev->chunk = 64; /* so that a small study is shared among them */
+        dev->chunk = is_on_gpu ? (t->seed % 2 ? 1024 : 128) * t->rows
+                               : 64; /* so that a small study is shared among them, or has batches */
+        dev->gpu.facts.max_alloc_bytes = 1 << 18;
         uint64_t *words = outcome_of(a, dev, t->keeps_values, &count);
         for (size_t j = 0; j < count; j++)
             CHECK(words[j] == expected[j],
                   "%s, design %td, data %d%s, %u of %u rows, %u columns, %u replicates, seed %" PRIu64
                   ": word %zu is %" PRIx64 ", not %" PRIx64,
-                  name, t->design - designs, t->kind, t->is_single ? " as f32" : "", t->first_rows, t->rows, t->columns,
-                  t->replicates, t->seed, j, words[j], expected[j]);
+                  dev->info.name, t->design - designs, t->kind, t->is_single ? " as f32" : "", t->first_rows, t->rows,
+                  t->columns, t->replicates, t->seed, j, words[j], expected[j]);
         free(words);
         isorand_close(dev);
     }
@@ -256,6 +259,13 @@ Test(columns, replicates_on_and_beside_the_screens_bounds)
         t.keeps_values = false;
         expect_same(&t);
     }
+}
+
+/* Every column leads in every replicate, which overflows a GPU's list of them. */
+Test(columns, repeated_columns_tie_for_the_largest_statistic)
+{
+    expect_same(
+        &(trial){&designs[1], REPEATED, 12, 6, 1100, 35, .adjust = "max-t", .alternative = "two-sided", .seed = 1});
 }
 
 /* Otherwise the tests above would compare only the general path. */

@@ -86,7 +86,7 @@ Test(studies, large_ones_take_few_launches_and_bring_little_back)
     } large[] = {{ISORAND_RESAMPLE, ISORAND_MEAN, 10000, 1, 1000000, 32000000},
                  {ISORAND_RESAMPLE, ISORAND_MEAN, 1000000, 1, 10000, 320000},
                  {ISORAND_INDEPENDENT, ISORAND_MEAN_DIFF, 20000, 1, 100000, 3200000},
-                 /*COLUMNS*/};
+                 {ISORAND_INDEPENDENT, ISORAND_MEAN_DIFF, 200, 20000, 10000, 1000000}};
     driver_controls *card = large_card();
     isorand_device *dev = open_device("cuda");
     card->runs_no_study = true;

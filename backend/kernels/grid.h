@@ -24,8 +24,10 @@
 #define LAUNCH_MEMORY(name) __local uint4 *name = given_memory
 typedef ulong4 wide_quad;
 #define widen_quad(quad) convert_ulong4(quad) /* keeps its load in one piece */
+#define top_bit_32(x) (31 - clz((uint32_t)(x)))
 #define smaller(a, b) min((uint32_t)(a), (uint32_t)(b))
 #define fetch_add(pointer, value) atomic_add(pointer, value)
+#define fetch_max(pointer, value) atomic_max(pointer, value)
 #define store_16_bytes(pointer, w) (*(__global uint4 *)(pointer) = (uint4)((w)[0], (w)[1], (w)[2], (w)[3]))
 #else
 #define ISORAND_KERNEL extern "C" __global__ __launch_bounds__(256) void
@@ -49,8 +51,10 @@ typedef ulong4 wide_quad;
 #endif
 typedef uint4 wide_quad;
 #define widen_quad(quad) (quad)
+#define top_bit_32(x) (31 - (uint32_t)__clz((int)(x)))
 #define smaller(a, b) umin(a, b)
 #define fetch_add(pointer, value) atomicAdd(pointer, value)
+#define fetch_max(pointer, value) atomicMax(pointer, value)
 #define store_16_bytes(pointer, w) (*(uint4 *)(pointer) = make_uint4((w)[0], (w)[1], (w)[2], (w)[3]))
 #endif
 

@@ -8,6 +8,14 @@
 
 enum { OCTET = POISSON_REPLICATES_PER_BLOCK };
 
+/* As isorand_poisson_weight, whose eight comparisons would be most of the kernel. No octave of the bits has more than
+ * one of its thresholds, and the octave's entry is such that subtracting them borrows from its high half past that. */
+ISORAND_INLINE uint32_t weight_of_bits(const study_task *task, uint32_t bits)
+{
+    ISORAND_GLOBAL const uint32_t *octaves = task->lists + task->job->octaves_at;
+    return (octaves[top_bit_32(bits | 1)] - bits) >> 16;
+}
+
 /* Sums one quad of the rows, or for SINK_WEIGHTS writes the weights. */
 ISORAND_INLINE void draw_octets(int kind, const study_task *task)
 {
@@ -30,7 +38,7 @@ ISORAND_INLINE void draw_octets(int kind, const study_task *task)
         const isorand_block b = keyed_block(task, isorand_join(highs[unit], lows[unit]), octet);
         ISORAND_UNROLL
         for (uint32_t r = 0; r < OCTET; r++) {
-            const uint32_t weight = isorand_poisson_weight((uint16_t)(b.word[r / 2] >> 16 * (r % 2)));
+            const uint32_t weight = weight_of_bits(task, b.word[r / 2] >> 16 * (r % 2) & 0xffffu);
             if (kind != SINK_WEIGHTS)
                 add_quad(sums[r], *row_at(task->table + task->pass, unit, job->row_bytes), weight);
             else if (first + r < job->replicates)

@@ -49,7 +49,8 @@ ISORAND_INLINE void add_four_units(uint32_t *sums, uint4 bytes, uint32_t weights
 ISORAND_INLINE void multiply_bytes(const study_task *task, uint32_t lane, uint64_t *joined)
 {
     const uint32_t all_turns = task->job->padded_units / ISORAND_TILE;
-    const place_range all = {0, all_turns}, turns = part_of(all, task->slice, task->job->shape.slices);
+    const place_range all = {0, (task->job->summed_units + ISORAND_TILE - 1) / ISORAND_TILE},
+                      turns = part_of(all, task->slice, task->job->shape.slices);
     const uint64_t lanes = used_lanes(task);
     ISORAND_GLOBAL const uint4 *bytes = task->table + turns.first * 4 * lanes + lane;
     ISORAND_GLOBAL const uint4 *weights =
@@ -87,37 +88,6 @@ ISORAND_INLINE void product_to_records(const study_task *task)
     for (uint32_t r = 0; r < ISORAND_TILE; r++)
         if (first + r < task->job->replicates)
             put_sum(task, record_of(task, first + r) + lane, sums[r]);
-}
-
-/* The tallies take the place of the records. */
-ISORAND_INLINE void product_to_tallies(const study_task *task)
-{
-    const isorand_study_job *job = task->job;
-    const uint32_t lane = task->pass * group_size() + local_id(), first = task->tile * ISORAND_TILE;
-    ISORAND_GLOBAL uint32_t *words = (ISORAND_GLOBAL uint32_t *)task->records;
-    uint64_t sums[ISORAND_TILE];
-    uint32_t less = 0, greater = 0, undecided = 0;
-    if (lane >= used_lanes(task))
-        return;
-    multiply_bytes(task, lane, sums);
-    ISORAND_GLOBAL const isorand_bounds *bounds =
-        (ISORAND_GLOBAL const isorand_bounds *)(task->lists + job->bounds_at) + lane;
-    const uint64_t low = bounds->low, high = bounds->high;
-    ISORAND_UNROLL
-    for (uint32_t r = 0; r < ISORAND_TILE; r++) {
-        const uint32_t counts = first + r < job->replicates ? 1 : 0;
-        less += sums[r] < low ? counts : 0;
-        greater += sums[r] > high ? counts : 0;
-        undecided |= sums[r] >= low && sums[r] <= high ? counts << r : 0;
-    }
-    fetch_add(words + ISORAND_TALLIES_AT + 2 * (uint64_t)lane, less);
-    fetch_add(words + ISORAND_TALLIES_AT + 2 * (uint64_t)lane + 1, greater);
-    for (undecided = bounds->rough ? undecided : 0; undecided != 0; undecided ^= 1u << isorand_top_bit(undecided)) {
-        const uint32_t slot = fetch_add(words, 1u);
-        if (slot < job->undecided_room)
-            task->records[isorand_undecided_at(job->design.lanes) / 2 + slot] =
-                isorand_join(first + isorand_top_bit(undecided), lane);
-    }
 }
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "pairings.h"
 #include "poisson.h"
-#include "product.h"
 #include "rules/blocks.h"
 #include "rules/bootstrap.h"
 #include "rules/choices.h"
@@ -16,6 +15,7 @@
 #include "rules/split.h"
 #include "rules/swaps.h"
 #include "scans.h"
+#include "tallies.h"
 
 ISORAND_INLINE void apply_rule(int rule, const study_task *task, uint32_t replicate, place_range places,
                                draw_sink *sink)
@@ -126,7 +126,7 @@ ISORAND_INLINE void run_study_step(int step, int rule, int kind, uint32_t quads,
     case STUDY_SCAN: add_scan_items(task); break;
     case STUDY_PACK: pack_table(task); break;
     case STUDY_PRODUCT: product_to_records(task); break;
-    default: product_to_tallies(task);
+    default: tally_columns(task);
     }
 }
 

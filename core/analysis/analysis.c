@@ -70,7 +70,7 @@ static isorand_device *gpu_for(const isorand_analysis *a, isorand_device *dev, c
 {
     if (a->wild)
         return isorand_gpu_for_wild(a, dev);
-    return isorand_gpu_for(dev, draws, a->kept.sets ? a->kept.lanes : 3 * a->size.results, count);
+    return isorand_gpu_for(dev, draws, a->kept.sets ? a->kept.lanes : 3 * a->size.results, a->size.results, count);
 }
 
 const char *isorand_analysis_device(const isorand_analysis *analysis, isorand_device *dev)

@@ -129,7 +129,7 @@ static isorand_status run_piece(piece *p, isorand_device *dev)
                                                  .count = count,
                                                  .tallies = memset(unused, 0, sizeof unused),
                                                  .w = &(watch){.count = count},
-                                                 .gpu = isorand_gpu_for(dev, a->kept.draws, a->kept.lanes, count)});
+                                                 .gpu = isorand_gpu_for(dev, a->kept.draws, a->kept.lanes, 1, count)});
 }
 
 static isorand_status sum_piece(piece *p, const isorand_partial *partial, isorand_device *dev, const isorand_table *t)

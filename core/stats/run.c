@@ -173,7 +173,7 @@ static isorand_status run_columns(isorand_device *dev, const run_request *reques
     run_request others = *request;
     bool *is_done;
     ARENA_ALLOC(memory, is_done, request->p->set_count);
-    TRY(isorand_run_as_matrix(&cpu, request, is_done));
+    TRY((request->gpu ? isorand_screen_on_gpu : isorand_run_as_matrix)(&cpu, request, is_done));
     if (!memchr(is_done, true, request->p->set_count))
         return run_by_records(dev, request);
     TRY(isorand_keep_sets(rest, request->p, is_done));
@@ -191,7 +191,7 @@ isorand_status isorand_run_panel(isorand_device *dev, const run_request *request
         return ISORAND_OK;
     arena memory = {NULL, NULL, 0};
     panel rest = {.sets = NULL};
-    const isorand_status status = dev->kind == DEVICE_ORACLE || request->gpu || request->p->set_count == 1
+    const isorand_status status = dev->kind == DEVICE_ORACLE || request->p->set_count == 1
                                       ? run_by_records(dev, request)
                                       : run_columns(dev, request, &memory, &rest);
     isorand_arena_release(&rest.memory);

@@ -65,15 +65,21 @@ isorand_status isorand_write_design(isorand_design *design, arena *memory, const
 /* Only its weight rule. */
 isorand_status isorand_describe_draws(isorand_design *design, const panel *p);
 
+/* Fewer columns are not worth a matrix product. */
+enum { LEAST_COLUMNS = 8 };
+
 /* matrix/product.c: runs the sets that suit a matrix product, if any do, and marks them as done. */
 isorand_status isorand_run_as_matrix(const isorand_cpu *cpu, const run_request *request, bool *is_done);
 void isorand_release_weights(weight_store *store);
+/* matrix/on_gpu.c: the same for a test whose values are not wanted, on the request's GPU. */
+isorand_status isorand_screen_on_gpu(const isorand_cpu *cpu, const run_request *request, bool *is_done);
 
 /* run_gpu.c */
 
 /* The GPU that runs these draws when `dev` is asked to, or NULL for the CPU. `lanes` are about those of all the
- * panels together. */
-isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws, uint64_t lanes, uint64_t replicates);
+ * panels together, and so are `results`. */
+isorand_device *isorand_gpu_for(isorand_device *dev, const isorand_draws *draws, uint64_t lanes, uint64_t results,
+                                uint64_t replicates);
 isorand_status isorand_run_on_gpu(run *r);
 
 /* oracle_run.c */

@@ -1,7 +1,8 @@
 /* Times a GPU for tools/gpu-check: the constants of auto's model (core/auto.c), and each choice of
  * backend/gpu_tuning.h.
  *
- * usage: costs DEVICE        Times are on the host's clock. A study's include its copies, but no judging. */
+ * usage: costs DEVICE        Times are on the host's clock. A study's include its copies, but no judging.
+ *        costs cpu           only the host's part */
 #include <isorand/statistics.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,9 +13,9 @@
 #include "backend/gpu_resample.h"
 #include "core/device.h"
 #include "designs.h"
+#include "host_costs.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof *(array))
-#define OK(call) ((call) == ISORAND_OK ? (void)0 : (fprintf(stderr, "%s\n", isorand_last_error()), exit(1)))
 
 static const double enough_ns = 2e7;
 
@@ -32,6 +33,9 @@ static const struct {
     {"correlation of 1,000", {DRAW_COUNTS, 1000, 32, 11}, "sums=rows sums=local-weights sums=product"},
     {"median of 10,000", {DRAW_COUNTS, 10000, 4, 3, .orders = 1}, "sums=weights group=64"},
     {"AUC of 10,000", {DRAW_COUNTS, 10000, 4, 3, .scans = 1}, "sums=weights group=64"},
+    {"blocks of 10 in 10,000", {DRAW_BLOCKS, 10000, 4, .run = 10}, "sums=weights items=8192"},
+    {"Poisson weights of 100,000", {DRAW_POISSON, 100000, 4}, "sums=weights group=128"},
+    {"strata of 10,000", {DRAW_STRATA_SPLIT, 10000, 4, .strata = 100}, "direct=1"},
     {"two groups of 1,000", {DRAW_SPLIT, 1000, 4, .chosen = 500}, "group=32 group=128 band=20 band=0"},
     {"two groups of 20,000", {DRAW_SPLIT, 20000, 4, .chosen = 10000}, "group=128 band=20 band=40 sums=local-weights"},
     {"signs of 10,000", {DRAW_SWAPS, 20000, 4}, "items=512 items=8192"},
@@ -52,22 +56,26 @@ static double now_ns(void)
 static double time_replicates(isorand_gpu *gpu, const isorand_design *design, bool tallies, uint64_t count,
                               const char **kernel)
 {
-    isorand_bounds *bounds = tallies ? zeroed(design->job.lanes, sizeof *bounds) : NULL;
+    const uint32_t columns = design->used_lanes;
+    isorand_column_screen *screens = zeroed(columns, sizeof *screens);
+    for (size_t c = 0; c < columns; c++)
+        screens[c].bounds.is_exact = 1; /* so that nothing is listed */
+    const isorand_gpu_screen screen = {screens, columns, .rows = design->job.units};
     isorand_gpu_design loaded;
-    uint32_t undecided;
-    OK(isorand_gpu_load_tallied(&loaded, gpu, design, bounds, count, 0));
+    expect_ok(isorand_gpu_load_screened(&loaded, gpu, design, tallies ? &screen : NULL, count, 0));
     const size_t size_bytes = sizeof(uint64_t) * isorand_record_words(&design->job) * (tallies ? 1 : loaded.batch);
     void *out = memset(zeroed(size_bytes, 1), 1, size_bytes);
     const double start = now_ns();
     for (uint64_t done = 0; done < count; done += loaded.batch) {
-        OK(isorand_gpu_start(&loaded, done, (uint32_t)isorand_min(count - done, loaded.batch)));
-        OK(tallies ? isorand_gpu_collect_tallies(&loaded, out, NULL, &undecided) : isorand_gpu_collect(&loaded, out));
+        expect_ok(isorand_gpu_start(&loaded, done, (uint32_t)isorand_min(count - done, loaded.batch)));
+        expect_ok(tallies ? isorand_gpu_collect_tallies(&loaded, &(isorand_gpu_tallies){out})
+                          : isorand_gpu_collect(&loaded, out));
     }
     const double taken = now_ns() - start;
     *kernel = loaded.route.sum.kernel->name;
     isorand_gpu_release_design(&loaded);
     free(out);
-    free(bounds);
+    free(screens);
     return taken;
 }
 
@@ -90,7 +98,7 @@ static void time_choices(isorand_gpu *gpu)
         char tunings[128], *rest = tunings;
         snprintf(tunings, sizeof tunings, "sums=auto %s", studies[s].tunings);
         for (const char *tuning, *kernel; (tuning = strsep(&rest, " "));) {
-            OK(isorand_read_gpu_tuning(tuning, &gpu->tuning));
+            expect_ok(isorand_read_gpu_tuning(tuning, &gpu->tuning));
             const double taken = time_study(gpu, &design, studies[s].tallies, &kernel);
             printf("%-30s %-19s %-24s %14.2f %13.4f\n", studies[s].name, tuning, kernel, taken,
                    taken * gpu->facts.compute_units / isorand_gpu_replicate_work(&design));
@@ -105,36 +113,11 @@ static double time_public_study(isorand_device *dev, isorand_study study, uint64
     for (int turn = 0; turn < 3; turn++) {
         isorand_tally tally = {0, 0, 0, 0};
         const double start = now_ns();
-        OK((study.scheme == ISORAND_RESAMPLE ? isorand_bootstrap : isorand_permutation_test)(dev, &study, 0, count,
-                                                                                             NULL, &tally));
+        expect_ok((study.scheme == ISORAND_RESAMPLE ? isorand_bootstrap
+                                                    : isorand_permutation_test)(dev, &study, 0, count, NULL, &tally));
         best = fmin(best, now_ns() - start);
     }
     return best;
-}
-
-static void time_cpu(const double *x, const uint32_t *group, uint64_t rows)
-{
-    enum { REPLICATES = 1000 };
-    const double *columns[] = {x, x + 1};
-    const struct {
-        const char *name;
-        isorand_study study;
-    } kinds[] = {{"a bootstrap's mean", {ISORAND_RESAMPLE, ISORAND_MEAN, .column_count = 1}},
-                 {"its correlation", {ISORAND_RESAMPLE, ISORAND_PEARSON, .column_count = 2}},
-                 {"signs", {ISORAND_SAMPLES, ISORAND_MEAN, .column_count = 1}},
-                 {"two groups", {ISORAND_INDEPENDENT, ISORAND_MEAN_DIFF, .column_count = 1, .group = group}},
-                 {"pairings", {ISORAND_PAIRINGS, ISORAND_PEARSON, .column_count = 2}}};
-    isorand_device *cpu;
-    OK(isorand_open(&cpu, "cpu"));
-    OK(isorand_set_threads(cpu, 1));
-    for (size_t k = 0; k < LENGTH(kinds); k++) {
-        isorand_study study = kinds[k].study;
-        study.rows = rows;
-        study.columns = columns;
-        printf("one CPU thread, %s: %.2f ns a row\n", kinds[k].name,
-               time_public_study(cpu, study, REPLICATES) / REPLICATES / (double)rows);
-    }
-    isorand_close(cpu);
 }
 
 static double time_bus(isorand_device *dev)
@@ -142,10 +125,10 @@ static double time_bus(isorand_device *dev)
     enum { BYTES = 32 << 20 };
     void *host = memset(zeroed(BYTES, 1), 1, BYTES);
     isorand_mem mem;
-    OK(isorand_alloc(dev, BYTES, &mem));
-    OK(isorand_write(dev, host, mem));
+    expect_ok(isorand_alloc(dev, BYTES, &mem));
+    expect_ok(isorand_write(dev, host, mem));
     const double start = now_ns();
-    OK(isorand_read(dev, mem, host));
+    expect_ok(isorand_read(dev, mem, host));
     const double taken = now_ns() - start;
     isorand_free(dev, mem);
     free(host);
@@ -154,24 +137,22 @@ static double time_bus(isorand_device *dev)
 
 int main(int argc, char **argv)
 {
-    enum { ROWS = 10000 };
-    static double x[ROWS + 1];
-    static uint32_t group[ROWS];
+    static const double x[10] = {1, 2, 3};
     const isorand_study tiny = {ISORAND_RESAMPLE, ISORAND_MEAN, .column_count = 1, .rows = 10,
                                 .columns = (const double *[]){x}};
     isorand_device *dev;
     setvbuf(stdout, NULL, _IOLBF, 0);
-    for (uint32_t row = 0; row < ROWS; row++)
-        x[row] = sin(row), group[row] = row % 2;
+    if (argc == 2 && strcmp(argv[1], "cpu") == 0)
+        return time_host(), 0;
     const double start = now_ns();
-    OK(isorand_open(&dev, argc == 2 ? argv[1] : "usage: costs DEVICE"));
+    expect_ok(isorand_open(&dev, argc == 2 ? argv[1] : "usage: costs DEVICE"));
     if (dev->kind != DEVICE_GPU)
         return fprintf(stderr, "%s is no GPU\n", dev->info.name), 2;
     const double per_call = time_public_study(dev, tiny, 1);
     printf("%s, %s, with %u compute units\n", dev->info.name, dev->info.description, dev->gpu.facts.compute_units);
     printf("gpu_opening %.3g ns\ngpu_per_call %.3g ns\n", now_ns() - start, per_call);
     printf("bus_per_byte %.3g ns\n", time_bus(dev));
-    time_cpu(x, group, ROWS);
+    time_host();
     time_choices(&dev->gpu);
     isorand_close(dev);
     return 0;

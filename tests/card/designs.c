@@ -119,8 +119,9 @@ static void add_blocks(isorand_design *d, design_recipe r)
 {
     uint32_t *rule = zeroed(BLOCKS_POWERS + 31, sizeof *rule);
     rule[BLOCKS_LEAST_LENGTH] = r.is_circular ? r.run : 1;
-    for (double power = r.is_circular ? 0 : 1 - 1.0 / r.run; power >= 0x1p-32; power *= power)
-        rule[BLOCKS_POWERS + rule[BLOCKS_POWER_COUNT]++] = (uint32_t)(power * 0x1p32);
+    uint64_t power = r.is_circular ? 0 : UINT64_MAX - UINT64_MAX / r.run;
+    for (; isorand_high(power) > 0; power = isorand_mul_high(power, power))
+        rule[BLOCKS_POWERS + rule[BLOCKS_POWER_COUNT]++] = isorand_high(power);
     d->rule_data = rule;
     d->rule_data_count = BLOCKS_POWERS + rule[BLOCKS_POWER_COUNT];
     if (!isorand_cpu_wants_planes(&d->job)) {

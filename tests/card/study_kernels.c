@@ -3,6 +3,7 @@
  *
  * usage: study_kernels DEVICE small|large [KERNEL...]   the listed cases, or those whose sums come from these kernels
  *        study_kernels DEVICE random COUNT              seeded designs, under seeded tunings */
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -24,6 +25,7 @@ typedef enum {
     FULL_BAND,    /* or has more keys than room */
     EQUAL_HALVES, /* the two keys at the threshold share their high half */
     TALLIES,
+    CURVED_MAXIMA,
     TALLIES_OVERFLOW
 } twist;
 
@@ -69,6 +71,7 @@ static const trial small_trials[] = {
     {"multiply", "sums=weights", {DRAW_SPLIT, 201, 4, .orders = 2}, 2, HIGH_BAND},
     {"multiply", "band=0", {DRAW_SPLIT, 101, 4, .orders = 2}, 2},
     {"tally", "", {DRAW_SPLIT, 21, 68, 1}, 19, TALLIES},
+    {"tally", "", {DRAW_SWAPS, 14, 16}, 17, CURVED_MAXIMA},
     {"tally", "", {DRAW_SWAPS, 20, 8}, 19, TALLIES_OVERFLOW},
     {"permutation_1", "band=0", {DRAW_SPLIT, 101, 4}, 2},
     {"permutation_2", "", {DRAW_GROUPS, 101, 8, .bins = 3}, 2},
@@ -99,6 +102,7 @@ static const trial large_trials[] = {
     {"split_1", "local=4096", {DRAW_SPLIT, 20001, 4}, 20},
     {"split_1", "", {DRAW_SPLIT, 1000003, 4}, 2},
     {"split_whole", "", {DRAW_SPLIT, 20001, 4, .orders = 2}, 5},
+    {"tally", "", {DRAW_STRATA_SPLIT, 200, 1000, .strata = 5}, 100, CURVED_MAXIMA, 1 << 15},
     {"tally", "", {DRAW_SPLIT, 200, 1000}, 100, TALLIES, 1 << 14},
     {"permutation_1", "", {DRAW_STRATA_SPLIT, 5003, 4, .strata = 3}, 3},
     {"permutation_1", "", {DRAW_STRATA_GROUPS, 300007, 4, .bins = 3, .strata = 100003}, 2},
@@ -193,49 +197,76 @@ static void check_records(isorand_gpu_design *loaded, uint64_t first, uint32_t c
     free(records);
 }
 
-/* Each lane's bounds are two of its own sums, so that some fall on them. */
-static isorand_bounds *make_bounds(const isorand_design *design, const uint64_t *records)
+static int32_t sum_at(const uint64_t *records, size_t place)
 {
-    const size_t lanes = design->job.lanes;
-    isorand_bounds *bounds = zeroed(lanes, sizeof *bounds);
-    for (size_t lane = 0; lane < design->used_lanes; lane++) {
-        const uint64_t a = records[lane], b = records[lanes + lane];
-        bounds[lane] = (isorand_bounds){isorand_min(a, b), isorand_max(a, b), lane % 3 > 0};
+    return (int32_t)isorand_low(records[place]);
+}
+
+/* Each column's bounds are two of its own sums, so that some fall on them. Its floats round only once, fused or not:
+ * the curve's height is the sum of the squares, and the score is the signed square of the sum over 2^20. */
+static isorand_gpu_screen make_screen(const isorand_design *design, const uint64_t *records, twist twist)
+{
+    const uint32_t lanes = design->job.lanes, columns = twist == CURVED_MAXIMA ? lanes / 2 - 1 : design->used_lanes;
+    isorand_column_screen *screens = zeroed(columns, sizeof *screens);
+    for (size_t c = 0; c < columns; c++) {
+        const int32_t a = sum_at(records, c), b = sum_at(records, lanes + c);
+        screens[c] = (isorand_column_screen){
+            {a < b ? a : b, a < b ? b : a, c % 3 == 0}, {.per_square = 0x1p30f, .margin = 0x1p57f}, {.base = 0x1p20f}};
     }
-    return bounds;
+    return (isorand_gpu_screen){
+        screens, columns, twist == CURVED_MAXIMA ? lanes / 2 : 0, design->job.units, twist == CURVED_MAXIMA, {1, -1}};
+}
+
+/* The column with the largest sum must be listed, unless the floor is higher, and none that is clearly behind. */
+static void check_rivals(const isorand_gpu_screen *screen, const uint64_t *record, const uint8_t *listed,
+                         bool has_floor)
+{
+    double largest = 0;
+    for (size_t c = 0; c < screen->columns; c++)
+        largest = fmax(largest, fabs((double)sum_at(record, c)));
+    for (size_t c = 0; c < screen->columns; c++) {
+        const double own = fabs((double)sum_at(record, c));
+        EXPECT(has_floor || own < 0.9999 * largest ? listed[c] < 2 : listed[c] >= 2 || own < largest);
+    }
 }
 
 static void check_tallies(isorand_gpu_design *loaded, uint64_t first, uint32_t count, const uint64_t *records,
                           twist twist)
 {
+    const isorand_gpu_screen *screen = loaded->study.screen;
     const size_t lanes = loaded->job.lanes;
-    isorand_lane_tally *tallies = zeroed(lanes, sizeof *tallies);
-    isorand_undecided *undecided = zeroed(loaded->undecided_room, sizeof *undecided);
+    isorand_gpu_tallies back = {zeroed(lanes, sizeof *back.sides),
+                                zeroed(loaded->route.job.unsettled_room, sizeof *back.unsettled)};
     uint8_t *listed = zeroed(count * lanes, 1);
-    uint32_t undecided_count, between = 0;
+    uint32_t *floors = zeroed(count, sizeof *floors);
+    floors[count / 2] = isorand_key_of_score(0x1p50f);
     if (twist == TALLIES_OVERFLOW)
-        loaded->undecided_room = loaded->route.job.undecided_room = 3;
-    OK(isorand_gpu_start(loaded, first, count));
-    OK(isorand_gpu_collect_tallies(loaded, tallies, undecided, &undecided_count));
-    EXPECT((undecided_count > loaded->undecided_room) == (twist == TALLIES_OVERFLOW));
-    for (size_t j = 0; twist == TALLIES && j < undecided_count; j++)
-        listed[undecided[j].replicate * lanes + undecided[j].lane]++;
-    for (size_t lane = 0; lane < loaded->study.design->used_lanes; lane++) {
-        const isorand_bounds *bounds = &loaded->bounds[lane];
-        isorand_lane_tally expected = {0, 0};
-        for (size_t j = lane; j < count * lanes; j += lanes) {
-            const bool is_undecided = bounds->rough && records[j] >= bounds->low && records[j] <= bounds->high;
-            expected.less += records[j] < bounds->low;
-            expected.greater += records[j] > bounds->high;
-            between += is_undecided;
-            EXPECT(twist != TALLIES || listed[j] == is_undecided);
+        loaded->route.job.unsettled_room = 3;
+    OK(isorand_gpu_start_tallies(loaded, first, count, floors));
+    OK(isorand_gpu_collect_tallies(loaded, &back));
+    EXPECT(back.has_overflowed == (twist == TALLIES_OVERFLOW));
+    for (const isorand_unsettled *u = back.unsettled; !back.has_overflowed && u < back.unsettled + back.unsettled_count;
+         u++)
+        listed[u->replicate * lanes + (u->column & ~ISORAND_RIVAL)] += u->column & ISORAND_RIVAL ? 2 : 1;
+    for (size_t c = 0; !back.has_overflowed && c < screen->columns; c++) {
+        const isorand_column_screen *s = &screen->screens[c];
+        for (size_t j = c; j < count * lanes; j += lanes) {
+            const isorand_side side = screen->first_square
+                                          ? isorand_side_of_curve(s->bounds, s->curve, sum_at(records, j),
+                                                                  sum_at(records, j + screen->first_square))
+                                          : isorand_side_of_bounds(s->bounds, sum_at(records, j));
+            back.sides[c].less -= (uint32_t)side.is_less;
+            back.sides[c].greater -= (uint32_t)side.is_greater;
+            EXPECT(listed[j] % 2 == side.is_open);
         }
-        EXPECT(twist != TALLIES || (tallies[lane].less == expected.less && tallies[lane].greater == expected.greater));
+        EXPECT(back.sides[c].less == 0 && back.sides[c].greater == 0);
     }
-    EXPECT(undecided_count == between);
-    free(tallies);
-    free(undecided);
+    for (size_t r = 0; screen->has_scores && r < count; r++)
+        check_rivals(screen, records + r * lanes, listed + r * lanes, floors[r] > 0);
+    free(back.sides);
+    free(back.unsettled);
     free(listed);
+    free(floors);
 }
 
 static void run_trial(isorand_gpu *gpu, const trial *t)
@@ -250,16 +281,17 @@ static void run_trial(isorand_gpu *gpu, const trial *t)
     uint64_t *expected = zeroed(t->replicates * words, sizeof *expected);
     for (size_t j = 0; j < t->replicates; j++)
         plain_record(&design, first + j, expected + j * words);
-    isorand_bounds *bounds = t->twist >= TALLIES ? make_bounds(&design, expected) : NULL;
+    const isorand_gpu_screen screen =
+        t->twist >= TALLIES ? make_screen(&design, expected, t->twist) : (isorand_gpu_screen){NULL};
     isorand_gpu_design loaded;
     OK(isorand_read_gpu_tuning(t->tuning, &gpu->tuning));
-    EXPECT(!bounds || isorand_gpu_can_tally(gpu, &design.job, t->chunk));
-    OK(isorand_gpu_load_tallied(&loaded, gpu, &design, bounds, t->replicates, t->chunk));
+    EXPECT(!screen.screens || isorand_gpu_can_tally(gpu, &design.job, t->chunk));
+    OK(isorand_gpu_load_screened(&loaded, gpu, &design, screen.screens ? &screen : NULL, t->replicates, t->chunk));
     note_kernels(t, &loaded.route);
     spoil_band(t->twist, &loaded.route.job);
     for (uint32_t done = 0, count; done < t->replicates; done += count) {
         count = (uint32_t)isorand_min(t->replicates - done, loaded.batch);
-        if (bounds)
+        if (screen.screens)
             check_tallies(&loaded, first + done, count, expected + done * words, t->twist);
         else
             check_records(&loaded, first + done, count, expected + done * words);
@@ -267,7 +299,7 @@ static void run_trial(isorand_gpu *gpu, const trial *t)
     isorand_gpu_release_design(&loaded);
     free_design(&design);
     free(expected);
-    free(bounds);
+    free((void *)screen.screens);
 }
 
 static uint32_t below(uint32_t bound)

@@ -24,6 +24,7 @@ BARS = {
     "bootstrap_whole": ([({PHILOX: 14, "ATOMS": 4}, 4), (PRODUCTS, 1)], 35, "draw"),
     "split_1": ([({PHILOX: 14, ROW: 2}, 2)], 48, "key"),
     "swaps_1": ([({ROW: 8}, 8)], 13, "pair"),
+    "poisson_1": ([({PHILOX: 14, ROW: 1}, 8)], 25, "weight"),
     "pairings": ([({"IMAD.WIDE": 16, "LDG": 9}, 1)], 100, "pair of numbers"),
     "product": ([({"IDP": 256}, 4)], 85, "256 byte products"),
     "tally": ([({"IDP": 256}, 4)], 85, "256 byte products"),
@@ -73,7 +74,13 @@ def hot_loop(code, marks):
 
 
 def most_registers(name):
-    return 255 if name in ("product", "tally") else 128 if name.endswith("_2") or name in ("pairings", "scan") else 64
+    return (
+        255
+        if name in ("product", "tally")
+        else 128
+        if name.endswith("_2") or name in ("pairings", "scan", "poisson_1")
+        else 64
+    )
 
 
 def main():

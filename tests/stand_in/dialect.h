@@ -29,6 +29,11 @@ inline uint32_t atomicAdd(uint32_t *counter, uint32_t value)
     return *counter - value;
 }
 
+inline void atomicMax(uint32_t *highest, uint32_t value)
+{
+    *highest = value > *highest ? value : *highest;
+}
+
 inline uint32_t umin(uint32_t a, uint32_t b)
 {
     return a < b ? a : b;
@@ -59,6 +64,7 @@ inline uint32_t umin(uint32_t a, uint32_t b)
 #define __dsqrt_rn std::sqrt
 #define __umulhi(a, b) ((uint32_t)((uint64_t)(a) * (b) >> 32))
 #define __umul64hi(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64))
+#define __clz __builtin_clz
 #define __clzll __builtin_clzll
 
 #endif

@@ -20,6 +20,7 @@ ISORAND_INLINE unit_run run_of_word(const study_task *task, uint32_t high, uint3
     unit_run run = {0, rule[BLOCKS_LEAST_LENGTH]};
     uint32_t chance, reach = ~0u;
     isorand_block_start(isorand_join(high, low), task->job->design.units, &run.start, &chance);
+    ISORAND_ROLLED
     for (uint32_t k = rule[BLOCKS_POWER_COUNT]; k-- > 0;)
         isorand_block_step(chance, rule[BLOCKS_POWERS + k], k, &reach, &run.length);
     run.length = smaller(run.length, task->job->design.units);
@@ -119,7 +120,7 @@ ISORAND_INLINE void draw_runs(const study_task *task, uint32_t replicate, place_
         sink->rows += task->pass * sink->quads; /* a running sum is twice as wide as a limb */
     if (runs.first == runs.end)
         return;
-    if (task->job->ends_runs)
+    if (task->job->is_second_part)
         end_runs(task, replicate, sink);
     else
         add_expected_runs(task, replicate, runs, sink);

@@ -12,11 +12,6 @@ isorand_status isorand_equip_maxima(matrix_worker *w, arena *memory, uint64_t ba
     return ISORAND_OK;
 }
 
-static float rounded_down(double score)
-{
-    return score > (double)FLT_MAX ? FLT_MAX : (float)(score - 0x1p-20 * fabs(score) - (double)FLT_MIN);
-}
-
 static double *maxima_from(const matrix_run *run, uint64_t replicate)
 {
     return run->request->values.maxima + (replicate - run->request->values.first);

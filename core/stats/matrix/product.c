@@ -1,7 +1,7 @@
 /* Shares a panel's product among threads: batch by batch of replicates, the draws and then the tiles of columns. */
 #include "matrix.h"
 
-enum { ROUND_WORK = 1 << 25, TASKS_PER_THREAD = 4, LEAST_COLUMNS = 8, LEAST_REPLICATES = 16 };
+enum { ROUND_WORK = 1 << 25, TASKS_PER_THREAD = 4, LEAST_REPLICATES = 16 };
 
 typedef void matrix_task(matrix_worker *w, uint64_t task);
 
@@ -126,17 +126,6 @@ static isorand_status equip(matrix_run *run, matrix_worker *w, uint64_t batch)
     return run->request->values.maxima ? isorand_equip_maxima(w, &run->memory, batch) : ISORAND_OK;
 }
 
-static void choose_scores(matrix_run *run)
-{
-    const panel *p = run->request->p;
-    const isorand_alternative alternative = p->draws->settings->alternative;
-    run->directions =
-        (isorand_directions){alternative == ISORAND_LESS ? -1.0f : 1.0f, alternative == ISORAND_GREATER ? 1.0f : -1.0f};
-    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
-        run->score_unit = fmax(run->score_unit, fabs(set->observed[0]));
-    run->score_unit = run->score_unit > 0 ? run->score_unit : 1;
-}
-
 static isorand_status run_product(matrix_run *run, const isorand_cpu *cpu, bool *is_done)
 {
     const run_request *request = run->request;
@@ -146,8 +135,8 @@ static isorand_status run_product(matrix_run *run, const isorand_cpu *cpu, bool 
     const uint64_t threads = isorand_min(isorand_cpu_threads(cpu, batch * (tiles * work_of(run) + run->plan.rows)),
                                          tiles * isorand_div_up(batch, PIECE));
     run->sharing = (uint32_t)isorand_min(batch, (uint64_t)SHARING_PIECES * PIECE);
-    if (request->values.maxima)
-        choose_scores(run);
+    run->directions = isorand_directions_of(p);
+    run->score_unit = isorand_score_unit(p);
     ARENA_ALLOC(&run->memory, run->is_left, p->set_count);
     ARENA_ALLOC(&run->memory, run->workers, threads);
     while (run->threads < threads)

@@ -45,6 +45,21 @@ double isorand_score_of(const matrix_plan *plan, double value, double unit)
                                 : value / unit * fabs(value / unit);
 }
 
+double isorand_score_unit(const panel *p)
+{
+    double unit = 0;
+    for (const column_set *set = p->sets; set < p->sets + p->set_count; set++)
+        unit = fmax(unit, fabs(set->observed[0]));
+    return unit > 0 ? unit : 1;
+}
+
+isorand_directions isorand_directions_of(const panel *p)
+{
+    const isorand_alternative alternative = p->draws->settings->alternative;
+    return (isorand_directions){alternative == ISORAND_LESS ? -1.0f : 1.0f,
+                                alternative == ISORAND_GREATER ? 1.0f : -1.0f};
+}
+
 /* How far a value may be from the decimal that it stands for. */
 static double decimal_doubt(const column_set *set)
 {
@@ -79,10 +94,15 @@ static void find_ties(const matrix_plan *plan, totals *t, centred_column *column
     }
 }
 
+bool isorand_can_centre(const column_set *set)
+{
+    return !(set->is_undefined || set->variable_count != 1 || set->largest > 0x1p400 ||
+             (set->largest > 0 && set->largest < 0x1p-400));
+}
+
 bool isorand_centre_column(const matrix_plan *plan, const column_set *set, totals *t, centred_column *column)
 {
-    if (set->is_undefined || set->variable_count != 1 || set->largest > 0x1p400 ||
-        (set->largest > 0 && set->largest < 0x1p-400))
+    if (!isorand_can_centre(set))
         return false;
     const isorand_column_loops *loops = plan->isa->column;
     const frame *f = frame_of(set);

@@ -3,6 +3,8 @@
 #ifndef ISORAND_CORE_STATS_MATRIX_SCREEN_H
 #define ISORAND_CORE_STATS_MATRIX_SCREEN_H
 
+#include <float.h>
+
 #include "backend/screen.h"
 #include "core/stats/judge.h"
 
@@ -35,8 +37,9 @@ typedef struct {
     double least_score, most_score; /* of a tie, if it is */
 } centred_column;
 
-/* For a test. Returns false for a set that is undefined, or whose values lie near the ends of a double's range.
- * `t` is scratch space. */
+/* False for a set that is undefined, or whose values lie near the ends of a double's range. */
+bool isorand_can_centre(const column_set *set);
+/* For a test. Returns false for a set that cannot be centred. `t` is scratch space. */
 bool isorand_centre_column(const matrix_plan *plan, const column_set *set, totals *t, centred_column *column);
 
 /* Within each `span` rows from the first, any sum of the integers has a size below 2^bits, and so has any of the
@@ -63,8 +66,15 @@ void isorand_quantise(const matrix_plan *plan, const centred_column *column, scr
 /* For max-T: a value's score, and the curve that gives a replicate's. `unit` is any size of value that the columns
  * share, and only keeps the scores within a float's range. */
 double isorand_score_of(const matrix_plan *plan, double value, double unit);
+double isorand_score_unit(const panel *p);
+isorand_directions isorand_directions_of(const panel *p);
 isorand_screen_curve isorand_score_curve(const matrix_plan *plan, const centred_column *column,
                                          const quantised_column *q, double unit);
+
+static inline float rounded_down(double score)
+{
+    return score > (double)FLT_MAX ? FLT_MAX : (float)(score - 0x1p-20 * fabs(score) - (double)FLT_MIN);
+}
 
 /* settle.c: adds one replicate of a set to `tally` by exact sums, and gives its value unless `value` is NULL.
  * `weights` has one for each of the frame's units, as isorand_cpu_weigh leaves them. `t` is scratch space. */
