@@ -48,29 +48,37 @@ ISORAND_INLINE isorand_words isorand_rotate_lanes(isorand_words words, uint32_t 
 }
 #define isorand_lanes_rotate isorand_rotate_lanes
 
-/* The eight likeliest rows, which serve 97% of vectors, fill one register per coefficient. The others are loaded
- * row by row and transposed, which takes a fraction of the time of eight gathers. */
+/* The eight likeliest rows, which serve 97% of vectors, fill one register per coefficient, in the order of the
+ * exponent's low three bits. The others are loaded row by row and transposed, which is faster than eight gathers. */
 enum { FIRST_LIKELY_EXPONENT = 150 };
 
 typedef struct {
     isorand_floats likely[8];
     const float *rows;
+    bool is_whole;
 } isorand_lanes_table;
 
 ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const float *rows)
 {
     table->rows = rows;
+    table->is_whole = false;
     ISORAND_UNROLL
     for (int j = 0; j < 8; j++) {
         ISORAND_UNROLL
-        for (int slot = 0; slot < 8; slot++)
-            table->likely[j][slot] = isorand_coefficient(rows, FIRST_LIKELY_EXPONENT - 127 + slot, j);
+        for (int exponent = FIRST_LIKELY_EXPONENT; exponent < FIRST_LIKELY_EXPONENT + 8; exponent++)
+            table->likely[j][exponent % 8] = isorand_coefficient(rows, exponent - 127, j);
     }
 }
 
-/* Out of line, since in line it takes the registers that the likely path needs for its constants. */
-static __attribute__((noinline, cold, unused)) void isorand_look_up_any(isorand_floats *c, const float *rows,
-                                                                        isorand_words exponent)
+/* Whether a word's low 31 bits may round to less than 2^23, or to 2^31. */
+ISORAND_INLINE bool isorand_has_unlikely_word(isorand_words words)
+{
+    return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(_mm256_set1_epi32((1 << 23) + 64), (__m256i)((words & 0x7fffffffu) + 64))) != 0;
+}
+#define isorand_needs_whole_table isorand_has_unlikely_word
+#define isorand_use_whole_table(table) ((table)->is_whole = true)
+
+ISORAND_INLINE void isorand_look_up_any(isorand_floats *c, const float *rows, isorand_words exponent)
 {
     ISORAND_UNROLL
     for (size_t half = 0; half < 2; half++, rows += 128, c += 4) {
@@ -92,18 +100,13 @@ static __attribute__((noinline, cold, unused)) void isorand_look_up_any(isorand_
 
 ISORAND_INLINE void isorand_look_up(isorand_floats *c, const isorand_lanes_table *table, isorand_words exponent)
 {
-    const isorand_words slot = exponent - FIRST_LIKELY_EXPONENT;
-    if (__builtin_expect(_mm256_testz_si256((__m256i)slot, _mm256_set1_epi32(~7)), 1)) {
-        ISORAND_UNROLL
-        for (int j = 0; j < 8; j++)
-            c[j] = _mm256_permutevar8x32_ps(table->likely[j], (__m256i)slot);
-    } else {
-        isorand_floats any[8];
-        isorand_look_up_any(any, table->rows, exponent);
-        ISORAND_UNROLL
-        for (int j = 0; j < 8; j++)
-            c[j] = any[j];
+    if (table->is_whole) {
+        isorand_look_up_any(c, table->rows, exponent);
+        return;
     }
+    ISORAND_UNROLL
+    for (int j = 0; j < 8; j++)
+        c[j] = _mm256_permutevar8x32_ps(table->likely[j], (__m256i)exponent);
 }
 
 #endif

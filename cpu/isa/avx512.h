@@ -14,13 +14,21 @@
 #define isorand_mul_halves(a, b) ((isorand_words)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
 #define isorand_total(words) ((uint32_t)_mm512_reduce_add_epi32((__m512i)(words)))
 
-ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
+/* Leaving the halves of the products crossed takes no masks, and so no copies of registers. */
+#define isorand_cross(words) ((isorand_words)_mm512_shuffle_epi32((__m512i)(words), _MM_PERM_DBCA))
+
+ISORAND_INLINE void isorand_mul_wide_crossed(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
 {
     const __m512i factor = _mm512_set1_epi32((int)b);
-    const __m512i even = _mm512_mul_epu32((__m512i)a, factor);
-    const __m512i odd = _mm512_mul_epu32(_mm512_srli_epi64((__m512i)a, 32), factor);
-    *high = (isorand_words)_mm512_mask_shuffle_epi32(odd, 0x5555, even, _MM_PERM_CDAB);
-    *low = (isorand_words)_mm512_mask_shuffle_epi32(even, 0xaaaa, odd, _MM_PERM_CDAB);
+    const __m512 even = (__m512)_mm512_mul_epu32((__m512i)a, factor);
+    const __m512 odd = (__m512)_mm512_mul_epu32(_mm512_srli_epi64((__m512i)a, 32), factor);
+    *high = (isorand_words)_mm512_shuffle_ps(even, odd, 0xdd);
+    *low = (isorand_words)_mm512_shuffle_ps(even, odd, 0x88);
+}
+
+ISORAND_INLINE void isorand_mul_wide(isorand_words a, uint32_t b, isorand_words *high, isorand_words *low)
+{
+    isorand_mul_wide_crossed(isorand_cross(a), b, high, low);
 }
 
 /* A coefficient's 32 rows fill two registers, in the order of the exponent's low five bits. */

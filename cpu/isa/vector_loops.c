@@ -65,8 +65,10 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
-    /* As many independent vectors as the registers hold: Threefry's blocks are half the size. */
-    const uint32_t in_flight = isorand_is_threefry(layout) ? 2 * ISORAND_IN_FLIGHT : ISORAND_IN_FLIGHT;
+    /* The registers hold ISORAND_IN_FLIGHT vectors of Philox's blocks, and twice as many of Threefry's. On x86 it pays
+     * to spill some of them, so the layouts that are used most take twice as many too. */
+    const bool is_common = layout == LAYOUT_PHILOX || layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_TORCH;
+    const uint32_t in_flight = ISORAND_IN_FLIGHT * (isorand_is_threefry(layout) || (is_common && LANES >= 8) ? 2 : 1);
     uint32_t at = 0;
     for (; at + (in_flight - 1) * LANES < blocks; at += in_flight * LANES)
         make_blocks(layout, &job, key, row, columns, at, (int)in_flight, unit_words, tile);
@@ -96,16 +98,35 @@ static const union {
     float rows[256];
 } coefficients = {{ISORAND_NORMAL_HIGH_POWERS, ISORAND_NORMAL_LOW_POWERS}};
 
+#ifndef isorand_needs_whole_table
+#define isorand_needs_whole_table(words) false
+#define isorand_use_whole_table(table) ((void)0)
+#endif
+
+/* Where an instruction set looks up only the likely rows, the few vectors that need others are set aside, with no
+ * branch to guess wrong, and done again. */
 static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)
 {
+    enum { MOST = sizeof(isorand_tile) / sizeof(isorand_words) };
+    isorand_words unlikely[MOST];
+    unsigned char *places[MOST];
+    size_t found = 0;
     isorand_lanes_table table;
     (void)job, (void)others, (void)index;
     isorand_arrange_table(&table, coefficients.rows);
     for (unsigned char *at = draws, *end = at + 4 * (size_t)count; at < end; at += sizeof(isorand_words)) {
         isorand_words words;
         memcpy(&words, at, sizeof words);
+            unlikely[found] = words;
+            places[found] = at;
+            found += isorand_needs_whole_table(words);
         const isorand_floats z = isorand_normal_f32(words, &table);
         memcpy(at, &z, sizeof z);
+    }
+    isorand_use_whole_table(&table);
+    for (size_t k = 0; k < found; k++) {
+        const isorand_floats z = isorand_normal_f32(unlikely[k], &table);
+        memcpy(places[k], &z, sizeof z);
     }
 }
 
@@ -116,8 +137,6 @@ static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, 
     const size_t size_bytes = isorand_div_up(4 * (uint64_t)blocks, LANES) * sizeof(isorand_words);
     isorand_job node = *job;
     isorand_tile draws;
-    isorand_lanes_table table;
-    isorand_arrange_table(&table, coefficients.rows);
     memset(tile, 0, size_bytes);
     for (uint32_t index = 0; index < ISORAND_BROWNIAN_TERMS; index++) {
         const isorand_brownian_term term = isorand_brownian_term_at(job->counter[2], job->counter[3], index);
@@ -127,12 +146,12 @@ static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, 
         node.counter[1] = term.node;
         source_PHILOX(&node, key, isorand_high(ISORAND_BROWNIAN_FIRST_BLOCK) + row, column, blocks, unit_bytes,
                       draws.bytes);
+        inverse_cdf(job, draws.bytes, NULL, 4 * blocks, 0);
         for (size_t at = 0; at < size_bytes; at += sizeof(isorand_words)) {
-            isorand_words words;
-            isorand_floats sums;
-            memcpy(&words, draws.bytes + at, sizeof words);
+            isorand_floats normals, sums;
+            memcpy(&normals, draws.bytes + at, sizeof normals);
             memcpy(&sums, (unsigned char *)tile + at, sizeof sums);
-            sums = isorand_lanes_fma(weight, isorand_normal_f32(words, &table), sums);
+            sums = isorand_lanes_fma(weight, normals, sums);
             memcpy((unsigned char *)tile + at, &sums, sizeof sums);
         }
     }
