@@ -21,6 +21,10 @@ void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_
 /* The job's window, on this thread. */
 void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const isorand_job *job, uint64_t first,
                         uint64_t count, void *out);
+/* The high halves of a window of v1's 64-bit words, xored with `flip`. They start at the first or the second word of
+ * `room`, which has ISORAND_OVERRUN to spare. */
+const uint32_t *isorand_cpu_high_halves(const isorand_isa *isa, const isorand_job *job, uint64_t first, uint64_t count,
+                                        uint32_t flip, uint32_t *room);
 isorand_status isorand_cpu_sort(const isorand_cpu *cpu, const isorand_plan *plan, void *out);
 void isorand_cpu_xoshiro(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out);
 void isorand_cpu_torch(const isorand_isa *isa, const isorand_request *request, const isorand_plan *plan, void *out);

@@ -4,7 +4,8 @@
 #include "backend/transform.h"
 #include "cpu.h"
 
-enum { FAR_AHEAD = 1 << 21 }; /* elements still to write, from which the output is taken to be out of cache */
+enum { FAR_AHEAD = 1 << 21 };  /* elements still to write, from which the output is taken to be out of cache */
+enum { SMALL_SPAN = 1 << 21 }; /* up to which most tiles have no word that might be refused */
 
 typedef struct {
     const isorand_isa *isa;
@@ -44,6 +45,13 @@ static void make_words(const filler *f, uint64_t key, uint64_t block, uint32_t b
                      tile + (size_t)in_row * 4 * isorand_block_words(f->recipe.layout));
 }
 
+/* Integers below a small bound are seldom refused, so a whole tile of them is tried without its stage. */
+static bool scales_at_once(const filler *f, const void *words, uint32_t count, void *scaled)
+{
+    return f->recipe.stage == STAGE_LEMIRE && f->recipe.draw_bytes == 4 && f->job->span <= SMALL_SPAN &&
+           !f->isa->resample->scale_words(words, count, (uint32_t)f->job->span, 0, scaled);
+}
+
 static void fill_consecutive(const filler *f, uint64_t first, uint64_t count, unsigned char *out)
 {
     const isorand_recipe r = f->recipe;
@@ -57,14 +65,19 @@ static void fill_consecutive(const filler *f, uint64_t first, uint64_t count, un
         const uint32_t skip = (uint32_t)(first - (block << block_shift)),
                        n = (uint32_t)isorand_min(count, tile_draws - skip);
         const uint32_t blocks = ((skip + n - 1) >> block_shift) + 1;
-        if (is_raw(r) && n == tile_draws && count >= 2 * (uint64_t)tile_draws) {
-            make_words(f, job->key, block, blocks, out); /* what a source writes past the end is written again */
+        /* What a source writes past the end must be written again. */
+        const bool fits =
+            n == tile_draws && (isorand_low(block) <= UINT32_MAX - blocks || count >= 2 * (uint64_t)tile_draws);
+        if (is_raw(r) && fits) {
+            make_words(f, job->key, block, blocks, out);
         } else {
             unsigned char *draws = tile.bytes + (size_t)4 * job->skew;
             make_words(f, job->key, block, blocks + (job->skew > 0), tile.bytes);
             if (r.stage == STAGE_JAX_INTEGER)
                 make_words(f, job->twin_key, block, blocks, twin.bytes);
-            if (r.stage != STAGE_NONE)
+            if (scales_at_once(f, draws, blocks << block_shift, twin.bytes))
+                draws = twin.bytes;
+            else if (r.stage != STAGE_NONE)
                 stage_of(f)(job, draws, twin.bytes, blocks << block_shift, block << block_shift);
             f->isa->plain->finishes[f->kernel](job, draws + (skip << draw_shift), out, n);
         }
@@ -202,6 +215,18 @@ void isorand_cpu_window(const isorand_isa *isa, isorand_kernel kernel, const iso
     plan.job.first = first;
     plan.job.count = count;
     isorand_cpu_fill(&alone, &plan, NULL, out);
+}
+
+const uint32_t *isorand_cpu_high_halves(const isorand_isa *isa, const isorand_job *job, uint64_t first, uint64_t count,
+                                        uint32_t flip, uint32_t *room)
+{
+    const uint64_t blocks = isorand_div_up(first % 2 + count, 2);
+    for (uint64_t done = 0, n; done < blocks; done += n) {
+        const uint64_t block = first / 2 + done;
+        n = isorand_min(blocks - done, (UINT64_C(1) << 32) - isorand_low(block));
+        isa->vector->high_halves(job, isorand_high(block), isorand_low(block), (uint32_t)n, flip, room + 2 * done);
+    }
+    return room + first % 2;
 }
 
 void isorand_cpu_fill(const isorand_cpu *cpu, const isorand_plan *plan, isorand_cursor *cursor, void *out)

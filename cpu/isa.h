@@ -24,6 +24,9 @@ typedef void isorand_finish_loop(const isorand_job *job, const void *draws, void
 typedef struct {
     isorand_source_loop *sources[LAYOUT_NUMPY];
     isorand_stage_loop *inverse_cdf;
+    /* Only the high halves of v1's 64-bit words, xored with `flip`. The blocks are rounded up as a source's are. */
+    void (*high_halves)(const isorand_job *job, uint32_t row, uint32_t column, uint32_t blocks, uint32_t flip,
+                        uint32_t *highs);
 } isorand_vector_loops;
 
 typedef struct {
@@ -36,9 +39,7 @@ enum { ISORAND_LEAF_BITS = 12, ISORAND_LEAF = 1 << ISORAND_LEAF_BITS };
 
 typedef struct {
     /* Items for `replicates` short replicates of n keys, which share a leaf. */
-    void (*shared_items)(const uint64_t *keys, uint32_t n, uint32_t replicates, uint64_t *items);
-    /* Replaces keys by what isorand_deal makes of them. */
-    void (*deal)(uint64_t *keys, uint32_t count, uint32_t buckets);
+    void (*shared_items)(const uint32_t *keys, uint32_t n, uint32_t replicates, uint64_t *items);
     /* Writes the places of up to ISORAND_LEAF items in sorted order. */
     void (*sort_leaf)(int layout, const isorand_job *job, uint64_t first_key, const uint64_t *items, uint32_t count,
                       uint32_t *places);
@@ -66,18 +67,22 @@ typedef struct {
 } isorand_serial_loops;
 
 enum { ISORAND_TOGETHER = 4 }; /* replicates that share a pass over a statistic's table */
+enum { ISORAND_SPLIT_AT_ONCE = 64 };
+enum { ISORAND_OVERRUN = 4 * ISORAND_MAX_LANES }; /* keys and weights past the last that a loop may touch */
 
 typedef struct {
     /* start + word * span / 2^32 for each word, rounded up to whole vectors. Returns whether any might be refused. */
     bool (*scale_words)(const uint32_t *words, uint32_t count, uint32_t span, uint32_t start, uint32_t *units);
-    /* Adds the rows of the listed units to `lanes` sums. */
-    void (*add_rows)(const uint32_t *limbs, uint32_t lanes, const uint32_t *units, uint32_t count, uint64_t *sums);
+    /* Adds the rows of the listed units to `lanes` sums. Those from `used_lanes` on are zero in every row. */
+    void (*add_rows)(const uint32_t *limbs, uint32_t lanes, uint32_t used_lanes, const uint32_t *units, uint32_t count,
+                     uint64_t *sums);
     /* Adds weights times planes of limbs to the sums of ISORAND_TOGETHER replicates. */
     void (*add_weighted)(const uint32_t *limbs, size_t lane_step, uint32_t lanes, const uint8_t *weights,
                          size_t weight_step, uint32_t count, uint64_t *sums, size_t sum_step);
-    void (*high_halves)(const uint64_t *keys, uint32_t count, uint32_t *highs);
-    /* Marks the `wanted` smallest keys, 0 < wanted < count. Returns false if a tie leaves that open. */
-    bool (*mark_smallest)(const uint32_t *keys, uint32_t count, uint32_t wanted, uint8_t *marks);
+    /* Marks the `wanted` smallest of `count` signed keys, 0 < wanted < count, in up to ISORAND_SPLIT_AT_ONCE replicates
+     * that lie end to end. Returns a bit for each, which is clear if a tie leaves its marks open. */
+    uint64_t (*mark_smallest)(const uint32_t *keys, uint32_t count, uint32_t replicates, uint32_t wanted,
+                              uint8_t *marks);
 } isorand_resample_loops;
 
 enum { ISORAND_STRIP = 16 };

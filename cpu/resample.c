@@ -27,6 +27,11 @@ bool isorand_cpu_wants_planes(const isorand_resample_job *job)
     return job->draw == DRAW_COUNTS ? job->orders > 0 || job->scans > 0 || !small : job->draw < DRAW_GROUPS;
 }
 
+static uint32_t split_at_once(const isorand_resample_job *job)
+{
+    return (uint32_t)isorand_min(isorand_max(BATCH_UNITS / job->units, 1), ISORAND_SPLIT_AT_ONCE);
+}
+
 isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *isa, const isorand_design *design)
 {
     const isorand_resample_job *job = &design->job;
@@ -45,11 +50,9 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
         longest_scan = isorand_max(longest_scan, design->scans[j].entries);
     if (job->scans > 0 && !(r->totals = malloc((longest_scan + 1) * sizeof *r->totals)))
         return fail(ISORAND_ENOMEM, "out of memory for a scan of %zu rows", longest_scan);
-    r->weights = calloc(batch, r->step);
-    r->indices =
-        job->draw >= DRAW_SPLIT
-            ? malloc(isorand_max(job->draw == DRAW_SPLIT ? BATCH_UNITS : batch * r->step, r->step) * sizeof *r->indices)
-            : NULL;
+    r->weights = calloc(batch * r->step + ISORAND_OVERRUN, 1);
+    const size_t indices = job->draw == DRAW_SPLIT ? split_at_once(job) * r->step : batch * r->step;
+    r->indices = job->draw >= DRAW_SPLIT ? calloc(indices + ISORAND_OVERRUN, sizeof *r->indices) : NULL;
     isorand_advise_huge(r->weights, batch * r->step);
     if (!r->weights || (job->draw >= DRAW_SPLIT && !r->indices))
         return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
@@ -94,12 +97,13 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
 {
     const isorand_design *d = r->design;
     const uint64_t end = (first + count) * d->job.units;
-    _Alignas(64) uint32_t words[RUN + ISORAND_MAX_LANES] = {0}, units[RUN + ISORAND_MAX_LANES];
+    _Alignas(64) uint32_t words[RUN + ISORAND_MAX_LANES], units[RUN + ISORAND_MAX_LANES];
     uint32_t place = 0, segment = 0, bin = 0;
     size_t replicate = 0;
     for (uint64_t index = first * d->job.units; index < end;) {
         const uint32_t made = (uint32_t)isorand_min(end - index, RUN - index % 4);
         isorand_cpu_bits(r, KERNEL_v1_bits_32, index, made, words);
+        memset(words + made, 0xff, ISORAND_MAX_LANES * sizeof *words); /* whole vectors are scaled */
         for (uint32_t at = 0, n; at < made; at += n, index += n) {
             const uint32_t start = segment > 0 ? d->segment_ends[segment - 1] : 0, stop = d->segment_ends[segment];
             uint8_t *restrict weights = r->weights + replicate * r->step;
@@ -109,7 +113,7 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
             if (d->job.segments > 1 || at == 0)
                 draw_units(r, words + at, d->job.segments == 1 ? made : n, index, start, stop - start, units);
             if (records)
-                r->isa->resample->add_rows(d->limbs, d->job.lanes, drawn, n,
+                r->isa->resample->add_rows(d->limbs, d->job.lanes, d->used_lanes, drawn, n,
                                            records + (replicate * d->job.bins + bin) * d->job.lanes);
             else
 #pragma GCC unroll 4
@@ -124,29 +128,34 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
     }
 }
 
+/* A byte for each bit of some words. */
+static void spread_bits(const uint32_t *words, size_t count, uint8_t *bytes)
+{
+    for (size_t j = 0; j < 4 * count; j++) {
+        const uint64_t bits = isorand_load(1, words, j) * UINT64_C(0x0101010101010101) & 0x8040201008040201u;
+        isorand_store(8, bytes, j, (bits + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u);
+    }
+}
+
 static void swap(const isorand_resampler *r, uint64_t first, uint32_t count)
 {
     const isorand_resample_job *job = &r->design->job;
-    const size_t pairs = job->units / 2;
+    const size_t pairs = job->units / 2, per_replicate = isorand_first_swap_word(job, 1);
     const uint64_t end = isorand_first_swap_word(job, first + count);
     uint32_t words[RUN];
     uint8_t *weights = r->weights;
-    size_t pair = 0;
+    size_t word = 0;
     for (uint64_t index = isorand_first_swap_word(job, first); index < end; index += RUN) {
         const size_t made = isorand_min(end - index, RUN);
         isorand_cpu_bits(r, KERNEL_v1_bits_32, index, made, words);
-        for (size_t w = 0; w < made; w++) {
-            const size_t n = isorand_min(pairs - pair, 32);
-            uint64_t swapped[4], kept[4];
-            for (int j = 0; j < 4; j++) { /* spreads 8 bits over 8 bytes */
-                const uint64_t bits = (words[w] >> 8 * j & 0xffu) * UINT64_C(0x0101010101010101) & 0x8040201008040201u;
-                swapped[j] = (bits + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u;
-                kept[j] = swapped[j] ^ 0x0101010101010101u;
-            }
-            memcpy(weights + pair, kept, n);
-            memcpy(weights + pairs + pair, swapped, n);
-            if ((pair += n) == pairs)
-                pair = 0, weights += r->step;
+        for (size_t at = 0, n; at < made; at += n) {
+            n = isorand_min(made - at, per_replicate - word);
+            spread_bits(words + at, n, weights + pairs + 32 * word); /* what overruns is written again */
+            if ((word += n) < per_replicate)
+                continue;
+            for (size_t pair = 0; pair < pairs; pair++)
+                weights[pair] = weights[pairs + pair] ^ 1;
+            word = 0, weights += r->step;
         }
     }
 }
@@ -170,21 +179,18 @@ static void mark_chosen(const isorand_resample_job *job, const uint32_t *indices
 static isorand_status split(const isorand_resampler *r, uint64_t first, uint32_t count)
 {
     const isorand_resample_job *job = &r->design->job;
-    _Alignas(64) uint64_t keys[RUN / 2];
     for (uint32_t done = 0, n; done < count; done += n) {
-        n = (uint32_t)isorand_min(count - done, isorand_max(BATCH_UNITS / job->units, 1));
-        for (size_t at = 0, total = (size_t)n * job->units; at < total; at += RUN / 2) {
-            const uint32_t made = (uint32_t)isorand_min(total - at, RUN / 2);
-            isorand_cpu_bits(r, KERNEL_v1_bits_64, ISORAND_FIRST_SORT_KEY + (first + done) * job->units + at, made,
-                             keys);
-            r->isa->resample->high_halves(keys, made, r->indices + at);
-        }
+        n = (uint32_t)isorand_min(count - done, split_at_once(job));
+        const isorand_plan plan = isorand_permutation_plan(job, first + done, n);
+        const uint32_t *keys =
+            isorand_cpu_high_halves(r->isa, &plan.job, plan.job.first, plan.job.count, ISORAND_SIGN_BIT, r->indices);
+        uint8_t *weights = r->weights + done * r->step;
+        const uint64_t marked = r->isa->resample->mark_smallest(keys, job->units, n, job->chosen, weights);
         for (size_t j = 0; j < n; j++) {
-            uint8_t *weights = r->weights + (done + j) * r->step;
-            if (r->isa->resample->mark_smallest(r->indices + j * job->units, job->units, job->chosen, weights))
+            if (marked >> j & 1)
                 continue;
-            TRY(permute(r, first + done + j, 1)); /* over the first replicate's keys, which are done with */
-            mark_chosen(job, r->indices, weights);
+            TRY(permute(r, first + done + j, 1)); /* over the keys, which are done with */
+            mark_chosen(job, r->indices, weights + j * r->step);
         }
     }
     return ISORAND_OK;
@@ -211,8 +217,8 @@ void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indic
     const isorand_design *d = r->design;
     memset(record, 0, isorand_record_words(&d->job) * sizeof *record);
     for (size_t bin = 0, start = 0; d->job.draw != DRAW_PAIRINGS && bin < d->job.bins; start = d->bin_ends[bin++])
-        r->isa->resample->add_rows(d->limbs, d->job.lanes, indices + start, d->bin_ends[bin] - (uint32_t)start,
-                                   record + bin * d->job.lanes);
+        r->isa->resample->add_rows(d->limbs, d->job.lanes, d->used_lanes, indices + start,
+                                   d->bin_ends[bin] - (uint32_t)start, record + bin * d->job.lanes);
     for (size_t lane = 0; d->job.draw == DRAW_PAIRINGS && lane < d->used_lanes; lane += 2 * d->digits[lane].limbs)
         isorand_add_products(d, lane, indices, record + lane);
 }

@@ -1,6 +1,6 @@
 /* Permutations as an argsort (backend/sort.h has the method). Short replicates share a leaf. A long one is counted
  * into buckets and scattered, keeping its keys between the two while they fit a cache, and otherwise making them again.
- */
+ * Only the keys' high halves are made, since the leaf settles the few that agree. */
 #include "backend/sort.h"
 
 #include <stdlib.h>
@@ -8,7 +8,7 @@
 
 #include "cpu.h"
 
-enum { BUCKET_LOAD = 1800, SHARED_LEAF = 2048, KEY_RUN = 1024, SORT_WEIGHT = 8, MOST_KEPT = 1 << 20 };
+enum { BUCKET_LOAD = 1800, SHARED_LEAF = 2048, KEY_RUN = 1024, SORT_WEIGHT = 8, MOST_KEPT = 1 << 21, LINE_ITEMS = 8 };
 _Static_assert(BUCKET_LOAD <= ISORAND_LEAF / 8 * 5, "a bucket must not be able to overflow its leaf");
 
 typedef struct {
@@ -24,21 +24,18 @@ typedef struct {
     /* One long replicate */
     uint32_t buckets, slices;
     uint64_t *items;
-    uint64_t *kept; /* the dealt keys, or NULL */
+    uint32_t *kept; /* the keys, or NULL */
     uint32_t *next; /* for each slice and bucket: its size, then where its next item goes */
     _Atomic bool failed;
 } sorter;
 
-static void make_keys(const sorter *s, uint64_t first, uint32_t count, uint64_t *keys)
+/* `room` has ISORAND_OVERRUN to spare. */
+static const uint32_t *make_keys(const sorter *s, uint64_t first, uint32_t count, uint32_t *room)
 {
-    if (isorand_recipes[s->kernel].draw_bytes == 8) {
-        isorand_cpu_window(s->cpu->isa, s->kernel, &s->job, first, count, keys);
-        return;
-    }
-    uint32_t words[ISORAND_LEAF];
-    isorand_cpu_window(s->cpu->isa, s->kernel, &s->job, first, count, words);
-    for (uint32_t i = 0; i < count; i++)
-        keys[i] = isorand_join(words[i], 0);
+    if (s->kernel == KERNEL_v1_bits_64)
+        return isorand_cpu_high_halves(s->cpu->isa, &s->job, first, count, 0, room);
+    isorand_cpu_window(s->cpu->isa, s->kernel, &s->job, first, count, room);
+    return room;
 }
 
 static void write_leaf(const sorter *s, uint64_t first_key, const uint64_t *items, uint32_t n, uint32_t replicates,
@@ -55,10 +52,11 @@ static void sort_short(void *context, uint64_t task)
 {
     const sorter *s = context;
     const uint64_t end = isorand_min((task + 1) * s->per_task, s->replicates);
-    uint64_t keys[ISORAND_LEAF], items[ISORAND_LEAF];
+    _Alignas(64) uint32_t room[ISORAND_LEAF + ISORAND_OVERRUN];
+    _Alignas(64) uint64_t items[ISORAND_LEAF];
     for (uint64_t replicate = task * s->per_task; replicate < end; replicate += s->per_leaf) {
         const uint32_t n = (uint32_t)s->n, sharing = (uint32_t)isorand_min(end - replicate, s->per_leaf);
-        make_keys(s, s->job.first + replicate * n, n * sharing, keys);
+        const uint32_t *keys = make_keys(s, s->job.first + replicate * n, n * sharing, room);
         s->cpu->isa->sort->shared_items(keys, n, sharing, items);
         write_leaf(s, s->job.first + replicate * n, items, n, sharing, replicate * n);
     }
@@ -68,18 +66,22 @@ ISORAND_INLINE void visit_slice(const sorter *s, uint64_t slice, bool scatter)
 {
     const uint64_t end = s->n * (slice + 1) / s->slices;
     uint32_t *restrict next = s->next + slice * s->buckets;
-    uint64_t *restrict items = s->items, run[KEY_RUN];
+    uint64_t *restrict items = s->items;
+    const uint32_t buckets = s->buckets;
+    _Alignas(64) uint32_t room[KEY_RUN + ISORAND_OVERRUN];
     for (uint64_t place = s->n * slice / s->slices; place < end; place += KEY_RUN) {
         const uint32_t count = (uint32_t)isorand_min(end - place, KEY_RUN);
-        uint64_t *dealt = s->kept ? s->kept + place : run;
-        if (!scatter || !s->kept) {
-            make_keys(s, s->job.first + place, count, dealt);
-            s->cpu->isa->sort->deal(dealt, count, s->buckets);
-        }
-        for (uint32_t i = 0; i < count; i++) {
-            const uint32_t at = next[isorand_high(dealt[i])]++;
-            if (scatter)
-                items[at] = dealt[i] << 32 | (place + i);
+        const uint32_t *keys = scatter && s->kept ? s->kept + place : make_keys(s, s->job.first + place, count, room);
+        if (!scatter && s->kept)
+            memcpy(s->kept + place, keys, count * sizeof *keys);
+#pragma GCC unroll 4
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t dealt = isorand_deal(isorand_join(keys[i], 0), buckets);
+            const uint32_t at = next[isorand_high(dealt)]++;
+            if (scatter) {
+                __builtin_prefetch(items + at + LINE_ITEMS, 1);
+                items[at] = dealt << 32 | (place + i);
+            }
         }
     }
 }
@@ -108,14 +110,17 @@ static void sort_bucket(void *context, uint64_t bucket)
 /* 64-bit indices replace their items in place. */
 static bool sort_long(sorter *s, unsigned threads)
 {
-    uint64_t *scratch = s->index_bytes == 8 ? NULL : malloc(s->n * sizeof *scratch);
-    isorand_advise_huge(scratch, s->n * sizeof *scratch);
+    /* One allocation, which malloc can hand out again without the system's zeroing it. */
+    const size_t own_items = s->index_bytes == 8 ? 0 : s->n, kept = s->n <= MOST_KEPT ? s->n : 0;
+    const size_t scratch_bytes = (own_items + 1) * sizeof *s->items + kept * sizeof *s->kept;
+    uint64_t *scratch = malloc(scratch_bytes);
+    isorand_advise_huge(scratch, scratch_bytes);
     s->buckets = (uint32_t)isorand_div_up(s->n, BUCKET_LOAD);
     s->slices = threads;
     s->items = s->index_bytes == 8 ? (uint64_t *)(void *)s->out : scratch;
     s->next = calloc((size_t)s->slices * s->buckets, sizeof *s->next);
-    s->kept = s->n <= MOST_KEPT ? malloc(s->n * sizeof *s->kept) : NULL;
-    const bool have_memory = s->items && s->next;
+    s->kept = scratch && kept ? (uint32_t *)(scratch + own_items) : NULL;
+    const bool have_memory = scratch && s->next;
     if (have_memory) {
         isorand_pool_run(s->cpu->pool, threads, s->slices, count_slice, s);
         for (uint32_t bucket = 0, start = 0; bucket < s->buckets; bucket++) {
@@ -128,7 +133,6 @@ static bool sort_long(sorter *s, unsigned threads)
         isorand_pool_run(s->cpu->pool, threads, s->slices, scatter_slice, s);
         isorand_pool_run(s->cpu->pool, threads, s->buckets, sort_bucket, s);
     }
-    free(s->kept);
     free(s->next);
     free(scratch);
     return have_memory && !s->failed;

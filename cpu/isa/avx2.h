@@ -12,6 +12,9 @@
 #define isorand_zip_high(a, b) ((isorand_words)_mm256_unpackhi_epi32((__m256i)(a), (__m256i)(b)))
 
 #define isorand_mul_halves(a, b) ((isorand_words)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#define isorand_lesser(a, b) ((isorand_words)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
+#define isorand_widen_bytes(bytes) ((isorand_words)_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes)))
+#define isorand_count_less(counts, a, b) ((counts) - (isorand_words)_mm256_cmpgt_epi32((__m256i)(b), (__m256i)(a)))
 
 ISORAND_INLINE uint32_t isorand_total(isorand_words words)
 {
@@ -73,7 +76,8 @@ ISORAND_INLINE void isorand_arrange_table(isorand_lanes_table *table, const floa
 /* Whether a word's low 31 bits may round to less than 2^23, or to 2^31. */
 ISORAND_INLINE bool isorand_has_unlikely_word(isorand_words words)
 {
-    return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(_mm256_set1_epi32((1 << 23) + 64), (__m256i)((words & 0x7fffffffu) + 64))) != 0;
+    return _mm256_movemask_ps((__m256)_mm256_cmpgt_epi32(_mm256_set1_epi32((1 << 23) + 64),
+                                                         (__m256i)((words & 0x7fffffffu) + 64))) != 0;
 }
 #define isorand_needs_whole_table isorand_has_unlikely_word
 #define isorand_use_whole_table(table) ((table)->is_whole = true)

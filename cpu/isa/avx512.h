@@ -12,6 +12,11 @@
 #define isorand_zip_high(a, b) ((isorand_words)_mm512_unpackhi_epi32((__m512i)(a), (__m512i)(b)))
 
 #define isorand_mul_halves(a, b) ((isorand_words)_mm512_madd_epi16((__m512i)(a), (__m512i)(b)))
+#define isorand_lesser(a, b) ((isorand_words)_mm512_min_epu32((__m512i)(a), (__m512i)(b)))
+#define isorand_widen_bytes(bytes) ((isorand_words)_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)(bytes))))
+#define isorand_count_less(counts, a, b)                                                                               \
+    ((isorand_words)_mm512_mask_add_epi32((__m512i)(counts), _mm512_cmplt_epi32_mask((__m512i)(a), (__m512i)(b)),      \
+                                          (__m512i)(counts), _mm512_set1_epi32(1)))
 #define isorand_total(words) ((uint32_t)_mm512_reduce_add_epi32((__m512i)(words)))
 
 /* Leaving the halves of the products crossed takes no masks, and so no copies of registers. */

@@ -10,6 +10,9 @@
 #define isorand_lanes_fma(a, b, c) vfmaq_f32(c, a, b)
 #define isorand_zip_low(a, b) vzip1q_u32(a, b)
 #define isorand_zip_high(a, b) vzip2q_u32(a, b)
+#define isorand_lesser(a, b) vminq_u32(a, b)
+#define isorand_widen_bytes(bytes) ((isorand_words){(bytes)[0], (bytes)[1], (bytes)[2], (bytes)[3]})
+#define isorand_count_less(counts, a, b) ((counts)-vcltq_s32(vreinterpretq_s32_u32(a), vreinterpretq_s32_u32(b)))
 #define isorand_total(words) vaddvq_u32(words)
 
 ISORAND_INLINE isorand_words isorand_mul_halves(isorand_words a, isorand_words b)

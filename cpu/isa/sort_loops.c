@@ -7,20 +7,14 @@
 #include "backend/sort.h"
 #include "cpu/isa.h"
 
-enum { BIN_LOAD_BITS = 3, PAD = 16 };
+enum { BIN_LOAD_BITS = 2, PAD = 16 };
 
-static void shared_items(const uint64_t *restrict keys, uint32_t n, uint32_t replicates, uint64_t *restrict items)
+static void shared_items(const uint32_t *restrict keys, uint32_t n, uint32_t replicates, uint64_t *restrict items)
 {
     const uint32_t step = UINT32_MAX / replicates, inverse = isorand_short_inverse(n), count = n * replicates;
     for (uint32_t place = 0; place < count; place++)
-        items[place] =
-            isorand_join(isorand_shared_order(keys[place], isorand_short_quotient(place, inverse), step), place);
-}
-
-static void deal(uint64_t *keys, uint32_t count, uint32_t buckets)
-{
-    for (uint32_t i = 0; i < count; i++)
-        keys[i] = isorand_deal(keys[i], buckets);
+        items[place] = isorand_join(
+            isorand_shared_order(isorand_join(keys[place], 0), isorand_short_quotient(place, inverse), step), place);
 }
 
 ISORAND_INLINE uint32_t lesser(uint32_t a, uint32_t b)
@@ -105,6 +99,7 @@ static void sort_leaf(int layout, const isorand_job *job, uint64_t first_key, co
         unsorted[slot] = (isorand_high(items[slot]) & ~slot_mask) | slot;
 
     memset(ends, 0, bins * sizeof *ends);
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         ends[unsorted[i] >> shift]++;
     uint32_t largest_bin = 0;
@@ -114,19 +109,25 @@ static void sort_leaf(int layout, const isorand_job *job, uint64_t first_key, co
         ends[bin] = start;
         start += size;
     }
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++)
         codes[ends[unsorted[i] >> shift]++] = unsorted[i];
 
     finish_bins(codes, count, largest_bin);
     settle_ties(layout, job, first_key, items, codes, count, slot_mask);
     for (size_t i = 0; i < count; i++)
-        places[i] = isorand_low(items[codes[i] & slot_mask]);
+        places[i] = (uint32_t)isorand_load(4, items, (size_t)2 * (codes[i] & slot_mask));
 }
 
 ISORAND_INLINE void store_as(uint32_t bytes, const uint32_t *restrict places, uint32_t n, uint32_t replicates,
                              void *restrict out)
 {
-    const uint32_t inverse = replicates > 1 ? isorand_short_inverse(n) : 0;
+    if (replicates == 1) {
+        for (size_t i = 0; i < n; i++)
+            isorand_store(bytes, out, i, places[i]);
+        return;
+    }
+    const uint32_t inverse = isorand_short_inverse(n);
     for (size_t i = 0; i < (size_t)n * replicates; i++)
         isorand_store(bytes, out, i, places[i] - isorand_short_quotient(places[i], inverse) * n);
 }
@@ -139,4 +140,4 @@ static void store_indices(const uint32_t *places, uint32_t n, uint32_t replicate
         store_as(4, places, n, replicates, out);
 }
 
-const isorand_sort_loops ISORAND_PER_ISA(isorand_sort_) = {shared_items, deal, sort_leaf, store_indices};
+const isorand_sort_loops ISORAND_PER_ISA(isorand_sort_) = {shared_items, sort_leaf, store_indices};

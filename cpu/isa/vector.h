@@ -1,6 +1,8 @@
 /* The lane types of element/lanes.h as GCC vectors. The including header defines ISORAND_LANES, then supplies
- * isorand_lanes_fma, isorand_mul_wide, the table and its look-up, zips that work within each 128 bits, and
- * isorand_mul_halves, which adds the products of each lane's signed halves, and isorand_total, which adds the lanes.
+ * isorand_lanes_fma, isorand_mul_wide, the table and its look-up, zips that work within each 128 bits, and these:
+ * - isorand_mul_halves adds the products of each lane's signed halves, and isorand_total adds the lanes.
+ * - isorand_lesser is the unsigned minimum, and isorand_count_less adds 1 where one signed lane is less than another.
+ * - isorand_widen_bytes loads a byte into each lane.
  * It may also supply the crossed multiply and the rotation that element/lanes.h describes. */
 #ifndef ISORAND_CPU_ISA_VECTOR_H
 #define ISORAND_CPU_ISA_VECTOR_H

@@ -9,6 +9,10 @@
 
 enum { LANES = sizeof(isorand_words) / 4 };
 
+/* The registers hold ISORAND_IN_FLIGHT vectors of Philox's blocks, and twice as many of Threefry's. On x86 it pays to
+ * spill some, so the layouts that are used most take twice as many too. */
+enum { COMMON_IN_FLIGHT = ISORAND_IN_FLIGHT * (LANES >= 8 ? 2 : 1) };
+
 /* The block that each lane computes, such that zipping `words` vectors leaves the blocks in order. */
 ISORAND_INLINE isorand_words deal_lanes(uint32_t words)
 {
@@ -65,10 +69,10 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
-    /* The registers hold ISORAND_IN_FLIGHT vectors of Philox's blocks, and twice as many of Threefry's. On x86 it pays
-     * to spill some of them, so the layouts that are used most take twice as many too. */
     const bool is_common = layout == LAYOUT_PHILOX || layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_TORCH;
-    const uint32_t in_flight = ISORAND_IN_FLIGHT * (isorand_is_threefry(layout) || (is_common && LANES >= 8) ? 2 : 1);
+    const uint32_t in_flight = isorand_is_threefry(layout) ? 2 * ISORAND_IN_FLIGHT
+                               : is_common                 ? COMMON_IN_FLIGHT
+                                                           : ISORAND_IN_FLIGHT;
     uint32_t at = 0;
     for (; at + (in_flight - 1) * LANES < blocks; at += in_flight * LANES)
         make_blocks(layout, &job, key, row, columns, at, (int)in_flight, unit_words, tile);
@@ -92,6 +96,33 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
     X(PAIRED) X(TORCH)
 // clang-format on
 SOURCES(SOURCE)
+
+ISORAND_INLINE void make_high_halves(const isorand_job *job, uint32_t row, isorand_words columns, uint32_t vectors,
+                                     uint32_t flip, uint32_t *highs)
+{
+    isorand_block blocks[COMMON_IN_FLIGHT];
+    ISORAND_UNROLL
+    for (uint32_t v = 0; v < vectors; v++)
+        blocks[v] = isorand_counter(LAYOUT_PHILOX_WIDE, job, row, columns + v * LANES);
+    isorand_run_engine(LAYOUT_PHILOX_WIDE, job->key, blocks, (int)vectors);
+    ISORAND_UNROLL
+    for (size_t v = 0; v < vectors; v++) {
+        const isorand_words halves[2] = {blocks[v].word[1] ^ flip, blocks[v].word[3] ^ flip};
+        store_zipped((unsigned char *)(highs + 2 * v * LANES), halves, 2);
+    }
+}
+
+static void high_halves(const isorand_job *shared_job, uint32_t row, uint32_t column, uint32_t blocks, uint32_t flip,
+                        uint32_t *highs)
+{
+    const isorand_job job = *shared_job;
+    const isorand_words columns = deal_lanes(2) + column;
+    uint32_t at = 0;
+    for (; at + (COMMON_IN_FLIGHT - 1) * LANES < blocks; at += COMMON_IN_FLIGHT * LANES)
+        make_high_halves(&job, row, columns + at, COMMON_IN_FLIGHT, flip, highs + (size_t)2 * at);
+    for (; at < blocks; at += LANES)
+        make_high_halves(&job, row, columns + at, 1, flip, highs + (size_t)2 * at);
+}
 
 static const union {
     isorand_normal_table table;
@@ -117,9 +148,9 @@ static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint3
     for (unsigned char *at = draws, *end = at + 4 * (size_t)count; at < end; at += sizeof(isorand_words)) {
         isorand_words words;
         memcpy(&words, at, sizeof words);
-            unlikely[found] = words;
-            places[found] = at;
-            found += isorand_needs_whole_table(words);
+        unlikely[found] = words;
+        places[found] = at;
+        found += isorand_needs_whole_table(words);
         const isorand_floats z = isorand_normal_f32(words, &table);
         memcpy(at, &z, sizeof z);
     }
@@ -159,4 +190,4 @@ static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, 
 
 #define SOURCE_ENTRY(layout) [LAYOUT_##layout] = source_##layout,
 const isorand_vector_loops ISORAND_PER_ISA(isorand_vector_) = {
-    {[LAYOUT_BROWNIAN] = brownian_source, SOURCES(SOURCE_ENTRY)}, inverse_cdf};
+    {[LAYOUT_BROWNIAN] = brownian_source, SOURCES(SOURCE_ENTRY)}, inverse_cdf, high_halves};
