@@ -14,6 +14,10 @@ typedef struct {
     double sum, sizes, squares;
 } isorand_column_sums;
 
+typedef struct {
+    double least, most;
+} isorand_range;
+
 enum { ISORAND_MOST_DIGITS = 6 };
 
 /* How to add some values exactly. Times `scale`, and rounded if `rounds`, they are integers. Digit j is a multiple of
@@ -27,12 +31,19 @@ typedef struct {
 typedef struct {
     /* In no particular order of addition. */
     isorand_column_sums (*add_up)(const double *x, size_t count);
-    /* y = x * factor - centre, where the product is made an integer if `rounds`. */
+    /* y = x * factor - centre, where the product is made an integer if `rounds`. y is written in whole vectors. */
     void (*shift)(const double *x, size_t count, double factor, bool rounds, double centre, double *y);
     /* Rounds x, or its square, times `scale`, for a multiple of 8 values. Returns the sums of what was rounded away. */
     isorand_column_sums (*quantise)(const double *x, size_t count, bool squares, double scale, int32_t *q);
     /* The largest size, and the smallest power of 2 of which some value is an odd multiple; infinity if all are 0. */
     void (*measure)(const double *x, size_t count, double *largest, double *grain);
+    /* How many values from the first are an integer of a size below `limit` over `factor`, as a double or a float
+     * rounds that. */
+    size_t (*skip_decimals)(const double *x, size_t count, double factor, double limit, bool are_singles);
+    /* Of values that are not NaN. */
+    isorand_range (*find_range)(const double *x, size_t count);
+    /* Moves the values within a range, which are few, to the front. Returns how many there are. */
+    size_t (*gather_between)(double *x, size_t count, isorand_range range);
     /* Sums of the digits of the values and of their squares, times `weights` unless that is NULL.
      * This loop is NULL without a fused multiply-add. */
     void (*add_digits)(const double *x, const uint8_t *weights, size_t count, const isorand_digit_plan *plan,
@@ -42,6 +53,9 @@ typedef struct {
 /* ---- isa/matrix_loops.c: the product, and the screen ---- */
 
 enum {
+    ISORAND_PIECE = 256, /* replicates whose weights lie together */
+    ISORAND_WORD_STEP =
+        ISORAND_PIECE + 8,         /* between a replicate's words; a power of 2 would crowd one set of a cache */
     ISORAND_WORD_ROWS = 64,        /* whose weights make one word of bits */
     ISORAND_OCTET_CHOICES = 256,   /* a table has a line for each choice among each 8 rows */
     ISORAND_SCREENED_COLUMNS = 32, /* in a line of 16-bit integers */
@@ -100,20 +114,21 @@ typedef struct {
 } isorand_weight_bits;
 
 typedef struct {
+    uint32_t words_at_once; /* the most that add_words takes, so that their table stays in the second-level cache */
     /* Of the first `count` weights, or the first 64. */
     isorand_weight_bits (*pack)(const uint8_t *weights, size_t count);
     /* Fill the table of `octets` times 8 rows. */
     void (*tabulate_words)(const isorand_line *rows, uint32_t octets, isorand_line *table);
     void (*tabulate_reals)(const isorand_line *rows, uint32_t octets, isorand_line *table);
-    /* Add the rows that each replicate's word chooses to its sums, or with `is_first` start them. Both halves of the
-     * chosen words' sum must lie within +-2^15. `twos`, unless it is NULL, chooses rows that count twice. */
+    /* Add the rows that each replicate's words choose to its sums, or with `is_first` start them. Both halves of what
+     * one word chooses must add up to within +-2^15. `twos`, unless it is NULL, chooses rows that count twice. */
     void (*add_words)(const isorand_line *table, uint32_t octets, const uint64_t *ones, size_t count, bool is_first,
                       isorand_short_sums *sums);
     void (*add_reals)(const isorand_line *table, uint32_t octets, const uint64_t *ones, const uint64_t *twos,
                       size_t count, bool is_first, isorand_line *sums);
     void (*add_heavy_rows)(const isorand_line *rows, const isorand_heavy_row *heavy, size_t count, isorand_line *sums);
-    /* One column's sum over the rows that a replicate's words choose, which lie `step` apart. */
-    int32_t (*add_chosen)(const int32_t *column, const uint64_t *bits, size_t step, size_t words);
+    /* One column's sum over the rows that a replicate's words choose. */
+    int32_t (*add_chosen)(const int32_t *column, const uint64_t *bits, size_t words);
     /* Counts the sides, by the curves unless `squares` is NULL. Returns how many replicates it lists as open. */
     size_t (*screen)(const isorand_line_screen *screen, const isorand_short_sums *sums,
                      const isorand_short_sums *squares, size_t count, isorand_line_counts *counts,
@@ -156,9 +171,10 @@ typedef struct { /* NULL without a fused multiply-add */
                       isorand_line *values);
     /* From the rounded top and bottom; or NaN if it takes exact arithmetic to round them. */
     void (*roots)(const isorand_exact_sums *d, const isorand_root_form *form, size_t count, isorand_line *values);
-    /* Adds to each column's counts of values below `low`, and above `high`. */
-    void (*count_outside)(const isorand_line *values, size_t count, const isorand_line *low, const isorand_line *high,
-                          uint64_t *less, uint64_t *greater);
+    /* Adds to each column's counts of values below `low`, and above `high`. Returns how many replicates it lists as
+     * having others. */
+    size_t (*count_outside)(const isorand_line *values, size_t count, const isorand_line *low, const isorand_line *high,
+                            uint64_t *less, uint64_t *greater, isorand_open_columns *others);
 } isorand_rounding_loops;
 
 #endif

@@ -18,6 +18,7 @@ typedef enum {
     SEPARATED,
     ORDINARY_KINDS,
     THIRDS = ORDINARY_KINDS,
+    NEAR_LEVELS,
     LONG_DECIMALS,
     OUTLIER,
     SPREAD,
@@ -29,22 +30,22 @@ typedef enum {
 } data_kind;
 
 typedef struct {
-    const char *statistic, *option, *value;
+    const char *statistic, *method;
     isorand_analysis_kind kind;
     uint32_t groups;
     bool has_strata;
 } design;
 
 static const design designs[] = {
-    {"mean_diff", NULL, NULL, ISORAND_PERMUTATION_ANALYSIS, 2, false},
-    {"welch_t", NULL, NULL, ISORAND_PERMUTATION_ANALYSIS, 2, false},
-    {"mean", NULL, NULL, ISORAND_PERMUTATION_ANALYSIS, 1, false},
-    {"mean_diff", NULL, NULL, ISORAND_PERMUTATION_ANALYSIS, 2, true},
-    {"welch_t", NULL, NULL, ISORAND_PERMUTATION_ANALYSIS, 2, true},
-    {"mean", "method", "percentile", ISORAND_BOOTSTRAP_ANALYSIS, 1, false},
-    {"mean", NULL, NULL, ISORAND_BOOTSTRAP_ANALYSIS, 1, false},
-    {"mean_diff", NULL, NULL, ISORAND_BOOTSTRAP_ANALYSIS, 2, false},
-    {"mean_diff", "method", "basic", ISORAND_BOOTSTRAP_ANALYSIS, 2, true},
+    {"mean_diff", NULL, ISORAND_PERMUTATION_ANALYSIS, 2, false},
+    {"welch_t", NULL, ISORAND_PERMUTATION_ANALYSIS, 2, false},
+    {"mean", NULL, ISORAND_PERMUTATION_ANALYSIS, 1, false},
+    {"mean_diff", NULL, ISORAND_PERMUTATION_ANALYSIS, 2, true},
+    {"welch_t", NULL, ISORAND_PERMUTATION_ANALYSIS, 2, true},
+    {"mean", "percentile", ISORAND_BOOTSTRAP_ANALYSIS, 1, false},
+    {"mean", NULL, ISORAND_BOOTSTRAP_ANALYSIS, 1, false},
+    {"mean_diff", NULL, ISORAND_BOOTSTRAP_ANALYSIS, 2, false},
+    {"mean_diff", "basic", ISORAND_BOOTSTRAP_ANALYSIS, 2, true},
 };
 enum { UNSTRATIFIED_TESTS = 3 };
 
@@ -83,6 +84,7 @@ static double value_of(data_kind kind, uint64_t *state, int size, bool is_first_
     case LATTICE: return (double)random_below(state, 3) + ldexp(uniform(state), -8 - size * 3 / 4);
     case SEPARATED: return (is_first_group ? 0.1 : 0.3) + (size % 4 ? ldexp(z, -size) : 0);
     case THIRDS: return (double)random_below(state, 7) / 3;
+    case NEAR_LEVELS: return fmin(count, 3) * (1 + (count > 1) * (size % 8) * 0x1p-52) / 3 + (size % 5 == 0) * 0.1;
     case LONG_DECIMALS: return (1e14 + (double)random_below(state, 9)) / pow(10, size % 23);
     case OUTLIER: return z > 1.8 ? ldexp(z, size) : z;
     case SPREAD: return ldexp(z, (int)random_below(state, 2 * (uint64_t)size + 1));
@@ -144,7 +146,7 @@ static isorand_status open_trial(isorand_analysis **a, const trial *t, const dat
                                       {"seed", seed},
                                       {"nan_policy", t->seed % 4 ? "omit" : "propagate"},
                                       {"alternative", t->alternative},
-                                      {is_test ? "adjust" : "method", is_test ? t->adjust : t->design->value}};
+                                      {is_test ? "adjust" : "method", is_test ? t->adjust : t->design->method}};
     return isorand_analysis_open(a, t->design->kind, &d->table, options, LENGTH(options));
 }
 
@@ -239,8 +241,9 @@ Test(columns, random_studies_have_the_oracles_bits)
 
 Test(columns, sizes_beside_the_edges_of_words_tiles_and_pieces)
 {
-    static const uint32_t shapes[][3] = {{63, 31, 32}, {64, 32, 32},  {65, 33, 32},  {129, 9, 255},  {24, 65, 257},
-                                         {700, 8, 64}, {2100, 8, 32}, {24, 8, 3073}, {20, 8, 66000}, {10, 15000, 16}};
+    static const uint32_t shapes[][3] = {{63, 31, 32},  {64, 32, 32},   {65, 33, 32},   {129, 9, 255},
+                                         {24, 65, 257}, {257, 8, 64},   {700, 8, 64},   {2100, 8, 32},
+                                         {24, 8, 3073}, {20, 8, 66000}, {10, 15000, 16}};
     for (uint64_t j = 0; j < trials(3 * LENGTH(shapes)); j++) {
         const uint32_t *shape = shapes[j % LENGTH(shapes)];
         const trial t = random_trial(1000000 + j, shape[0], shape[1], shape[2]);
@@ -248,14 +251,15 @@ Test(columns, sizes_beside_the_edges_of_words_tiles_and_pieces)
     }
 }
 
-/* A lattice's sums tie but for their noise, whose size runs from above a screen's last bit to below a double's. Every
+/* A lattice's sums tie but for their noise, whose size runs from above a screen's last bit to below a double's; or they
+ * differ by a few last bits, as much as the binary rule allows. Every
  * arrangement is visited, so those whose rounding errors all have one sign, and reach the bound, are among them. */
 Test(columns, replicates_on_and_beside_the_screens_bounds)
 {
     for (uint64_t seed = 0; seed < trials(48); seed++) {
         trial t = random_trial(seed, 8 + (uint32_t)seed % 2, 640, 512);
         t.design = &designs[seed % UNSTRATIFIED_TESTS];
-        t.kind = LATTICE;
+        t.kind = seed % 4 ? LATTICE : NEAR_LEVELS;
         t.keeps_values = false;
         expect_same(&t);
     }
@@ -266,6 +270,44 @@ Test(columns, repeated_columns_tie_for_the_largest_statistic)
 {
     expect_same(
         &(trial){&designs[1], REPEATED, 12, 6, 1100, 35, .adjust = "max-t", .alternative = "two-sided", .seed = 1});
+}
+
+static int ascending(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* The oracle shares the search of the tails, so that is checked against a sort. */
+Test(columns, percentiles_are_those_of_the_sorted_values)
+{
+    static const design percentiles = {"mean", "percentile", ISORAND_BOOTSTRAP_ANALYSIS, 1, false};
+    isorand_device *dev = open_device("cpu");
+    for (uint64_t seed = 0; seed < trials(20); seed++) {
+        const trial t = {&percentiles, seed % 2 ? NORMAL : COUNTS,        12,          12,
+                         37,           200 + 231 * (uint32_t)(seed % 20), .seed = seed};
+        const data d = make_data(&t);
+        double *values = malloc((size_t)(t.columns + 1) * t.replicates * sizeof *values),
+               *sorted = values + t.columns * t.replicates;
+        isorand_analysis *a;
+        OK(open_trial(&a, &t, &d));
+        OK(isorand_analysis_complete(a, dev, &(isorand_replicates){.values = values}));
+        for (size_t c = 0; c < t.columns; c++) {
+            for (size_t r = 0; r < t.replicates; r++)
+                sorted[r] = values[r * t.columns + c];
+            qsort(sorted, t.replicates, sizeof *sorted, ascending);
+            for (int is_upper = 0; is_upper < 2; is_upper++) {
+                const double alpha = (1 - 0.95) / 2, place = (t.replicates - 1) * (is_upper ? 1 - alpha : alpha);
+                const double *pair = sorted + (size_t)place,
+                             end = pair[0] + (place - floor(place)) * (pair[1] - pair[0]);
+                CHECK(isorand_analysis_number(a, is_upper ? "high" : "low", c) == end, "seed %" PRIu64 ", column %zu",
+                      seed, c);
+            }
+        }
+        isorand_analysis_close(a);
+        free(values);
+        free_data(d);
+    }
+    isorand_close(dev);
 }
 
 /* Otherwise the tests above would compare only the general path. */

@@ -7,7 +7,7 @@
 #include "platform/float_mode.h"
 
 /* The most values of data, and of replicates that only the summary needs, in one panel. */
-enum { PANEL_VALUES = 1 << 20, PANEL_REPLICATES = 1 << 22 };
+enum { PANEL_VALUES = 1 << 20, PANEL_REPLICATES = 1 << 22, CACHED_REPLICATES = 1 << 19 };
 
 void isorand_release_analysis(isorand_analysis *a)
 {
@@ -101,7 +101,9 @@ typedef struct {
     isorand_tally *added; /* to the caller's tallies, once all has gone well */
     watch w;
     weight_store weights;
-    arena memory;
+    double *own_values; /* for each panel in turn */
+    uint64_t own_room;
+    arena memory, own_memory;
 } pass;
 
 static uint64_t place_of(const panel *p, size_t number)
@@ -123,7 +125,7 @@ static bool needs_own_values(const pass *all)
     return all->dev && !all->given.values && all->summarised && !s->scheme->is_test;
 }
 
-static isorand_status place_values(const pass *all, const panel *p, uint64_t count, arena *memory, value_buffer *b)
+static isorand_status place_values(pass *all, const panel *p, uint64_t count, value_buffer *b)
 {
     const bool has_errors = all->a->settings.method == METHOD_STUDENTIZED;
     const uint64_t first = all->given.first, results = p->results_per_set;
@@ -137,10 +139,14 @@ static isorand_status place_values(const pass *all, const panel *p, uint64_t cou
                             all->a->settings.adjust == ADJUST_MAX_T ? all->given.extras : NULL};
         return ISORAND_OK;
     }
-    *b = (value_buffer){NULL, NULL, first, results, count * results, false, NULL};
-    ARENA_ALLOC(memory, b->values, count * results * p->set_count);
-    if (has_errors)
-        ARENA_ALLOC(memory, b->errors, count * results * p->set_count);
+    const uint64_t size = count * results * p->set_count;
+    if (all->own_room < size << has_errors) {
+        isorand_arena_release(&all->own_memory);
+        all->own_room = size << has_errors;
+        ARENA_ALLOC(&all->own_memory, all->own_values, all->own_room);
+    }
+    *b = (value_buffer){
+        all->own_values, has_errors ? all->own_values + size : NULL, first, results, count * results, false, NULL};
     return ISORAND_OK;
 }
 
@@ -148,7 +154,7 @@ static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
 {
     const size_t results = (size_t)p->set_count * p->results_per_set;
     run_request request = {p, all->given.first, count_for(all, p), .w = &all->w, .weights = &all->weights};
-    TRY(place_values(all, p, request.count, memory, &request.values));
+    TRY(place_values(all, p, request.count, &request.values));
     request.gpu = all->dev ? gpu_for(all->a, all->dev, p->draws, all->given.count) : NULL;
     if (all->dev || all->given.tallies)
         ARENA_ALLOC(memory, request.tallies, results);
@@ -171,11 +177,15 @@ static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
 static uint32_t panel_columns(const pass *all, const cohort *c)
 {
     enum { FEW = 64 }; /* fewer would not repay the draws */
-
-    const uint64_t fitting =
-        isorand_min(isorand_max(PANEL_VALUES / (c->draws.frame.rows + 64), FEW),
-                    needs_own_values(all) ? PANEL_REPLICATES / (all->given.count + 1) + 1 : UINT32_MAX);
-    return (uint32_t)isorand_div_up(c->column_count, isorand_max(isorand_div_up(c->column_count, fitting), 1));
+    uint64_t fitting = isorand_max(PANEL_VALUES / (c->draws.frame.rows + 64), FEW);
+    if (needs_own_values(all)) {
+        const uint64_t count = all->given.count + 1;
+        const uint64_t cached = isorand_max(CACHED_REPLICATES / count, 2 * FEW * (uint64_t)all->cpu.threads);
+        fitting = isorand_min(isorand_min(fitting, cached), PANEL_REPLICATES / count + 1);
+    }
+    const uint64_t even = isorand_div_up(c->column_count, isorand_max(isorand_div_up(c->column_count, fitting), 1));
+    /* A matrix product takes as long for part of a line of columns as for all of it. */
+    return (uint32_t)(even < FEW ? even : isorand_div_up(even, ISORAND_SCREENED_COLUMNS) * ISORAND_SCREENED_COLUMNS);
 }
 
 static isorand_status visit_cohort(pass *all, const cohort *c)
@@ -255,6 +265,7 @@ static ISORAND_NOINLINE isorand_status make_pass(pass all)
 {
     const isorand_status status =
         all.a->wild ? isorand_visit_wild(all.a, all.dev, all.summarised, all.given, &all.memory) : visit_all(&all);
+    isorand_arena_release(&all.own_memory);
     isorand_arena_release(&all.memory);
     return status;
 }

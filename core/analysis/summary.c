@@ -64,7 +64,26 @@ typedef struct {
 typedef struct {
     totals totals;
     double *valid, *changes;
+    double *block; /* the replicates of NEIGHBOURS sets, set by set; or NULL */
 } summary_space;
+
+enum { NEIGHBOURS = 16 };
+
+/* Where a replicate's results lie side by side, each cache line is read once for several of them. */
+static void read_block(const panel_summary *all, const column_set *sets, size_t set_count, double *block)
+{
+    enum { AHEAD = 16 };
+    const size_t step = all->values->replicate_step, count = all->count;
+    const double *values[NEIGHBOURS] = {NULL};
+    for (size_t j = 0; j < set_count; j++)
+        values[j] = values_at(all->values, sets + j, 0);
+    for (size_t r = 0; r < count; r++) {
+        for (size_t j = 0; j < 3 && r + AHEAD < count; j++)
+            __builtin_prefetch(values[(set_count - 1) * j / 2] + (r + AHEAD) * step);
+        for (size_t j = 0; j < set_count; j++)
+            block[j * (count + 8) + r] = values[j][r * step];
+    }
+}
 
 /* tools/quality/poisson_coverage.py shows where the default interval falls short. */
 static bool has_few_poisson_units(const isorand_draws *draws)
@@ -77,16 +96,16 @@ static bool has_few_poisson_units(const isorand_draws *draws)
 }
 
 static isorand_status summarise_result(const panel_summary *all, const column_set *set, size_t part,
-                                       summary_space *space)
+                                       const double *in_block, summary_space *space)
 {
     const panel *p = all->p;
     const bool is_test = scheme_of(set)->is_test;
     result *r = isorand_begin_result(all->a, set->column + part, p->draws, set->observed[part],
                                      all->tallies && set->x ? set->rule : ISORAND_TIES_TOLERANCE);
-    const size_t valid = (is_test && all->tallies) || set->is_undefined
-                             ? 0
-                             : isorand_copy_valid(values_at(all->values, set, 0) + part, all->values->replicate_step,
-                                                  all->count, space->valid);
+    const size_t valid = (is_test && all->tallies) || set->is_undefined ? 0
+                         : in_block ? isorand_copy_valid(in_block, 1, all->count, space->valid)
+                                    : isorand_copy_valid(values_at(all->values, set, 0) + part,
+                                                         all->values->replicate_step, all->count, space->valid);
     isorand_tally tally = {.invalid = all->count};
     if (all->tallies) {
         tally = all->tallies[(size_t)(set - p->sets) * p->results_per_set + part];
@@ -131,11 +150,16 @@ static isorand_status summarise_sets(void *context, arena *memory, watch *w, col
         TRY(isorand_make_totals(&space.totals, memory, sets, set_count));
         ARENA_ALLOC(memory, space.changes, f->units * results);
     }
+    if (set_count >= NEIGHBOURS && all->values->replicate_step > 1 && !scheme_of(sets)->is_test && results == 1)
+        ARENA_ALLOC(memory, space.block, NEIGHBOURS * (all->count + 8));
     for (const column_set *set = sets; set < sets + set_count; set++) {
+        const size_t place = (size_t)(set - sets) % NEIGHBOURS;
+        if (space.block && place == 0)
+            read_block(all, set, isorand_min((size_t)(sets + set_count - set), NEIGHBOURS), space.block);
         if (space.changes && !set->is_undefined)
             TRY(isorand_jackknife(set, &space.totals, w, 1, results, space.changes));
         for (size_t part = 0; part < results; part++)
-            TRY(summarise_result(all, set, part, &space));
+            TRY(summarise_result(all, set, part, space.block ? space.block + place * (all->count + 8) : NULL, &space));
         TRY(report_at_times(w, &work, scheme_of(set)->is_test ? 0 : 8 * all->count + 64 * (uint64_t)f->units));
     }
     return ISORAND_OK;
@@ -149,5 +173,7 @@ isorand_status isorand_summarise_panel(isorand_analysis *a, const isorand_cpu *c
     panel_summary all = {a, p, values, count, tallies, {.alpha = 0}};
     if (!is_test)
         all.how = isorand_interval_options(p->draws);
+    if (cpu)
+        all.how.loops = cpu->isa->column;
     return isorand_for_sets(cpu, p, is_test ? 1 : 8 * count + p->draws->frame.units, NULL, w, summarise_sets, &all);
 }

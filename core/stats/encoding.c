@@ -24,12 +24,28 @@ static bool scales_at_once(const column_set *set, double x, int places, int64_t 
     return (is_single(set) ? (double)(float)back : back) == x;
 }
 
+/* The places at which x has all the digits of a short decimal, if scales_at_once is sure to find one there; or -1.
+ * Up to 10^10, which is a float, rounding a quotient to a double and then to a float is as good as once. */
+static int fullest_places(const column_set *set, double x)
+{
+    const double limit = tens[is_single(set) ? 6 : 15];
+    int places = is_single(set) ? 11 : EXACT_TENS - 1;
+    if (fabs(x) * tens[places] < limit)
+        return -1;
+    while (places >= 0 && !(fabs(x) * tens[places] < limit))
+        places--;
+    return places;
+}
+
 /* Writes a nonzero x as digits * 10^-places with the fewest digits, if it is an exact integer or a short decimal. */
 static bool as_decimal(const column_set *set, double x, int64_t *digits, int *places)
 {
     *places = 0;
     if (fabs(x) <= (is_single(set) ? 0x1p24 : 0x1p53) && x == (double)(int64_t)x) {
         *digits = (int64_t)x;
+    } else if ((*places = fullest_places(set, x)) >= 0) {
+        if (!scales_at_once(set, x, *places, digits))
+            return false;
     } else {
         char text[32];
         *places = is_single(set) ? 5 : 14;
@@ -76,6 +92,9 @@ static bool find_places(const column_set *set, int *places, uint32_t *bits)
         for (const double *x = set->x[v], *end = x + frame_of(set)->rows; x < end; x++) {
             int64_t digits;
             int own;
+            if (set->isa && *places >= 0 && *places < EXACT_TENS)
+                x += set->isa->column->skip_decimals(x, (size_t)(end - 1 - x), tens[*places],
+                                                     tens[is_single(set) ? 6 : 15], is_single(set));
             if (*x == 0 || scales_at_once(set, *x, *places, &digits))
                 continue;
             if (!as_decimal(set, *x, &digits, &own))

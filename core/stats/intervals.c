@@ -33,12 +33,34 @@ static void select_kth(double *x, size_t count, size_t k)
     }
 }
 
+/* Where places k and k + 1 of the sorted values lie in a tail, moves a little more than that tail to the front, by a
+ * bound from a sample (Floyd and Rivest, 1975). Returns how many values are left to search, and their own k. */
+static size_t narrow_to_tail(const isorand_column_loops *loops, double *x, size_t count, size_t *k)
+{
+    const size_t samples = isorand_min(count / 8, 256), depth = isorand_min(*k + 2, count - *k);
+    if (samples < 32 || depth > count / 8)
+        return count;
+    const double expected = (double)(depth * samples) / (double)count;
+    const size_t rank = (size_t)(expected + 2 * sqrt(expected) + 1);
+    const bool is_upper = *k > count / 2;
+    double *sample = x + count - samples; /* an earlier search has reordered the front */
+    select_kth(sample, samples, is_upper ? samples - 1 - rank : rank);
+    const size_t found = loops->gather_between(x, count,
+                                               is_upper ? (isorand_range){sample[samples - 1 - rank], HUGE_VAL}
+                                                        : (isorand_range){-HUGE_VAL, sample[rank]});
+    if (found < depth)
+        return count;
+    *k -= is_upper ? count - found : 0;
+    return found;
+}
+
 /* Hyndman and Fan's type 7. Next to an infinite replicate it is infinite. */
-static double quantile(double *x, size_t count, double p)
+static double quantile(const interval_options *how, double *x, size_t count, double p)
 {
     const double place = (double)(count - 1) * p;
-    const size_t k = (size_t)place;
+    size_t k = (size_t)place;
     const double share = place - (double)k;
+    count = narrow_to_tail(how->loops, x, count, &k);
     select_kth(x, count, k);
     double next = k + 1 < count ? x[k + 1] : x[k];
     for (size_t i = k + 1; i < count; i++)
@@ -51,10 +73,9 @@ static double quantile(double *x, size_t count, double p)
 size_t isorand_copy_valid(const double *values, size_t step, uint64_t count, double *valid)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < count; i++) {
-        valid[kept] = values[i * step];
-        kept += isnan(valid[kept]) ? 0 : 1;
-    }
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i * step]))
+            valid[kept++] = values[i * step];
     return kept;
 }
 
@@ -63,11 +84,10 @@ typedef struct {
 } moments;
 
 /* Two passes over finite values around a centre, scaled so that neither differences nor squares leave the range. */
-static moments moments_around(double centre, const double *x, size_t count)
+static moments moments_around(double centre, isorand_range range, const double *x, size_t count)
 {
-    double largest = 0, sum = 0, squares = 0;
-    for (size_t i = 0; i < count; i++)
-        largest = fabs(x[i] - centre) > largest ? fabs(x[i] - centre) : largest;
+    const double largest = fmax(fabs(range.least - centre), fabs(range.most - centre));
+    double sum = 0, squares = 0;
     const double scale = safe_scale(largest), before = fmin(scale, 1), after = fmax(scale, 1);
     centre *= before;
     for (size_t i = 0; i < count; i++)
@@ -82,21 +102,20 @@ double isorand_finite_spread(double *valid, size_t count)
 {
     const size_t below_infinity = partition(valid, count, HUGE_VAL),
                  lowest = partition(valid, below_infinity, -DBL_MAX);
-    return below_infinity - lowest > 1
-               ? moments_around(valid[lowest], valid + lowest, below_infinity - lowest).deviation
+    const double *finite = valid + lowest;
+    count = below_infinity - lowest;
+    return count > 1
+               ? moments_around(*finite, isorand_isa_at(0)->column->find_range(finite, count), finite, count).deviation
                : 0;
 }
 
-static void find_error_and_bias(const double *x, size_t count, result *r)
+static void find_error_and_bias(const interval_options *how, const double *x, size_t count, result *r)
 {
-    uint64_t rises = 0, falls = 0;
-    for (size_t i = 0; i < count; i++) {
-        rises += x[i] == HUGE_VAL;
-        falls += x[i] == -HUGE_VAL;
-    }
-    const moments m = rises + falls == 0 ? moments_around(r->statistic, x, count)
-                                         : (moments){(rises ? HUGE_VAL : 0) - (falls ? HUGE_VAL : 0), HUGE_VAL};
-    r->flags |= rises + falls > 0 ? ISORAND_INFINITE_REPLICATES : 0;
+    const isorand_range range = how->loops->find_range(x, count);
+    const bool rises = range.most == HUGE_VAL, falls = range.least == -HUGE_VAL;
+    const moments m = rises || falls ? (moments){(rises ? HUGE_VAL : 0) - (falls ? HUGE_VAL : 0), HUGE_VAL}
+                                     : moments_around(r->statistic, range, x, count);
+    r->flags |= rises || falls ? ISORAND_INFINITE_REPLICATES : 0;
     r->bias = m.mean_offset;
     r->standard_error = m.deviation;
 }
@@ -129,7 +148,8 @@ interval_options isorand_interval_options(const isorand_draws *draws)
 {
     const settings *s = draws->settings;
     const double alpha = (1 - s->confidence_level) / (s->alternative == ISORAND_TWO_SIDED ? 2 : 1);
-    interval_options how = {s->method, s->alternative, alpha, isorand_normal_quantile(alpha), 1, 1};
+    interval_options how = {s->method, s->alternative,           alpha, isorand_normal_quantile(alpha), 1,
+                            1,         isorand_isa_at(0)->column};
     if (s->method == ISORAND_EXPANDED)
         find_expansion(&draws->frame, &how);
     return how;
@@ -155,7 +175,7 @@ static double end_of(const interval_options *how, bool is_upper, double *x, size
     /* The slack keeps a level such as 1 - 0.975 from falling short by rounding. */
     if (fmin(level, 1 - level) * (double)(count + 1) < 1 - 1e-9)
         r->flags |= ISORAND_EXTREME_QUANTILE;
-    const double q = quantile(x, count, level), t = r->statistic;
+    const double q = quantile(how, x, count, level), t = r->statistic;
     if (how->method == ISORAND_BASIC)
         return isfinite(2 * t) ? 2 * t - q : t + (t - q);
     return how->method == ISORAND_EXPANDED ? t + how->width_factor * (q - t) : q;
@@ -180,7 +200,7 @@ void isorand_finish_interval(const interval_options *how, double *valid, isorand
         r->low = r->high = r->statistic;
     } else {
         r->flags |= is_flat && is_accelerated(how) ? ISORAND_ZERO_JACKKNIFE_VARIANCE : 0;
-        find_error_and_bias(valid, count, r);
+        find_error_and_bias(how, valid, count, r);
         r->standard_error *= how->error_factor;
         if (how->alternative != ISORAND_LESS)
             r->low = end_of(how, false, valid, count, r);
@@ -209,7 +229,7 @@ void isorand_studentize(const interval_options *how, const double *values, const
     r->n_invalid = count - valid;
     const bool has_ends = !(r->flags & ISORAND_MOSTLY_INVALID);
     if (how->alternative != ISORAND_LESS)
-        r->low = has_ends ? r->statistic - quantile(pivots, valid, 1 - how->alpha) * observed_error : (double)NAN;
+        r->low = has_ends ? r->statistic - quantile(how, pivots, valid, 1 - how->alpha) * observed_error : (double)NAN;
     if (how->alternative != ISORAND_GREATER)
-        r->high = has_ends ? r->statistic - quantile(pivots, valid, how->alpha) * observed_error : (double)NAN;
+        r->high = has_ends ? r->statistic - quantile(how, pivots, valid, how->alpha) * observed_error : (double)NAN;
 }

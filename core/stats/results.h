@@ -22,6 +22,7 @@ typedef struct {
     isorand_alternative alternative;
     double alpha, z;
     double error_factor, width_factor; /* of the expanded method; NaN if there are too few units for it */
+    const isorand_column_loops *loops;
 } interval_options;
 
 interval_options isorand_interval_options(const isorand_draws *draws);

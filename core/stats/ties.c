@@ -20,8 +20,8 @@ double isorand_condition_of(const column_set *set)
     const size_t rows = frame_of(set)->rows;
     double condition = 1;
     for (const double **x = set->x; x < set->x + set->variable_count; x++) {
-        double largest = 0, sum = 0, squares = 0;
-        for (size_t row = 0; row < rows; row++)
+        double largest = set->variable_count == 1 ? set->largest : 0, sum = 0, squares = 0;
+        for (size_t row = 0; set->variable_count > 1 && row < rows; row++)
             largest = fabs((*x)[row]) > largest ? fabs((*x)[row]) : largest;
         const double scale = safe_scale(largest), first = (*x)[0] * scale;
         for (size_t row = 0; row < rows; row++) {
@@ -69,6 +69,15 @@ static isorand_status estimate_spreads(const column_set *set, arena *memory, tot
     return ISORAND_OK;
 }
 
+/* Far below the spread of a test's means, which is at least the difference of any two values over twice the rows. */
+static double least_spread(const column_set *set)
+{
+    const size_t rows = frame_of(set)->rows;
+    const bool is_plain =
+        scheme_of(set)->is_test && set->variable_count == 1 && set->largest < 0x1p400 && set->largest > 0x1p-400;
+    return is_plain ? fabs(set->x[0][0] - set->x[0][rows / 2]) / 8 / (double)rows : 0;
+}
+
 isorand_status isorand_find_tie_reach(column_set *set, arena *memory, totals *t, size_t results)
 {
     const double epsilon = epsilon_of(set);
@@ -80,7 +89,7 @@ isorand_status isorand_find_tie_reach(column_set *set, arena *memory, totals *t,
     if (set->rule != ISORAND_TIES_TOLERANCE) {
         /* No value's share of a mean changes by more than 4 in all. */
         set->tie_reach[0] = 8 * epsilon * set->largest;
-        if (set->rule == ISORAND_TIES_BINARY)
+        if (set->rule == ISORAND_TIES_BINARY && SPREAD_CAP * least_spread(set) <= set->tie_reach[0])
             set->tie_reach[0] = fmin(set->tie_reach[0], SPREAD_CAP * scheme_of(set)->mean_spread(set));
         return ISORAND_OK;
     }
@@ -109,19 +118,24 @@ static double change_of_share(const totals *t, uint32_t group, uint8_t weight)
 }
 
 /* The binary rule's bound, over 2^shift: each value counts as much as its share changed. */
-static double changed_sizes(const totals *t, const uint8_t *weights, int shift)
+static bool is_within_changed_sizes(const totals *t, const uint8_t *weights, double size, int shift)
 {
+    enum { USUAL_WEIGHTS = 4 };
     const frame *f = frame_of(t->set);
-    double bound = 0;
+    const double epsilon = epsilon_of(t->set);
+    double bound = 0, usual[USUAL_WEIGHTS];
     for (uint32_t group = 0, unit = 0; group < f->groups; group++) {
-        for (; unit < f->group_ends[group]; unit++) {
-            const double change = change_of_share(t, group, weights[unit]);
-            for (size_t row = first_row_of(f, unit); change > 0 && row < first_row_of(f, unit + 1); row++)
+        for (size_t weight = 0; weight < USUAL_WEIGHTS; weight++)
+            usual[weight] = change_of_share(t, group, (uint8_t)weight);
+        for (; unit < f->group_ends[group] && !(size <= epsilon * bound); unit++) {
+            const uint8_t weight = weights[unit];
+            const double change = weight < USUAL_WEIGHTS ? usual[weight] : change_of_share(t, group, weight);
+            for (size_t row = first_row_of(f, unit); row < first_row_of(f, unit + 1); row++)
                 for (size_t v = 0; v < t->set->variable_count; v++)
-                    bound += change * far_value(fabs(t->set->x[v][row]), -shift);
+                    bound += change > 0 ? change * far_value(fabs(t->set->x[v][row]), -shift) : 0;
         }
     }
-    return bound;
+    return size <= epsilon * bound;
 }
 
 /* Only a replicate within reach needs its own rows. */
@@ -131,7 +145,7 @@ static bool is_binary_tie(const totals *t, far_double change)
     if (far_value(fabs(change.fraction), exponent) > t->set->tie_reach[0])
         return false;
     const uint8_t *weights = t->replay(t);
-    return weights && fabs(change.fraction) <= epsilon_of(t->set) * changed_sizes(t, weights, exponent);
+    return weights && is_within_changed_sizes(t, weights, fabs(change.fraction), exponent);
 }
 
 /* Most replicates share the observed bottom and are plainly too far off to tie. VERDICT_INVALID leaves it open. */

@@ -26,8 +26,10 @@ static isorand_column_sums add_up(const double *x, size_t count)
 static void shift(const double *x, size_t count, double factor, bool rounds, double centre, double *y)
 {
     const double rounder = rounds ? ROUNDER : 0;
-    for (size_t i = 0; i < count; i++)
-        y[i] = x[i] * factor + rounder - rounder - centre;
+    for (size_t i = 0; i < count; i += REAL_LANES) {
+        const real_vector v = load_from(x, i, count) * factor + rounder - rounder - centre;
+        memcpy(y + i, &v, sizeof v);
+    }
 }
 
 static isorand_column_sums quantise(const double *restrict x, size_t count, bool squares, double scale,
@@ -49,19 +51,81 @@ static isorand_column_sums quantise(const double *restrict x, size_t count, bool
 /* Clearing a fraction's lowest bit takes that bit's worth from the value; a power of 2 has none, and is its own. */
 static void measure(const double *x, size_t count, double *largest, double *grain)
 {
-    real_vector most = {0}, least = most + HUGE_VAL;
+    const real_vector none = (real_vector){0} + HUGE_VAL;
+    real_vector most = {0}, least = none;
     for (size_t i = 0; i < count; i += REAL_LANES) {
         const real_vector size = sizes_of(load_from(x, i, count));
         const real_mask bits = (real_mask)size, has_fraction = (bits & ((INT64_C(1) << 52) - 1)) != 0;
         const real_vector own = size - (real_vector)(bits & (bits - 1) & has_fraction);
-        most = choose_reals(size > most, size, most);
-        least = choose_reals((own < least) & (own > 0), own, least);
+        most = greater_reals(size, most);
+        least = lesser_reals(choose_reals(size > 0, own, none), least);
     }
     *largest = 0, *grain = HUGE_VAL;
     for (size_t j = 0; j < REAL_LANES; j++) {
         *largest = most[j] > *largest ? most[j] : *largest;
         *grain = least[j] < *grain ? least[j] : *grain;
     }
+}
+
+static size_t skip_decimals(const double *x, size_t count, double factor, double limit, bool are_singles)
+{
+    typedef float singles __attribute__((vector_size(4 * REAL_LANES)));
+    for (size_t i = 0; i < count; i += REAL_LANES) {
+        const real_vector v = load_from(x, i, count), scaled = v * factor;
+        real_vector back = (scaled + ROUNDER - ROUNDER) / factor;
+        if (are_singles)
+            back = __builtin_convertvector(__builtin_convertvector(back, singles), real_vector);
+        const uint32_t misfits = bits_of_reals((back != v) | (sizes_of(scaled) >= limit));
+        if (misfits)
+            return i + (size_t)__builtin_ctz(misfits);
+    }
+    return count;
+}
+
+static isorand_range find_range(const double *x, size_t count)
+{
+    enum { CHAINS = 4 };
+    real_vector least[CHAINS], most[CHAINS];
+    isorand_range range = {HUGE_VAL, -HUGE_VAL};
+    size_t i = 0;
+    EACH_OF (j, CHAINS)
+        least[j] = (real_vector){0} + HUGE_VAL, most[j] = -least[j];
+    for (; i + CHAINS * REAL_LANES <= count; i += CHAINS * REAL_LANES) {
+        EACH_OF (j, CHAINS) {
+            least[j] = lesser_reals(load_reals(x + i + j * REAL_LANES), least[j]);
+            most[j] = greater_reals(load_reals(x + i + j * REAL_LANES), most[j]);
+        }
+    }
+    EACH_OF (j, CHAINS - 1)
+        least[0] = lesser_reals(least[0], least[j + 1]), most[0] = greater_reals(most[0], most[j + 1]);
+    for (size_t j = 0; j < REAL_LANES + count - i; j++) {
+        const double low = j < REAL_LANES ? least[0][j] : x[i + j - REAL_LANES],
+                     high = j < REAL_LANES ? most[0][j] : low;
+        range = (isorand_range){low < range.least ? low : range.least, high > range.most ? high : range.most};
+    }
+    return range;
+}
+
+static size_t gather_between(double *x, size_t count, isorand_range range)
+{
+    size_t found = 0;
+    for (size_t first = 0; first < count; first += 64) {
+        uint64_t inside = 0;
+        if (first + 64 <= count) {
+            EACH_OF (j, 64 / REAL_LANES) {
+                const real_vector v = load_reals(x + first + j * REAL_LANES);
+                inside |= (uint64_t)bits_of_reals((v >= range.least) & (v <= range.most)) << j * REAL_LANES;
+            }
+        }
+        for (size_t j = 0; first + 64 > count && first + j < count; j++)
+            inside |= (uint64_t)(x[first + j] >= range.least && x[first + j] <= range.most) << j;
+        for (; inside; inside &= inside - 1) {
+            double *own = x + first + __builtin_ctzll(inside), value = *own;
+            *own = x[found];
+            x[found++] = value;
+        }
+    }
+    return found;
 }
 
 #if HAS_FUSED_MULTIPLY_ADD
@@ -116,4 +180,5 @@ static void add_digits(const double *x, const uint8_t *weights, size_t count, co
 #define add_digits NULL
 #endif
 
-const isorand_column_loops ISORAND_PER_ISA(isorand_column_) = {add_up, shift, quantise, measure, add_digits};
+const isorand_column_loops ISORAND_PER_ISA(isorand_column_) = {add_up,        shift,      quantise,       measure,
+                                                               skip_decimals, find_range, gather_between, add_digits};

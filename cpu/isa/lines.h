@@ -112,6 +112,40 @@ ISORAND_INLINE real_vector choose_reals(real_mask is_first, real_vector first, r
     return (real_vector)(((real_mask)first & is_first) | ((real_mask)second & ~is_first));
 }
 
+ISORAND_INLINE real_vector lesser_reals(real_vector a, real_vector b)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_min_pd(a, b);
+#elif VECTOR_BYTES == 32
+    return _mm256_min_pd(a, b);
+#else
+    return choose_reals(a < b, a, b);
+#endif
+}
+
+ISORAND_INLINE real_vector greater_reals(real_vector a, real_vector b)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_max_pd(a, b);
+#elif VECTOR_BYTES == 32
+    return _mm256_max_pd(a, b);
+#else
+    return choose_reals(a > b, a, b);
+#endif
+}
+
+/* Bit j is set where lane j of a comparison is. */
+ISORAND_INLINE uint32_t bits_of_reals(real_mask lanes)
+{
+#if VECTOR_BYTES == 64
+    return _mm512_movepi64_mask((__m512i)lanes);
+#elif VECTOR_BYTES == 32
+    return (uint32_t)_mm256_movemask_pd((__m256d)lanes);
+#else
+    return (uint32_t)((lanes[0] & 1) | (lanes[1] & 2));
+#endif
+}
+
 ISORAND_INLINE double total_of(real_vector x)
 {
 #if VECTOR_BYTES == 64

@@ -77,38 +77,50 @@ static void tabulate_reals(const isorand_line *rows, uint32_t octets, isorand_li
 
 ISORAND_INLINE void look_up(bool are_reals, size_t octets, const isorand_line *table, uint64_t bits, word_vector *sum)
 {
+    __asm__("" : "+r"(table)); /* or GCC spends an addition and a register on each octet's part of the table */
     EACH_OF (octet, octets) {
-        /* One shift and one mask give the line's place in bytes. */
-        const size_t place = (octet == 0 ? bits << 6 : bits >> (8 * octet - 6)) & (CHOICES - 1) * sizeof *table;
+        /* One rotation and one mask give the line's place in bytes. */
+        const size_t turn = (8 * octet - 6) % 64;
+        const size_t place = (bits >> turn | bits << (64 - turn)) & (CHOICES - 1) * sizeof *table;
         const line_part *line = (const line_part *)((const char *)(table + octet * CHOICES) + place);
         EACH_OF (part, LINE_VECTORS)
             sum[part] = octet == 0 ? (word_vector)line[part] : plus(are_reals, sum[part], line[part]);
     }
 }
 
-ISORAND_INLINE void add_words_in(size_t octets, const isorand_line *table, const uint64_t *ones, size_t count,
-                                 bool is_first, isorand_short_sums *sums)
+ISORAND_INLINE void add_word(size_t octets, const isorand_line *table, uint64_t bits, word_vector *words,
+                             word_vector *uppers)
+{
+    word_vector sum[LINE_VECTORS];
+    look_up(false, octets, table, bits, sum);
+    EACH_OF (part, LINE_VECTORS) {
+        words[part] += sum[part];
+        /* A lower half below 0 has borrowed 1 from the upper. */
+        uppers[part] += (word_vector)((signed_vector)(sum[part] + 0x8000u) >> 16);
+    }
+}
+
+ISORAND_INLINE void add_words_in(size_t last_octets, size_t last, const isorand_line *table, const uint64_t *ones,
+                                 size_t count, bool is_first, isorand_short_sums *sums)
 {
     for (size_t r = 0; r < count; r++) {
-        word_vector sum[LINE_VECTORS];
-        line_part *words = vectors_of(&sums[r].words), *uppers = vectors_of(&sums[r].uppers);
-        look_up(false, octets, table, ones[r], sum);
-        EACH_OF (part, LINE_VECTORS) {
-            /* A lower half below 0 has borrowed 1 from the upper. */
-            const word_vector upper = (word_vector)((signed_vector)(sum[part] + 0x8000u) >> 16);
-            words[part] = is_first ? sum[part] : plus(false, words[part], sum[part]);
-            uppers[part] = is_first ? upper : plus(false, uppers[part], upper);
-        }
+        word_vector words[LINE_VECTORS] = {0}, uppers[LINE_VECTORS] = {0};
+        EACH_OF (part, LINE_VECTORS)
+            if (!is_first)
+                words[part] = vectors_of(&sums[r].words)[part], uppers[part] = vectors_of(&sums[r].uppers)[part];
+        add_word(last_octets, table + last * 8 * CHOICES, ones[last * ISORAND_WORD_STEP + r], words, uppers);
+        for (size_t word = 0; word < last; word++)
+            add_word(8, table + word * 8 * CHOICES, ones[word * ISORAND_WORD_STEP + r], words, uppers);
+        EACH_OF (part, LINE_VECTORS)
+            vectors_of(&sums[r].words)[part] = words[part], vectors_of(&sums[r].uppers)[part] = uppers[part];
     }
 }
 
 static void add_words(const isorand_line *table, uint32_t octets, const uint64_t *ones, size_t count, bool is_first,
                       isorand_short_sums *sums)
 {
-    if (is_first)
-        BY_OCTETS(octets, add_words_in, table, ones, count, true, sums);
-    else
-        BY_OCTETS(octets, add_words_in, table, ones, count, false, sums);
+    const size_t last = (octets - 1) / 8;
+    BY_OCTETS(octets - 8 * last, add_words_in, last, table, ones, count, is_first, sums);
 }
 
 ISORAND_INLINE void add_reals_in(size_t octets, const isorand_line *table, const uint64_t *ones, const uint64_t *twos,
@@ -135,25 +147,33 @@ static void add_reals(const isorand_line *table, uint32_t octets, const uint64_t
         BY_OCTETS(octets, add_reals_in, table, ones, NULL, count, is_first, sums);
 }
 
-static void add_heavy_rows(const isorand_line *rows, const isorand_heavy_row *heavy, size_t count, isorand_line *sums)
+ISORAND_INLINE void add_heavy_row(const isorand_line *rows, isorand_heavy_row own, isorand_line *sums)
 {
-    for (size_t j = 0; j < count; j++) {
-        const isorand_heavy_row own = heavy[j];
-        EACH_OF (part, LINE_VECTORS)
-            vectors_of(sums + own.replicate)[part] =
-                plus(true, vectors_of(sums + own.replicate)[part],
-                     (word_vector)((real_vector)vectors_of(rows + own.row)[part] * (double)own.weight));
+    EACH_OF (part, LINE_VECTORS) {
+        const real_vector added = (real_vector)vectors_of(rows + own.row)[part] * (double)own.weight;
+        vectors_of(sums + own.replicate)[part] = plus(true, vectors_of(sums + own.replicate)[part], (word_vector)added);
     }
 }
 
-static int32_t add_chosen(const int32_t *column, const uint64_t *bits, size_t step, size_t words)
+static void add_heavy_rows(const isorand_line *rows, const isorand_heavy_row *heavy, size_t count, isorand_line *sums)
+{
+    enum { STREAMS = 16 }; /* neighbours in the list share a sum, and would wait for each other */
+    const size_t length = count / STREAMS;
+    for (size_t j = 0; j < length; j++)
+        for (size_t stream = 0; stream < STREAMS; stream++)
+            add_heavy_row(rows, heavy[stream * length + j], sums);
+    for (size_t j = length * STREAMS; j < count; j++)
+        add_heavy_row(rows, heavy[j], sums);
+}
+
+static int32_t add_chosen(const int32_t *column, const uint64_t *bits, size_t words)
 {
     word_vector sum = {0}, lanes;
     uint32_t total = 0;
     for (size_t word = 0; word < words; word++, column += ISORAND_WORD_ROWS) {
         EACH_OF (part, ISORAND_WORD_ROWS / WORD_LANES) {
             memcpy(&lanes, column + part * WORD_LANES, sizeof lanes);
-            sum += lanes_of_bits(lanes, (uint32_t)(bits[word * step] >> part * WORD_LANES));
+            sum += lanes_of_bits(lanes, (uint32_t)(bits[word * ISORAND_WORD_STEP] >> part * WORD_LANES));
         }
     }
     for (size_t j = 0; j < WORD_LANES; j++)
@@ -256,5 +276,13 @@ static size_t find_rivals(const isorand_line_screen *s, isorand_directions direc
                    : find_rivals_in(false, s, directions, sums, NULL, records, count, rivals);
 }
 
-const isorand_matrix_loops ISORAND_PER_ISA(isorand_matrix_) = {
-    pack, tabulate_words, tabulate_reals, add_words, add_reals, add_heavy_rows, add_chosen, screen, find_rivals};
+const isorand_matrix_loops ISORAND_PER_ISA(isorand_matrix_) = {LINE_VECTORS == 1 ? 4 : 2,
+                                                               pack,
+                                                               tabulate_words,
+                                                               tabulate_reals,
+                                                               add_words,
+                                                               add_reals,
+                                                               add_heavy_rows,
+                                                               add_chosen,
+                                                               screen,
+                                                               find_rivals};

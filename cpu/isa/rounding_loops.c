@@ -73,19 +73,29 @@ static void roots(const isorand_exact_sums *d, const isorand_root_form *form, si
         BY_PLANES(d->planes, roots_in, false, d, form, count, values);
 }
 
-static void count_outside(const isorand_line *values, size_t count, const isorand_line *low, const isorand_line *high,
-                          uint64_t *less, uint64_t *greater)
+static size_t count_outside(const isorand_line *values, size_t count, const isorand_line *restrict low,
+                            const isorand_line *restrict high, uint64_t *less, uint64_t *greater,
+                            isorand_open_columns *restrict others)
 {
-    EACH_OF (part, LINE_VECTORS) {
-        const size_t first = part * REAL_LANES;
-        real_mask below = {0}, above = {0};
-        for (size_t r = 0; r < count; r++) {
-            below -= load_reals(values[r].reals + first) < load_reals(low->reals + first);
-            above -= load_reals(values[r].reals + first) > load_reals(high->reals + first);
+    real_mask below[LINE_VECTORS] = {0}, above[LINE_VECTORS] = {0};
+    size_t listed = 0;
+    for (size_t r = 0; r < count; r++) {
+        uint32_t columns = (1u << ISORAND_EXACT_COLUMNS) - 1;
+        EACH_OF (part, LINE_VECTORS) {
+            const size_t first = part * REAL_LANES;
+            const real_vector v = load_reals(values[r].reals + first);
+            const real_mask is_below = v<load_reals(low->reals + first), is_above = v> load_reals(high->reals + first);
+            below[part] -= is_below, above[part] -= is_above;
+            columns ^= bits_of_reals(is_below | is_above) << first;
         }
-        EACH_OF (j, REAL_LANES)
-            less[first + j] += (uint64_t)below[j], greater[first + j] += (uint64_t)above[j];
+        others[listed] = (isorand_open_columns){(uint32_t)r, columns};
+        listed += columns != 0;
     }
+    EACH_OF (c, ISORAND_EXACT_COLUMNS) {
+        less[c] += (uint64_t)below[c / REAL_LANES][c % REAL_LANES];
+        greater[c] += (uint64_t)above[c / REAL_LANES][c % REAL_LANES];
+    }
+    return listed;
 }
 
 const isorand_rounding_loops ISORAND_PER_ISA(isorand_rounding_) = {quotients, roots, count_outside};

@@ -17,9 +17,9 @@
 #include "screen.h"
 
 enum {
-    PIECE = 256,           /* replicates */
-    WORD_STEP = PIECE + 8, /* a power of 2 would put a replicate's words in one set of a cache */
-    SHARING_PIECES = 12,   /* the most that share a table; their sums stay in the second-level cache beside it */
+    PIECE = ISORAND_PIECE,
+    WORD_STEP = ISORAND_WORD_STEP,
+    SHARING_PIECES = 12, /* the most that share a table; their sums stay in the second-level cache beside it */
     TILE = ISORAND_SCREENED_COLUMNS
 };
 
@@ -43,6 +43,8 @@ typedef struct {
     isorand_line_screen coarse, coarse_scores;
     isorand_line *rows[2]; /* of the numbers, and of their squares */
     quantised_column fine[TILE];
+    column_levels levels[TILE];
+    int32_t *signatures[TILE];
     isorand_screen_curve fine_scores[TILE];
     isorand_short_sums *sums[2];
     quantised_column scratch;
@@ -162,9 +164,9 @@ static inline const piece *end_of_sharing(const piece *first, const piece *end)
     return first + isorand_div_up(count, isorand_div_up(count, SHARING_PIECES));
 }
 
-static inline uint32_t octets_in_word(const matrix_plan *plan, size_t word)
+static inline uint32_t octets_between(const matrix_plan *plan, size_t word, size_t end_word)
 {
-    return (uint32_t)isorand_div_up(isorand_min(plan->rows - word * ISORAND_WORD_ROWS, ISORAND_WORD_ROWS), 8);
+    return (uint32_t)(isorand_div_up(isorand_min(plan->rows, end_word * ISORAND_WORD_ROWS), 8) - 8 * word);
 }
 
 static inline size_t words_of(const matrix_plan *plan)

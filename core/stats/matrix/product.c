@@ -117,7 +117,9 @@ static isorand_status equip(matrix_run *run, matrix_worker *w, uint64_t batch)
     TRY(isorand_make_totals(&w->drawer.totals, &run->memory, p->sets, p->set_count));
     ARENA_ALLOC(&run->memory, w->drawer.indices, p->draws->is_exact ? units : 0);
     ARENA_ALLOC(&run->memory, w->weights, units + ISORAND_WORD_ROWS);
-    ARENA_ALLOC(&run->memory, w->table, octets_in_word(&run->plan, 0) * ISORAND_OCTET_CHOICES);
+    ARENA_ALLOC(&run->memory, w->table,
+                octets_between(&run->plan, 0, is_test(run) ? run->plan.isa->matrix->words_at_once : 1) *
+                    ISORAND_OCTET_CHOICES);
     ARENA_ALLOC(&run->memory, w->tallies, p->set_count + 2); /* two more keep the next worker's line apart */
     if (is_test(run))
         TRY(isorand_equip_screen(w, &run->memory));

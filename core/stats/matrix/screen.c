@@ -6,7 +6,8 @@
 
 #include "core/stats/terms.h"
 
-enum { MOST_UNITS = 1 << 17 }; /* a thread's space is some 500 bytes for each */
+enum { MOST_UNITS = 1 << 17 };    /* a thread's space is some 500 bytes for each */
+enum { SHORT_SQUARES = 1 << 15 }; /* below which any screen holds whole numbers exactly */
 
 bool isorand_plan_matrix(matrix_plan *plan, const panel *p, const isorand_resample_job *job, const isorand_isa *isa)
 {
@@ -122,6 +123,8 @@ bool isorand_centre_column(const matrix_plan *plan, const column_set *set, total
     memset(y + plan->rows, 0, (plan->padded_rows - plan->rows) * sizeof *y);
     column->first_sum = loops->add_up(y, f->group_ends[0]).sum;
     find_ties(plan, t, column);
+    if (!column->is_whole || column->squares >= SHORT_SQUARES)
+        isorand_find_levels(&column->levels, set, column->reach, plan->is_curved);
     return true;
 }
 
@@ -188,65 +191,6 @@ isorand_screen_curve isorand_score_curve(const matrix_plan *plan, const centred_
     return curve;
 }
 
-enum { FEW_VALUES = 9, FEW_CHOICES = 512 };
-
-/* A column that is mostly zeros. */
-typedef struct {
-    size_t count, choices;
-    struct {
-        double value;
-        int64_t integer; /* less that of 0 */
-        uint32_t rows, first_rows;
-    } values[FEW_VALUES];
-} few_values;
-
-static bool list_few_values(const column_set *set, const int32_t *integers, few_values *few)
-{
-    const frame *f = frame_of(set);
-    const double *x = set->x[0];
-    size_t zero = f->units;
-    few->count = 0;
-    few->choices = 1;
-    for (size_t row = 0, j; row < f->units; row++) {
-        if (x[row] == 0) {
-            zero = row;
-            continue;
-        }
-        for (j = 0; j < few->count && few->values[j].value != x[row]; j++)
-            continue;
-        if (j == FEW_VALUES)
-            return false;
-        if (j == few->count) {
-            few->values[few->count++].value = x[row];
-            few->values[j].integer = integers[row];
-            few->values[j].rows = few->values[j].first_rows = 0;
-        }
-        few->values[j].rows++;
-        few->values[j].first_rows += row < f->group_ends[0];
-    }
-    for (size_t j = 0; j < few->count && zero < f->units && few->choices <= FEW_CHOICES; j++) {
-        few->values[j].integer -= integers[zero];
-        few->choices *= few->values[j].rows + 1;
-    }
-    return zero < f->units && few->choices <= FEW_CHOICES;
-}
-
-/* With few values besides 0, most replicates near the observed sum have the very same values in the first group, and
- * tie by any rule. Returns whether no other choice of values moves the sum by `least` to `most`. */
-static bool only_same_values_tie(const few_values *few, int64_t least, int64_t most)
-{
-    int64_t moves[FEW_CHOICES] = {0};
-    size_t count = 1, near = 0;
-    for (size_t j = 0; j < few->count; j++)
-        moves[0] -= few->values[j].integer * few->values[j].first_rows;
-    for (size_t j = 0; j < few->count; count *= few->values[j++].rows + 1)
-        for (size_t k = 0; k < count * few->values[j].rows; k++)
-            moves[count + k] = moves[k] + few->values[j].integer;
-    for (size_t k = 0; k < count; k++)
-        near += moves[k] >= least && moves[k] <= most;
-    return near == 1;
-}
-
 static int32_t first_sum_of(const column_set *set, const int32_t *integers)
 {
     int32_t sum = 0;
@@ -268,14 +212,15 @@ void isorand_quantise(const matrix_plan *plan, const centred_column *column, scr
         q->curve = curve_between(plan, column, q, column->least_score, column->most_score, column->doubt);
         is_exact &= q->of_squares.is_exact;
     }
-    few_values few;
-    if (!is_exact && (plan->is_folded || !list_few_values(set, q->numbers, &few)))
+    if (!is_exact && column->levels.count == 0)
         return;
     const int32_t tied = first_sum_of(set, q->numbers);
-    const int64_t least = plan->is_curved ? 0 : (int64_t)q->bounds.low - tied,
-                  most = plan->is_curved ? 0 : (int64_t)q->bounds.high - tied;
-    if (is_exact || only_same_values_tie(&few, least, most)) {
-        q->bounds = (isorand_screen_bounds){tied, tied, 1};
+    const isorand_screen_bounds ties = is_exact || plan->is_curved
+                                           ? (isorand_screen_bounds){tied, tied, 1}
+                                           : (isorand_screen_bounds){q->bounds.low, q->bounds.high, 1};
+    if (is_exact || isorand_only_ties_between(&column->levels, q->numbers, plan->is_curved ? q->squares : NULL,
+                                              (int64_t)ties.low - tied, (int64_t)ties.high - tied)) {
+        q->bounds = ties;
         q->curve.tied_squares = plan->is_curved ? first_sum_of(set, q->squares) : 0;
     }
 }

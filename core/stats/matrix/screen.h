@@ -7,6 +7,7 @@
 
 #include "backend/screen.h"
 #include "core/stats/judge.h"
+#include "levels.h"
 
 /* What the columns of a panel share. */
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     double first_sum;               /* the observed one */
     double reach;                   /* how far from that a tie may lie, if the screen is not curved */
     double least_score, most_score; /* of a tie, if it is */
+    column_levels levels;
 } centred_column;
 
 /* False for a set that is undefined, or whose values lie near the ends of a double's range. */

@@ -19,8 +19,10 @@ isorand_status isorand_equip_screen(matrix_worker *w, arena *memory)
         ARENA_ALLOC(memory, s->rows[j], plan->padded_rows);
         ARENA_ALLOC(memory, s->sums[j], w->run->sharing);
     }
-    for (size_t c = 0; c < isorand_min(p->set_count, TILE); c++)
+    for (size_t c = 0; c < isorand_min(p->set_count, TILE); c++) {
         TRY(equip_column(&s->fine[c], memory, plan));
+        ARENA_ALLOC(memory, s->signatures[c], plan->padded_rows);
+    }
     ARENA_ALLOC(memory, s->centred, p->draws->frame.units + ISORAND_WORD_ROWS);
     return equip_column(&s->scratch, memory, plan);
 }
@@ -64,6 +66,11 @@ static uint32_t load_tile(matrix_worker *w, const tile *t)
         place_rows(s->rows[0], plan->rows, c, s->scratch.numbers);
         if (plan->is_curved)
             place_rows(s->rows[1], plan->rows, c, s->scratch.squares);
+        s->levels[c].count = 0;
+        if (column.levels.count > 0 && !s->scratch.bounds.is_exact) {
+            s->levels[c] = column.levels;
+            isorand_write_signatures(&column.levels, column.set, plan->rows, s->signatures[c]);
+        }
         isorand_quantise(plan, &column, (screen_width){30, plan->padded_rows}, &s->fine[c]);
         if (run->request->values.maxima) {
             place_column(&s->coarse_scores, c, s->scratch.bounds,
@@ -76,11 +83,14 @@ static uint32_t load_tile(matrix_worker *w, const tile *t)
 
 int32_t isorand_fine_sum(const matrix_worker *w, const int32_t *integers, const piece *p, size_t r)
 {
-    return w->run->plan.isa->matrix->add_chosen(integers, p->ones + r, WORD_STEP, words_of(&w->run->plan));
+    return w->run->plan.isa->matrix->add_chosen(integers, p->ones + r, words_of(&w->run->plan));
 }
 
 static void close_open(matrix_worker *w, tile *t, size_t c, const piece *p, size_t r, isorand_tally *tally)
 {
+    const column_levels *levels = &w->screen.levels[c];
+    if (levels->count > 0 && isorand_signature_ties(levels, isorand_fine_sum(w, w->screen.signatures[c], p, r)))
+        return;
     const quantised_column *q = &w->screen.fine[c];
     const int32_t sum = isorand_fine_sum(w, q->numbers, p, r);
     const isorand_side side =
@@ -109,29 +119,36 @@ static void screen_piece(matrix_worker *w, tile *t, const piece *p, size_t at, i
         isorand_meet_rivals(w, t, p, at);
 }
 
-void isorand_tally_tile(matrix_worker *w, tile *t)
+/* Each pass tabulates some words of a term. Only where one does not take them all do pieces keep their sums. */
+static void screen_pieces(matrix_worker *w, tile *t, const piece *first, const piece *end, isorand_line_counts *counts,
+                          isorand_tally *closed)
 {
     const matrix_plan *plan = &w->run->plan;
     const isorand_matrix_loops *loops = plan->isa->matrix;
-    const size_t terms = 1u + plan->is_curved, words = words_of(plan);
+    const size_t words = words_of(plan), passes = isorand_div_up(words, loops->words_at_once);
+    const size_t steps = passes * (1u + plan->is_curved);
+    for (size_t step = 0; step < steps; step++) {
+        const size_t j = step / passes, pass = step % passes, word = words * pass / passes;
+        const uint32_t octets = octets_between(plan, word, words * (pass + 1) / passes);
+        if (steps > 1 || first == t->pieces)
+            loops->tabulate_words(w->screen.rows[j] + word * ISORAND_WORD_ROWS, octets, w->table);
+        for (const piece *p = first; p < end; p++) {
+            const size_t at = steps > 1 ? (size_t)(p - first) * PIECE : 0;
+            loops->add_words(w->table, octets, p->ones + word * WORD_STEP, p->count, pass == 0, w->screen.sums[j] + at);
+            if (step + 1 == steps) /* while the piece's sums are near */
+                screen_piece(w, t, p, at, counts, closed);
+        }
+    }
+}
+
+void isorand_tally_tile(matrix_worker *w, tile *t)
+{
     isorand_line_counts counts = {{0}, {0}};
     isorand_tally closed[TILE] = {{0}};
     t->screened = load_tile(w, t);
     for (const piece *first = t->pieces, *end; first < t->end && t->screened; first = end) {
         end = end_of_sharing(first, t->end);
-        for (size_t step = 0; step < terms * words; step++) {
-            /* The last word, which may be short, goes first: that pass reads no sums. */
-            const size_t j = step / words, word = words - 1 - step % words;
-            const uint32_t octets = octets_in_word(plan, word);
-            loops->tabulate_words(w->screen.rows[j] + word * ISORAND_WORD_ROWS, octets, w->table);
-            for (const piece *p = first; p < end; p++) {
-                const size_t at = (size_t)(p - first) * PIECE;
-                loops->add_words(w->table, octets, p->ones + word * WORD_STEP, p->count, word + 1 == words,
-                                 w->screen.sums[j] + at);
-                if (step + 1 == terms * words) /* while the piece's sums are near */
-                    screen_piece(w, t, p, at, &counts, closed);
-            }
-        }
+        screen_pieces(w, t, first, end, &counts, closed);
     }
     const uint64_t replicates = t->end[-1].first + t->end[-1].count - t->pieces->first;
     for (size_t c = 0; c < t->set_count; c++) {

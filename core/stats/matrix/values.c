@@ -244,7 +244,7 @@ static void multiply_plane(const matrix_worker *w, size_t plane, const piece *fi
     const isorand_matrix_loops *loops = plan->isa->matrix;
     const isorand_line *rows = w->exact.rows[plane];
     for (size_t word = words_of(plan); word-- > 0;) {
-        const uint32_t octets = octets_in_word(plan, word);
+        const uint32_t octets = octets_between(plan, word, word + 1);
         loops->tabulate_reals(rows + word * ISORAND_WORD_ROWS, octets, w->table);
         for (const piece *p = first; p < end; p++) {
             isorand_line *sums = w->exact.sums[plane] + (size_t)(p - first) * PIECE;
@@ -267,22 +267,25 @@ static bool has_observed_sums(const exact_line *line, const column_set *set, siz
 
 static void tally_values(matrix_worker *w, const exact_line *line, const piece *p)
 {
-    const isorand_line *values = w->exact.values;
+    const column_set *sets = line->t->sets + line->first;
+    isorand_tally *tallies = &w->tallies[number_of(w, sets)];
     uint64_t less[COLUMNS] = {0}, greater[COLUMNS] = {0};
-    w->run->plan.isa->rounding->count_outside(values, p->count, &line->low, &line->high, less, greater);
+    isorand_open_columns near[PIECE];
+    uint32_t open = 0;
+    const size_t count = w->run->plan.isa->rounding->count_outside(w->exact.values, p->count, &line->low, &line->high,
+                                                                   less, greater, near);
     for (size_t c = 0; c < line->count; c++) {
-        const column_set *set = line->t->sets + line->first + c;
-        isorand_tally *tally = &w->tallies[number_of(w, set)];
-        uint64_t near = p->count - less[c] - greater[c];
-        add_tally(tally, (isorand_tally){less[c], line->near_is_tied[c] ? near : 0, greater[c], 0});
-        for (size_t r = 0; near > 0 && !line->near_is_tied[c] && !is_left(w, set); r++) {
-            if (values[r].reals[c] < line->low.reals[c] || values[r].reals[c] > line->high.reals[c])
-                continue;
-            near--;
-            if (has_observed_sums(line, set, r, c))
-                tally->tied++;
+        add_tally(&tallies[c],
+                  (isorand_tally){less[c], line->near_is_tied[c] ? p->count - less[c] - greater[c] : 0, greater[c], 0});
+        open |= (uint32_t)(!line->near_is_tied[c] && !is_left(w, sets + c)) << c;
+    }
+    for (size_t j = 0; open && j < count; j++) {
+        for (uint32_t columns = near[j].columns & open; columns; columns &= columns - 1) {
+            const size_t c = (size_t)__builtin_ctz(columns), r = near[j].replicate;
+            if (has_observed_sums(line, sets + c, r, c))
+                tallies[c].tied++;
             else if (may_settle(w, line->t, line->first + c, p))
-                isorand_settle_from_bits(w, set, p, r, NULL, tally);
+                isorand_settle_from_bits(w, sets + c, p, r, NULL, &tallies[c]);
         }
     }
 }
@@ -291,15 +294,18 @@ static void settle_unrounded(matrix_worker *w, const exact_line *line, const pie
 {
     isorand_line *values = w->exact.values, infinities;
     uint64_t less[COLUMNS] = {0}, greater[COLUMNS] = {0};
+    isorand_open_columns unrounded[PIECE];
+    isorand_tally unused = {0};
     for (size_t c = 0; c < COLUMNS; c++)
         infinities.reals[c] = HUGE_VAL;
-    w->run->plan.isa->rounding->count_outside(values, p->count, &infinities, &infinities, less, greater);
-    for (size_t c = 0; c < line->count; c++) {
-        const column_set *set = line->t->sets + line->first + c;
-        isorand_tally unused = {0};
-        for (size_t r = 0; less[c] < p->count && r < p->count && !is_left(w, set); r++)
-            if (isnan(values[r].reals[c]) && may_settle(w, line->t, line->first + c, p))
-                isorand_settle_from_bits(w, set, p, r, &values[r].reals[c], &unused);
+    const size_t count =
+        w->run->plan.isa->rounding->count_outside(values, p->count, &infinities, &infinities, less, greater, unrounded);
+    for (size_t j = 0; j < count; j++) {
+        for (uint32_t columns = unrounded[j].columns & ((1u << line->count) - 1); columns; columns &= columns - 1) {
+            const size_t c = (size_t)__builtin_ctz(columns), r = unrounded[j].replicate;
+            if (may_settle(w, line->t, line->first + c, p))
+                isorand_settle_from_bits(w, line->t->sets + line->first + c, p, r, &values[r].reals[c], &unused);
+        }
     }
 }
 
@@ -309,14 +315,18 @@ static void store_values(const matrix_worker *w, const exact_line *line, const p
     const column_set *sets = line->t->sets + line->first;
     const isorand_line *values = w->exact.values;
     const size_t step = request->values.replicate_step;
+    enum { AHEAD = 16 };
     double *out[COLUMNS];
     bool are_neighbours = line->count == COLUMNS;
     for (size_t c = 0; c < line->count; c++) {
         out[c] = values_at(&request->values, sets + c, p->first);
         are_neighbours &= out[c] == out[0] + c;
     }
-    for (size_t r = 0; are_neighbours && r < p->count; r++)
+    for (size_t r = 0; are_neighbours && r < p->count; r++) {
+        for (size_t c = 0; c < COLUMNS && r + AHEAD < p->count; c += COLUMNS - 1)
+            __builtin_prefetch(out[c] + (r + AHEAD) * step, 1);
         memcpy(out[0] + r * step, values[r].reals, sizeof values[r].reals);
+    }
     for (size_t c = 0; !are_neighbours && c < line->count; c++)
         for (size_t r = 0; r < p->count; r++)
             out[c][r * step] = values[r].reals[c];
