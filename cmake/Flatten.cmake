@@ -1,5 +1,5 @@
-# Writes ROOT/IN to OUT with each of the project's headers in place of its first #include, since an OpenCL program is
-# built from text alone.
+# flatten(path result) gives a file's text, with each of the project's headers in place of its first #include.
+# Run as a script, this writes ROOT/IN to OUT in that way, since an OpenCL program is built from text alone.
 cmake_minimum_required(VERSION 3.21)
 
 function(flatten path result)
@@ -31,5 +31,7 @@ function(flatten path result)
   set(${result} "${text}" PARENT_SCOPE)
 endfunction()
 
-flatten(${ROOT}/${IN} source)
-file(WRITE ${OUT} "#pragma OPENCL FP_CONTRACT OFF\n${source}")
+if(IN)
+  flatten(${ROOT}/${IN} source)
+  file(WRITE ${OUT} "#pragma OPENCL FP_CONTRACT OFF\n${source}")
+endif()

@@ -4,6 +4,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/isorand)
 
 install(TARGETS isorand isorand_static EXPORT isorand)
 install(DIRECTORY include/isorand TYPE INCLUDE)
+install(FILES ${generated}/isorand_noise.h TYPE INCLUDE)
 install(EXPORT isorand NAMESPACE isorand:: FILE isorand-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(${generated}/isorand-config-version.cmake COMPATIBILITY SameMajorVersion)
 install(FILES cmake/isorand-config.cmake ${generated}/isorand-config-version.cmake DESTINATION ${package_dir})

@@ -1,5 +1,4 @@
 # The shared and static libraries, from one set of objects.
-find_package(Threads REQUIRED)
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
@@ -130,14 +129,21 @@ else()
   isorand_leave_out(ISORAND_OPENCL "the opencl device is left out; it needs CL/cl.h, from Debian's opencl-c-headers")
 endif()
 
+file(GLOB single_header_sources CONFIGURE_DEPENDS single_header/* include/isorand/element/*.h)
+add_custom_command(OUTPUT ${generated}/isorand_noise.h
+  COMMAND ${CMAKE_COMMAND} -DOUT=${generated}/isorand_noise.h -P ${PROJECT_SOURCE_DIR}/cmake/SingleHeader.cmake
+  DEPENDS cmake/SingleHeader.cmake cmake/Flatten.cmake cpu/library_math.h cpu/mt19937.h include/isorand/isorand.h
+          ${single_header_sources} COMMENT "Joining the single header" VERBATIM)
+add_custom_target(isorand_single_header ALL DEPENDS ${generated}/isorand_noise.h)
+
 add_library(isorand SHARED ${objects})
 add_library(isorand_static STATIC ${objects})
 set_target_properties(isorand PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-target_link_options(isorand PRIVATE LINKER:-Bsymbolic-functions)
+isorand_export_api(isorand)
 foreach(library isorand isorand_static)
   add_library(isorand::${library} ALIAS ${library})
   set_target_properties(${library} PROPERTIES OUTPUT_NAME isorand)
-  target_link_libraries(${library} PRIVATE m Threads::Threads ${CMAKE_DL_LIBS})
+  target_link_libraries(${library} PRIVATE ${ISORAND_SYSTEM_LIBRARIES})
   target_include_directories(${library} INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 endforeach()

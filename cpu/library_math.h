@@ -41,6 +41,25 @@ ISORAND_INLINE void isorand_sincos_radians(double t, double *sine, double *cosin
                        cosine);
 }
 
+/* PyTorch's two standard normals from u in (0, 1] and a fraction of a turn, by Box and Muller's method. */
+ISORAND_INLINE void isorand_torch_pair(float u, float turn, float *first, float *second)
+{
+    float sine, cosine;
+    isorand_torch_sincos((float)ISORAND_TWO_PI * turn, &sine, &cosine);
+    const float radius = isorand_sqrt(-2.0f * isorand_torch_log(u));
+    *first = radius * cosine;
+    *second = radius * sine;
+}
+
+ISORAND_INLINE void isorand_torch_pair_f64(double u, double turn, double *first, double *second)
+{
+    double sine, cosine;
+    const double radius = isorand_sqrt_f64(-2 * isorand_log_f64(u));
+    isorand_sincos_radians(ISORAND_TWO_PI * turn, &sine, &cosine);
+    *first = radius * cosine;
+    *second = radius * sine;
+}
+
 /* fdlibm's log of a positive normal x, in the order that Go's math.Log evaluates it, with nothing fused. */
 ISORAND_INLINE double isorand_go_log(double x)
 {

@@ -4,6 +4,7 @@
 #include "backend/transform.h"
 #include "cpu.h"
 #include "library_math.h"
+#include "mt19937.h"
 
 enum { N = ISORAND_MT_WORDS, TILE_WORDS = ISORAND_TILE_BYTES / 4, GROUP = 16 };
 
@@ -26,10 +27,7 @@ static void take(const isorand_isa *isa, isorand_cursor *cursor, uint64_t count,
 static void seek(const isorand_isa *isa, isorand_cursor *cursor, uint32_t seed, uint64_t position)
 {
     if (!cursor->mt.is_seeded || cursor->mt.position > position || cursor->mt.seed != seed) {
-        uint32_t *state = cursor->mt.state;
-        state[0] = cursor->mt.seed = seed;
-        for (uint32_t j = 1; j < N; j++)
-            state[j] = 1812433253u * (state[j - 1] ^ state[j - 1] >> 30) + j;
+        isorand_mt_seed(cursor->mt.state, cursor->mt.seed = seed);
         cursor->mt.position = 0;
         cursor->mt.is_seeded = true;
     }
@@ -59,13 +57,9 @@ static void few_normals(const isorand_isa *isa, const isorand_request *request, 
         double z = cursor->held_normal;
         if (!cursor->holds_normal) {
             uint32_t words[4];
-            double sine, cosine;
             take(isa, cursor, 4, words);
-            isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, 0)), &sine, &cosine);
-            const double radius =
-                isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, 1))));
-            z = radius * cosine;
-            cursor->held_normal = radius * sine;
+            isorand_torch_pair_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, 1)),
+                                   isorand_torch_unit_f64(isorand_load(8, words, 0)), &z, &cursor->held_normal);
         }
         cursor->holds_normal = !cursor->holds_normal;
         const double x = isorand_fma_f64(z, array->normal.std, array->normal.mean);

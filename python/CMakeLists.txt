@@ -1,7 +1,12 @@
 # The extension, on the stable ABI. Outside a wheel it lands in python/isorand of the build folder, beside links to the
 # Python files, so that the tests import the package from there.
-execute_process(COMMAND ${ISORAND_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
-  OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
+# A build for another system names that system's Python.h in ISORAND_PYTHON_INCLUDE, and on Windows its python3.lib in
+# ISORAND_PYTHON_LIBRARY.
+set(python_include ${ISORAND_PYTHON_INCLUDE})
+if(NOT python_include)
+  execute_process(COMMAND ${ISORAND_PYTHON} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
+    OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
+endif()
 if(NOT EXISTS ${python_include}/Python.h)
   message(FATAL_ERROR "The Python package needs Python.h, which is not in ${python_include} (on Debian: python3-dev)")
 endif()
@@ -9,6 +14,9 @@ endif()
 execute_process(COMMAND ${ISORAND_PYTHON} -c
   "from sysconfig import get_config_var as v; print(v('EXT_SUFFIX') if v('Py_GIL_DISABLED') else '.abi3.so', end='')"
   OUTPUT_VARIABLE extension_suffix COMMAND_ERROR_IS_FATAL ANY)
+if(WIN32)
+  string(REPLACE .abi3.so .pyd extension_suffix ${extension_suffix})
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
 add_library(isorand_extension MODULE ${sources})
@@ -19,7 +27,14 @@ target_include_directories(isorand_extension SYSTEM PRIVATE ${python_include})
 # Python hands every function its module, which none needs.
 target_compile_options(isorand_extension PRIVATE ${ISORAND_WARNINGS} -Wno-unused-parameter)
 # The library's symbols stay private, so that another copy of it in the process cannot stand in for them.
-target_link_options(isorand_extension PRIVATE LINKER:--exclude-libs,ALL)
+if(WIN32)
+  find_library(ISORAND_PYTHON_LIBRARY python3.lib HINTS ${python_include}/../libs REQUIRED)
+  target_link_libraries(isorand_extension PRIVATE ${ISORAND_PYTHON_LIBRARY})
+elseif(APPLE) # where the interpreter supplies its own symbols when it loads the extension
+  target_link_options(isorand_extension PRIVATE LINKER:-undefined,dynamic_lookup)
+else()
+  target_link_options(isorand_extension PRIVATE LINKER:--exclude-libs,ALL)
+endif()
 target_link_libraries(isorand_extension PRIVATE isorand::isorand_static)
 
 if(SKBUILD)

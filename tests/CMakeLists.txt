@@ -1,13 +1,13 @@
 # docs/testing.md says what each test shows. With ISORAND_SANITIZE, only those that run our host code are listed.
 enable_language(CXX)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(TESTS REQUIRED IMPORTED_TARGET criterion mpfr OpenCL)
+pkg_check_modules(TESTS REQUIRED IMPORTED_TARGET criterion libcrypto mpfr OpenCL)
 
 add_library(test_support STATIC support.c vector_lines.c)
 target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(test_support PUBLIC
   ISORAND_STRICT_FLOAT SOURCE_DIR="${PROJECT_SOURCE_DIR}" BUILD_DIR="${PROJECT_BINARY_DIR}")
-target_link_libraries(test_support PUBLIC isorand::isorand_static PkgConfig::CLI criterion m)
+target_link_libraries(test_support PUBLIC isorand::isorand_static PkgConfig::CLI criterion crypto m)
 
 file(GLOB programs CONFIGURE_DEPENDS test_*.c)
 foreach(source ${programs})
@@ -72,6 +72,7 @@ endforeach()
 isorand_test(fuzz_headers cpu fuzz_headers)
 include(cli/tests.cmake)
 include(statistics.cmake)
+include(platform.cmake)
 isorand_test(opencl opencl test_opencl --filter opencl/*)
 isorand_test(audit cpu isorand_cli audit)
 isorand_test(blocks cpu test_vectors --filter blocks/*)
@@ -97,7 +98,7 @@ foreach(row mlx:normal:f32 jax:normal:f16 torch-cuda:normal:bf16 v1:dense:f64 v1
   string(REGEX REPLACE "(.*):(.*):(.*)" "--profile=\\1;--op=\\2;--dtype=\\3" filter ${row})
   isorand_test(audit.rusticl.${row} rusticl isorand_cli audit --device opencl ${filter})
 endforeach()
-foreach(name amd dieharder digests emulated fast_math fetch gpu_check headers includes install oclgrind platform)
+foreach(name amd dieharder digests emulated fast_math fetch gpu_check headers includes install oclgrind)
   isorand_gate(${name})
 endforeach()
 isorand_gate(fits ${ISORAND_PYTHON})

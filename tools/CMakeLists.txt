@@ -1,15 +1,18 @@
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
-  pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libcrypto libutf8proc zlib)
+  pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libmd libutf8proc zlib)
 endif()
 find_library(ISORAND_LIBCSV csv)
 if(NOT CLI_FOUND OR NOT ISORAND_LIBCSV)
-  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv, libcrypto, utf8proc and zlib (on Debian: "
-                      "pkg-config libjansson-dev libcsv-dev libssl-dev libutf8proc-dev zlib1g-dev). "
+  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv, libmd, utf8proc and zlib (on Debian: "
+                      "pkg-config libjansson-dev libcsv-dev libmd-dev libutf8proc-dev zlib1g-dev). "
                       "-DISORAND_CLI=OFF builds the library alone.")
 endif()
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c ../platform/command/${ISORAND_SYSTEM}/*)
+find_package(Iconv REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cli/*.c ../platform/command/${ISORAND_SYSTEM}/*.c
+  ../platform/command/${ISORAND_SYSTEM}/*.rc)
 set(symbol isorand_arrow_reader)
 set(file ${CMAKE_CURRENT_SOURCE_DIR}/cli/formats/arrow_reader.py)
 configure_file(../cmake/embed.c.in ${generated}/arrow_reader.c @ONLY)
@@ -18,7 +21,7 @@ add_executable(isorand_cli ${sources} ${generated}/arrow_reader.c)
 set_target_properties(isorand_cli PROPERTIES OUTPUT_NAME isorand)
 target_include_directories(isorand_cli PRIVATE cli ${PROJECT_SOURCE_DIR})
 target_compile_options(isorand_cli PRIVATE ${ISORAND_WARNINGS})
-target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI ${ISORAND_LIBCSV} m)
+target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI ${ISORAND_LIBCSV} Iconv::Iconv m)
 if(ISORAND_INSTALL)
   install(TARGETS isorand_cli)
 endif()

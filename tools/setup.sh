@@ -1,6 +1,6 @@
 # Sourced by run, test and lint: installs what is missing, and builds. Everything here prints to standard error.
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libcsv-dev libssl-dev libutf8proc-dev zlib1g-dev opencl-c-headers)
+build_packages=(gcc libc6-dev cmake ninja-build pkg-config libjansson-dev libcsv-dev libmd-dev libutf8proc-dev zlib1g-dev opencl-c-headers)
 
 # Installs those Debian packages that are missing. Where it may not, it names them and fails.
 need() {

@@ -2,6 +2,7 @@
 #include "backend/transform.h"
 #include "cpu/isa.h"
 #include "cpu/library_math.h"
+#include "cpu/mt19937.h"
 
 static void xoshiro(isorand_xoshiro_lanes *restrict lanes, uint64_t *restrict words)
 {
@@ -21,33 +22,15 @@ static void xoshiro(isorand_xoshiro_lanes *restrict lanes, uint64_t *restrict wo
             words[lane * ISORAND_XOSHIRO_STEPS + step] = by_step[step][lane];
 }
 
-ISORAND_INLINE uint32_t twisted(uint32_t word, uint32_t next, uint32_t distant)
+static void twist(uint32_t *state)
 {
-    return distant ^ ((word & ISORAND_SIGN_BIT) | (next & ~ISORAND_SIGN_BIT)) >> 1 ^ ((0 - (next & 1)) & 0x9908b0dfu);
-}
-
-/* MT19937's next block. The loops are cut at multiples of 16 so that little of them is left to scalar code. */
-static void twist(uint32_t *s)
-{
-    enum { N = ISORAND_MT_WORDS, M = 397 };
-    for (size_t i = 0; i < 224; i++)
-        s[i] = twisted(s[i], s[i + 1], s[i + M]);
-    for (size_t i = 224; i < N - M; i++)
-        s[i] = twisted(s[i], s[i + 1], s[i + M]);
-    for (size_t i = N - M; i < N - 1; i++)
-        s[i] = twisted(s[i], s[i + 1], s[i - (N - M)]);
-    s[N - 1] = twisted(s[N - 1], s[0], s[M - 1]);
+    isorand_mt_twist(state);
 }
 
 static void temper(const uint32_t *restrict state, uint32_t count, uint32_t *restrict words)
 {
-    for (size_t i = 0; i < count; i++) {
-        uint32_t y = state[i];
-        y ^= y >> 11;
-        y ^= y << 7 & 0x9d2c5680u;
-        y ^= y << 15 & 0xefc60000u;
-        words[i] = y ^ y >> 18;
-    }
+    for (size_t i = 0; i < count; i++)
+        words[i] = isorand_mt_temper(state[i]);
 }
 
 /* The first and second halves of each group lie side by side here, so that a vector of any width can take them. */
@@ -67,22 +50,21 @@ ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *
     }
     for (size_t i = 0; i < (size_t)HALF_GROUP * groups; i++) {
         const float u = 1.0f - isorand_torch_unit(parameters, first[i]), v = isorand_torch_unit(parameters, second[i]);
-        float radius, sine, cosine;
         if (legacy) {
             double wide_sine, wide_cosine;
             isorand_sincos_radians((double)isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)v)), &wide_sine,
                                    &wide_cosine);
-            radius = isorand_round_to(
+            const float radius = isorand_round_to(
                 precision, isorand_sqrt(-2.0f * isorand_round_to(precision, (float)isorand_log_f64((double)u))));
             first[i] =
                 isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_cosine), std, mean);
             second[i] =
                 isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_sine), std, mean);
         } else {
-            isorand_torch_sincos((float)ISORAND_TWO_PI * v, &sine, &cosine);
-            radius = isorand_sqrt(-2.0f * isorand_torch_log(u));
-            first[i] = isorand_narrow(precision, isorand_fma(radius * cosine, std, mean));
-            second[i] = isorand_narrow(precision, isorand_fma(radius * sine, std, mean));
+            float even, odd;
+            isorand_torch_pair(u, v, &even, &odd);
+            first[i] = isorand_narrow(precision, isorand_fma(even, std, mean));
+            second[i] = isorand_narrow(precision, isorand_fma(odd, std, mean));
         }
     }
     for (size_t g = 0; g < groups; g++) {
@@ -100,13 +82,11 @@ static void normals_f64(const isorand_array *array, const uint32_t *restrict wor
     for (size_t g = 0; g < groups; g++, words += 32, out += 16) {
 #pragma GCC unroll 1
         for (size_t j = 0; j < HALF_GROUP; j++) {
-            const double radius =
-                isorand_sqrt_f64(-2 * isorand_log_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, j))));
-            double sine, cosine;
-            isorand_sincos_radians(ISORAND_TWO_PI * isorand_torch_unit_f64(isorand_load(8, words, HALF_GROUP + j)),
-                                   &sine, &cosine);
-            out[j] = isorand_fma_f64(radius * cosine, std, mean);
-            out[HALF_GROUP + j] = isorand_fma_f64(radius * sine, std, mean);
+            double even, odd;
+            isorand_torch_pair_f64(1 - isorand_torch_unit_f64(isorand_load(8, words, j)),
+                                   isorand_torch_unit_f64(isorand_load(8, words, HALF_GROUP + j)), &even, &odd);
+            out[j] = isorand_fma_f64(even, std, mean);
+            out[HALF_GROUP + j] = isorand_fma_f64(odd, std, mean);
         }
     }
 }

@@ -12,7 +12,11 @@
 #include <stdint.h>
 
 #define ISORAND_VERSION "0.2.0"
+#ifdef _WIN32
+#define ISORAND_API
+#else
 #define ISORAND_API __attribute__((visibility("default")))
+#endif
 
 #ifdef __cplusplus
 extern "C" {

@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#ifdef _WIN32
+#define USUAL_PYTHON "python"
+#else
+#define USUAL_PYTHON "python3"
+#endif
+
 typedef struct {
     int input, output; /* descriptors for write_all and read_some; a write fails, and no more, if it has gone */
     intptr_t process;

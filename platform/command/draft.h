@@ -14,7 +14,7 @@ bool would_replace_data(const char *path);
 FILE *open_draft(const char *path, uint64_t *free_bytes);
 /* Closes the stream, which has been flushed, and gives the file its name. */
 bool finish_draft(FILE *stream);
-/* For a process that ends by _Exit. Any other end that a process can see discards the draft by itself. */
+/* For end_process. Any other end that a process can see discards the draft by itself. */
 void discard_draft(void);
 
 #endif

@@ -9,6 +9,8 @@
 
 /* Comes before any input or output. */
 void prepare_process(void);
+/* Discards any draft, and ends at once: the system takes back what is still held. */
+_Noreturn void end_process(int exit_status);
 bool is_terminal(FILE *stream);
 
 typedef enum { UNKNOWN_FILE, REGULAR_FILE, PIPED_FILE, DEVICE_FILE } file_kind;

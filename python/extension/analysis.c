@@ -179,7 +179,7 @@ static void close_analysis(PyObject *self)
 static PyObject *size_of(PyObject *self, PyObject *unused)
 {
     const isorand_analysis_size *size = isorand_analysis_size_of(analysis_in(self));
-    return Py_BuildValue("KKN", size->replicates, size->extras, PyBool_FromLong(size->needs_jackknife));
+    return Py_BuildValue("KKN", size->replicates, size->extras, PyBool_FromLong(size->needs_jackknife != 0));
 }
 
 static PyObject *observed(PyObject *self, PyObject *unused)

@@ -52,7 +52,7 @@ static PyObject *restore(PyObject *module, PyObject *saved)
     return succeeded(isorand_generator_restore(&gen, &state)) ? wrap(gen) : NULL;
 }
 
-static PyObject *tell(PyObject *module, PyObject *capsule)
+static PyObject *tell_place(PyObject *module, PyObject *capsule)
 {
     const isorand_generator *gen = generator_in(capsule);
     isorand_array now;
@@ -76,6 +76,6 @@ static PyObject *skip(PyObject *module, PyObject *arguments)
 
 PyMethodDef generator_methods[] = {
     VECTORCALL("generator_open", open_generator, NULL), {"generator_save", save, METH_O, NULL},
-    {"generator_restore", restore, METH_O, NULL},       {"generator_tell", tell, METH_O, NULL},
+    {"generator_restore", restore, METH_O, NULL},       {"generator_tell", tell_place, METH_O, NULL},
     {"generator_skip", skip, METH_VARARGS, NULL},       {NULL, NULL, 0, NULL},
 };

@@ -40,8 +40,8 @@ static PyObject *parameter_at(PyObject *module, PyObject *arguments)
 static PyObject *facts_of_statistic(const isorand_statistic_info *info)
 {
     return Py_BuildValue("zIINNN", info->name, info->tables, info->label_columns,
-                         PyBool_FromLong(info->has_positive_class), PyBool_FromLong(info->has_coefficients),
-                         PyBool_FromLong(info->is_formula));
+                         PyBool_FromLong(info->has_positive_class != 0), PyBool_FromLong(info->has_coefficients != 0),
+                         PyBool_FromLong(info->is_formula != 0));
 }
 
 static PyObject *check_options(PyObject *module, PyObject *arguments)

@@ -29,3 +29,11 @@ cmake_example() {
 kernel_definitions() {
     sed -n '/^#define KERNEL/,$p' cuda/kernels.cu | cc -E -P -I. -
 }
+
+# Prints what examples/single_header.c must.
+expected_latents() {
+    local profile
+    for profile in v1 a1111 torch-cpu 'torch-cuda --card 196608'; do
+        "$build/bin/isorand" gen normal --seed 42 -n 65536 --device oracle --format raw --profile $profile
+    done | python3 -c 'import array, sys; print(*(f"{x:.9g}" for x in array.array("f", sys.stdin.buffer.read())), sep="\n")'
+}

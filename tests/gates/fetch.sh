@@ -1,7 +1,7 @@
 # FetchContent from a git URL gives an optimised library, and adds nothing to what the user's project installs.
 . "$(dirname "$0")/common.sh"
 mkdir "$scratch/repository" "$scratch/user"
-cp -r CMakeLists.txt cmake backend core cpu cuda include opencl platform "$scratch/repository"
+cp -r CMakeLists.txt cmake backend core cpu cuda include opencl platform single_header "$scratch/repository"
 for step in init 'add .' '-c user.name=test -c user.email=test@example.invalid commit -m test' 'branch -M main'; do
     git -C "$scratch/repository" $step >/dev/null 2>&1
 done

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "cli.h"
-#include "platform/command/draft.h"
 #include "text.h"
 
 static void print_line(FILE *file, const char *format, va_list arguments)
@@ -46,8 +45,7 @@ void die(int exit_status, const char *format, ...)
     print_line(stderr, format, arguments);
     va_end(arguments);
     fflush(stdout);
-    discard_draft();
-    _Exit(exit_status); /* the system takes back what is still held */
+    end_process(exit_status);
 }
 
 void require(isorand_status status)

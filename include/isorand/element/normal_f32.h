@@ -6,7 +6,7 @@
 #include "normal_coefficients.h"
 
 /* Aligned so that a GPU reads one with a single load. */
-typedef struct __attribute__((aligned(16))) {
+typedef struct ISORAND_ALIGNED(16) {
     float x, y, z, w;
 } isorand_float4;
 
@@ -16,8 +16,8 @@ typedef struct {
 } isorand_normal_table;
 
 #if ISORAND_HAS_F32
-ISORAND_CONSTANT isorand_normal_table isorand_normal_coefficients
-    __attribute__((aligned(128))) = {ISORAND_NORMAL_HIGH_POWERS, ISORAND_NORMAL_LOW_POWERS};
+ISORAND_CONSTANT isorand_normal_table isorand_normal_coefficients ISORAND_ALIGNED(128) = {ISORAND_NORMAL_HIGH_POWERS,
+                                                                                          ISORAND_NORMAL_LOW_POWERS};
 
 #ifndef ISORAND_LANES
 /* What the look-up reads. An instruction set keeps the same numbers in the order that suits it. */

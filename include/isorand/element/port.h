@@ -78,17 +78,11 @@ typedef long int64_t;
 #define isorand_top_bit(x) (63u - (uint32_t)__clzll((int64_t)(x)))
 
 #else
-#define ISORAND_INLINE static inline __attribute__((always_inline))
-#define ISORAND_CONSTANT static const __attribute__((unused))
 #define ISORAND_TABLE const
-#ifdef __clang__
-#define ISORAND_UNROLL _Pragma("unroll")
-#else
-#define ISORAND_UNROLL _Pragma("GCC unroll 32")
-#endif
 #define ISORAND_U64(digits) ((uint64_t)digits##u)
 #ifdef ISORAND_STRICT_FLOAT
-#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || __FINITE_MATH_ONLY__ > 0
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) || defined(_M_FP_FAST) ||  \
+    __FINITE_MATH_ONLY__ > 0
 #error "isorand's float code must be compiled with -fno-fast-math -ffp-contract=off"
 #endif
 #define ISORAND_HAS_F32 1
@@ -100,25 +94,74 @@ typedef long int64_t;
 #else
 #define ISORAND_HAS_F64 0
 #endif
-#define isorand_fma(a, b, c) __builtin_fmaf(a, b, c)
 #define isorand_div(a, b) ((a) / (b))
-#define isorand_sqrt(x) __builtin_sqrtf(x)
+
+#ifdef __GNUC__
+#define ISORAND_INLINE static inline __attribute__((always_inline))
+#define ISORAND_CONSTANT static const __attribute__((unused))
+#ifdef __clang__
+#define ISORAND_UNROLL _Pragma("unroll")
+#else
+#define ISORAND_UNROLL _Pragma("GCC unroll 32")
+#endif
+#if defined(__MINGW64__) && defined(__x86_64__) && !defined(__FMA__)
+#include "exact_fma.h"
+#define isorand_fma(a, b, c) isorand_exact_fma(a, b, c)
+#define isorand_fma_f64(a, b, c) isorand_exact_fma_f64(a, b, c)
+#else
+#define isorand_fma(a, b, c) __builtin_fmaf(a, b, c)
 #define isorand_fma_f64(a, b, c) __builtin_fma(a, b, c)
+#endif
+#define isorand_sqrt(x) __builtin_sqrtf(x)
 #define isorand_sqrt_f64(x) __builtin_sqrt(x)
 #define isorand_mul_high(a, b) ((uint64_t)(__extension__(unsigned __int128)(a) * (b) >> 64))
 #define isorand_top_bit(x) (63u - (uint32_t)__builtin_clzll(x))
+#define isorand_copy_bytes __builtin_memcpy
+
+#else /* standard C alone */
+#include <math.h>
+#include <string.h>
+#define ISORAND_INLINE static inline
+#define ISORAND_CONSTANT static const
+#define ISORAND_UNROLL
+#define ISORAND_ALIGNED(bytes)
+#define isorand_fma(a, b, c) fmaf(a, b, c)
+#define isorand_fma_f64(a, b, c) fma(a, b, c)
+#define isorand_sqrt(x) sqrtf(x)
+#define isorand_sqrt_f64(x) sqrt(x)
+#define isorand_copy_bytes memcpy
+
+ISORAND_INLINE uint64_t isorand_mul_high(uint64_t a, uint64_t b)
+{
+    const uint64_t a_low = (uint32_t)a, b_low = (uint32_t)b;
+    const uint64_t middle = (a >> 32) * b_low + (a_low * b_low >> 32), other = a_low * (b >> 32) + (uint32_t)middle;
+    return (a >> 32) * (b >> 32) + (middle >> 32) + (other >> 32);
+}
+
+ISORAND_INLINE uint32_t isorand_top_bit(uint64_t x)
+{
+    uint32_t place = 0;
+    while ((x >>= 1) != 0)
+        place++;
+    return place;
+}
+#endif
 
 #define ISORAND_BIT_CAST(name, to, from)                                                                               \
     ISORAND_INLINE to name(from value)                                                                                 \
     {                                                                                                                  \
         to result;                                                                                                     \
-        __builtin_memcpy(&result, &value, sizeof result);                                                              \
+        isorand_copy_bytes(&result, &value, sizeof result);                                                            \
         return result;                                                                                                 \
     }
 ISORAND_BIT_CAST(isorand_f32_bits, uint32_t, float)
 ISORAND_BIT_CAST(isorand_f32_from_bits, float, uint32_t)
 ISORAND_BIT_CAST(isorand_f64_bits, uint64_t, double)
 ISORAND_BIT_CAST(isorand_f64_from_bits, double, uint64_t)
+#endif
+
+#ifndef ISORAND_ALIGNED
+#define ISORAND_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #endif
 
 /* Operations that must round by themselves. Only nvcc needs intrinsics to keep them apart. */

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "platform/command/draft.h"
+
 enum { MOST_BYTES_AT_ONCE = 1 << 30 }; /* macOS refuses 2 GiB */
 
 static size_t capped(size_t size_bytes)
@@ -16,6 +18,12 @@ static size_t capped(size_t size_bytes)
 void prepare_process(void)
 {
     signal(SIGXFSZ, SIG_IGN); /* a file size limit is then an error that can be cleaned up after */
+}
+
+void end_process(int exit_status)
+{
+    discard_draft();
+    _Exit(exit_status);
 }
 
 bool is_terminal(FILE *stream)

@@ -1,4 +1,4 @@
-#include <openssl/sha.h>
+#include <sha2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -63,7 +63,10 @@ static json_t *json_of_digest(const isorand_trial *trial)
 {
     unsigned char digest[SHA256_DIGEST_LENGTH];
     char hex[2 * sizeof digest + 1];
-    must_have(SHA256(trial->bytes, trial->size_bytes, digest));
+    SHA2_CTX hash;
+    SHA256Init(&hash);
+    SHA256Update(&hash, trial->bytes, trial->size_bytes);
+    SHA256Final(digest, &hash);
     for (size_t j = 0; j < sizeof digest; j++)
         sprintf(hex + 2 * j, "%02x", digest[j]);
     return json_string(hex);

@@ -1,5 +1,6 @@
 #include "report_scope.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const json_t *case_count_of(const json_t *device)
@@ -7,10 +8,22 @@ static const json_t *case_count_of(const json_t *device)
     return json_object_get(device, "case_count");
 }
 
+/* Versions such as 0.10.2, number by number. */
+static int compare_versions(const char *a, const char *b)
+{
+    for (char *a_end, *b_end;; a = a_end + 1, b = b_end + 1) {
+        const uint64_t x = strtoull(a, &a_end, 10), y = strtoull(b, &b_end, 10);
+        if (x != y)
+            return x < y ? -1 : 1;
+        if (*a_end != '.' || *b_end != '.')
+            return strcmp(a_end, b_end);
+    }
+}
+
 int compare_releases(json_t *a, json_t *b)
 {
-    const int order =
-        strverscmp(json_string_value(json_object_get(a, "library")), json_string_value(json_object_get(b, "library")));
+    const int order = compare_versions(json_string_value(json_object_get(a, "library")),
+                                       json_string_value(json_object_get(b, "library")));
     /* The first release wrote no count. */
     return order ? order
                  : !!case_count_of(json_array_get(json_object_get(a, "devices"), 0)) -

@@ -26,7 +26,7 @@ static double power_of_two(int exponent)
 }
 
 /* digits / 10^places, rounded once. A long one gets a quotient of 62 or 63 bits, whose last says if any are lost. */
-static double divide(uint64_t digits, long places)
+static double divide(uint64_t digits, int64_t places)
 {
     if (digits >> 53 == 0 && fives[places] >> 53 == 0)
         return (double)(int64_t)digits / (double)(int64_t)fives[places] * power_of_two((int)-places);
@@ -54,7 +54,7 @@ static bool loses_digits(const char *digits, size_t count, double value)
 /* A sign, digits with a decimal mark among them, and an exponent. */
 typedef struct {
     const char *start, *mark, *fraction_end, *end; /* `mark` is where the whole part ends */
-    long whole, places, exponent;
+    int64_t whole, places, exponent;
     uint64_t digits;
     bool marked;
 } numeral;
@@ -70,7 +70,7 @@ static inline numeral scan_numeral(const char *text, char mark, char other_mark)
     if (*n.end == 'e' || *n.end == 'E') {
         uint64_t size = 0;
         const char *first = n.end + 1 + (n.end[1] == '-' || n.end[1] == '+'), *last = read_digits(first, &size);
-        n.exponent = last - first > 3 ? INT_MAX : n.end[1] == '-' ? -(long)size : (long)size;
+        n.exponent = last - first > 3 ? INT_MAX : n.end[1] == '-' ? -(int64_t)size : (int64_t)size;
         n.end = last > first ? last : n.end;
     }
     return n;
@@ -80,9 +80,9 @@ static inline numeral scan_numeral(const char *text, char mark, char other_mark)
  */
 static inline bool evaluate(const numeral *n, const char *text, double *value)
 {
-    const long scale = n->places - n->exponent;
+    const int64_t scale = n->places - n->exponent;
     if (scale < 0 || scale > MAX_PLACES ||
-        (n->whole + n->places > 19 && n->fraction_end - n->start - (long)strspn(n->start, "0.,") > 19))
+        (n->whole + n->places > 19 && n->fraction_end - n->start - (int64_t)strspn(n->start, "0.,") > 19))
         return false;
     *value = (1 - 2 * (*text == '-')) * divide(n->digits, scale);
     return true;

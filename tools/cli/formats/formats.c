@@ -27,8 +27,8 @@ static bool format_named(const char *name, array_format *format)
 
 static const char *extension(const char *path)
 {
-    const char *dot = path ? strrchr(basename(path), '.') : NULL;
-    return dot ? dot + 1 : NULL;
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && !strpbrk(dot, "/\\") ? dot + 1 : NULL;
 }
 
 bool format_of_extension(const char *path, array_format *format)

@@ -112,7 +112,7 @@ static void start_reader(reader *r, input *in)
     const char *path = r->t->options->path, *chosen = getenv("ISORAND_PYTHON");
     char program[96];
     snprintf(program, sizeof program, "exec(__import__('sys').stdin.buffer.read(%zu))", strlen(isorand_arrow_reader));
-    r->python = chosen && *chosen ? chosen : "python3";
+    r->python = chosen && *chosen ? chosen : USUAL_PYTHON;
     if (!start_child(&r->reader, (const char *const[]){r->python, "-P", "-B", "-c", program, NULL}))
         die(EXIT_USAGE,
             "%s is Parquet or Arrow, which needs a Python with pyarrow, and '%s' did not start (%s); name one in "
