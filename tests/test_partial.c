@@ -215,7 +215,7 @@ static isorand_partial *sum_in_pieces(isorand_device *dev, const rows *r, study 
 
 Test(pieces, give_the_bits_of_the_whole_on_the_oracle)
 {
-    static rows r;
+    static rows r, shuffled;
     static view v;
     isorand_device *oracle = open_device("oracle"), *dev = device_under_test();
     const char *name = getenv("TEST_DEVICE");
@@ -233,9 +233,10 @@ Test(pieces, give_the_bits_of_the_whole_on_the_oracle)
         OK(isorand_analysis_complete(whole, oracle, &(isorand_replicates){.values = values}));
         isorand_partial *at_once = open_partial(o);
         OK(isorand_partial_add(at_once, oracle, &v.table));
+        shuffled = r;
         if (has_clusters)
-            shuffle(&r, &state);
-        isorand_partial *in_pieces = sum_in_pieces(dev, &r, s, has_clusters, o, &state);
+            shuffle(&shuffled, &state);
+        isorand_partial *in_pieces = sum_in_pieces(dev, &shuffled, s, has_clusters, o, &state);
         CHECK(are_same_bytes(at_once, in_pieces), "trial %u has other bytes", trial);
         OK(isorand_partial_summarise(in_pieces, &merged));
         isorand_partial_close(at_once);
@@ -244,6 +245,10 @@ Test(pieces, give_the_bits_of_the_whole_on_the_oracle)
                                REPLICATES * isorand_analysis_size_of(whole)->results),
               "trial %u has other replicates", trial);
         expect_same_fields(whole, merged, trial);
+        const char *receipts[2];
+        OK(isorand_analysis_receipt(merged, NULL, &receipts[0]));
+        OK(isorand_analysis_receipt(whole, NULL, &receipts[1]));
+        CHECK(strcmp(receipts[0], receipts[1]) == 0, "trial %u: %s\n%s", trial, receipts[0], receipts[1]);
         isorand_analysis_close(whole);
         isorand_analysis_close(merged);
     }

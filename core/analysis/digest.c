@@ -64,10 +64,7 @@ static uint64_t start_row(walk *w, uint64_t row, uint64_t *labels)
 {
     const isorand_table *t = w->t;
     const uint32_t group = t->group ? t->group[row] : 0, cluster = t->cluster ? t->cluster[row] : 0;
-    const uint64_t key = !w->is_keyed      ? w->seen[group].rows++
-                         : !t->cluster     ? t->first_row + row
-                         : t->cluster_keys ? t->cluster_keys[cluster]
-                                           : cluster;
+    const uint64_t key = w->is_keyed ? key_of_row(t, row) : w->seen[group].rows++;
     const uint64_t start = absorb(key * GOLDEN, group);
     uint64_t state = start;
     if (t->cluster)

@@ -47,7 +47,9 @@ typedef struct {
     bit_range *ranges;
     group_sums groups[PARTIAL_GROUPS];
     bool has_gaps; /* a missing value propagates, so only the counts mean anything */
+    bool is_from_f32;
     uint64_t omitted;
+    isorand_digest digests[2]; /* for a receipt; the second is with the groups swapped, as a merge may find them */
     uint64_t first_row, end_row, numbered_rows; /* without clusters: where the rows lie, to notice an overlap */
 } row_sums;
 
@@ -57,6 +59,7 @@ struct isorand_partial {
     size_t option_count;
     settings settings;
     row_sums sums;
+    char device[sizeof((isorand_device *)NULL)->info.name];
 };
 
 static inline size_t record_words(const row_sums *sums)

@@ -1,5 +1,6 @@
 /* From a piece of the rows to its sums. */
 #include <isorand/element/xoshiro.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "partial.h"
@@ -9,6 +10,7 @@ typedef struct {
     isorand_analysis analysis;
     row_sums sums;
     group_sums *of_frame[PARTIAL_GROUPS]; /* where each of the frame's groups goes */
+    const char *device;                   /* NULL if nothing was drawn */
 } piece;
 
 static isorand_status check_piece(const settings *s, const isorand_table *t)
@@ -40,6 +42,19 @@ static isorand_status place_rows(row_sums *sums, const isorand_table *t)
     sums->end_row = most + 1;
     sums->numbered_rows = t->rows;
     return ISORAND_OK;
+}
+
+static isorand_status digest_rows(row_sums *sums, const settings *s, isorand_table t)
+{
+    uint32_t *swapped;
+    TRY(isorand_digest_table(s, &t, &sums->digests[0]));
+    if (!t.group)
+        return ISORAND_OK;
+    ARENA_ALLOC(&sums->memory, swapped, t.rows);
+    for (uint64_t row = 0; row < t.rows; row++)
+        swapped[row] = !t.group[row];
+    t.group = swapped;
+    return isorand_digest_table(s, &t, &sums->digests[1]);
 }
 
 /* A device has no empty bin. */
@@ -123,6 +138,7 @@ static isorand_status run_piece(piece *p, isorand_device *dev)
     const isorand_analysis *a = &p->analysis;
     const uint64_t count = a->settings.n_resamples;
     isorand_tally unused[MAX_VARIABLES];
+    p->device = isorand_analysis_device(a, dev);
     a->kept.sets->sink = keep_totals;
     a->kept.sets->sink_context = p;
     return isorand_run_panel(dev, &(run_request){.p = &a->kept,
@@ -144,7 +160,9 @@ static isorand_status sum_piece(piece *p, const isorand_partial *partial, isoran
                                 t->cluster != NULL};
     sums->group_count = t->rows > 0 ? f->groups : 0;
     sums->omitted = t->omitted + t->rows - f->rows;
+    sums->is_from_f32 = a->settings.is_from_f32;
     TRY(place_rows(sums, t));
+    TRY(digest_rows(sums, &a->settings, *t));
     drop_empty_group(p, f);
     const isorand_cpu cpu = isorand_host_of(dev);
     TRY(isorand_prepare_panel(&a->kept, dev->kind == DEVICE_ORACLE ? NULL : &cpu, &a->table, a->cohorts, 0, 1));
@@ -169,6 +187,8 @@ static ISORAND_NOINLINE isorand_status add_piece(isorand_partial *partial, isora
     isorand_status status = sum_piece(&p, partial, dev, t);
     if (status == ISORAND_OK)
         status = isorand_add_sums(partial, &p.sums);
+    if (status == ISORAND_OK && p.device)
+        snprintf(partial->device, sizeof partial->device, "%s", p.device);
     isorand_arena_release(&p.sums.memory);
     isorand_release_analysis(&p.analysis);
     return status;
@@ -179,4 +199,9 @@ isorand_status isorand_partial_add(isorand_partial *partial, isorand_device *dev
     if (!partial || !dev || !table)
         return fail(ISORAND_EINVAL, "isorand_partial_add was given NULL");
     RETURN_IN_DEFAULT_MODE(add_piece(partial, dev, table));
+}
+
+const char *isorand_partial_device(const isorand_partial *partial)
+{
+    return partial && *partial->device ? partial->device : NULL;
 }

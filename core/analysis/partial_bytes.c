@@ -1,8 +1,8 @@
 /* A partial result as little-endian 64-bit words. A text is its length, and then its bytes padded with zeros.
  *
  *   the magic word and the version; the count of options, and each one's name and value
- *   the count of columns; unless that is 0, the flags below, the columns' names, the omitted rows, the digest's two
- *   words, the first, end and count of numbered rows, each variable's range, the width and the count of groups
+ *   the count of columns; unless that is 0, the flags below, the columns' names, the omitted rows, the two digests,
+ *   the first, end and count of numbered rows, each variable's range, the width and the count of groups
  *   for each group its name, the count of its sketch, the sketch and the records
  *   a checksum of all the words before it */
 #include <isorand/element/xoshiro.h>
@@ -14,7 +14,7 @@
 
 #define MAGIC UINT64_C(0x747261706f7369) /* "isopart" */
 enum { VERSION = 1, MOST_OPTIONS = 64 };
-enum { HAS_NAMES = 1, HAS_GROUPS = 2, HAS_GROUP_NAMES = 4, HAS_CLUSTERS = 8, HAS_GAPS = 16 };
+enum { HAS_NAMES = 1, HAS_GROUPS = 2, HAS_GROUP_NAMES = 4, HAS_CLUSTERS = 8, HAS_GAPS = 16, IS_FROM_F32 = 32 };
 enum { LOWEST_BIT = -1074, HIGHEST_BIT = 1024 }; /* of a double */
 
 static uint64_t word_at(const unsigned char *bytes)
@@ -69,10 +69,12 @@ static void put_sums(writer *w, const row_sums *sums, uint64_t replicates)
     const piece_shape *shape = &sums->shape;
     put(w, (shape->column_names ? HAS_NAMES : 0u) | (shape->has_groups ? HAS_GROUPS : 0u) |
                (shape->has_group_names ? HAS_GROUP_NAMES : 0u) | (shape->has_clusters ? HAS_CLUSTERS : 0u) |
-               (sums->has_gaps ? HAS_GAPS : 0u));
+               (sums->has_gaps ? HAS_GAPS : 0u) | (sums->is_from_f32 ? IS_FROM_F32 : 0u));
     for (size_t c = 0; shape->column_names && c < shape->column_count; c++)
         put_text(w, shape->column_names[c]);
     put(w, sums->omitted);
+    for (const isorand_digest *d = sums->digests; d < sums->digests + 2; d++)
+        put_words(w, (const uint64_t[]){d->rows, d->values, d->labels}, 3);
     put_words(w, (const uint64_t[]){sums->first_row, sums->end_row, sums->numbered_rows}, 3);
     for (size_t v = 0; v < sums->variable_count; v++) {
         put(w, (uint64_t)(int64_t)sums->ranges[v].low);
@@ -170,7 +172,7 @@ static isorand_status take_shape(reader *r, uint32_t column_count)
 {
     const char **names = NULL;
     uint64_t flags;
-    TRY(take(r, 2 * HAS_GAPS - 1, &flags));
+    TRY(take(r, 2 * IS_FROM_F32 - 1, &flags));
     if (flags & HAS_NAMES)
         ARENA_ALLOC(&r->sums.memory, names, column_count);
     for (size_t c = 0; names && c < column_count; c++)
@@ -178,6 +180,7 @@ static isorand_status take_shape(reader *r, uint32_t column_count)
     r->sums.shape =
         (piece_shape){column_count, names, flags & HAS_GROUPS, flags & HAS_GROUP_NAMES, flags & HAS_CLUSTERS};
     r->sums.has_gaps = flags & HAS_GAPS;
+    r->sums.is_from_f32 = flags & IS_FROM_F32;
     return ISORAND_OK;
 }
 
@@ -232,6 +235,11 @@ static isorand_status take_sums(reader *r, isorand_partial *p, uint32_t column_c
     uint64_t width, groups;
     TRY(take_shape(r, column_count));
     TRY(take(r, MAX_PARTIAL_ROWS, &sums->omitted));
+    for (isorand_digest *d = sums->digests; d < sums->digests + 2; d++) {
+        TRY(take(r, MAX_PARTIAL_ROWS, &d->rows));
+        TRY(take(r, UINT64_MAX, &d->values));
+        TRY(take(r, UINT64_MAX, &d->labels));
+    }
     TRY(take(r, UINT64_MAX, &sums->first_row));
     TRY(take(r, UINT64_MAX, &sums->end_row));
     TRY(take(r, MAX_PARTIAL_ROWS, &sums->numbered_rows));

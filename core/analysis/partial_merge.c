@@ -168,12 +168,18 @@ static isorand_status find_group(row_sums *joined, const settings *s, const char
 
 static isorand_status add_groups(row_sums *joined, const settings *s, const row_sums *part)
 {
+    bool is_swapped = false;
     for (size_t group = 0; group < part->group_count; group++) {
         size_t place = group;
         TRY(find_group(joined, s, part->groups[group].name, &place));
+        is_swapped = place != group;
         group_sums *to = &joined->groups[place];
         add_records(joined, to->records, part, part->groups[group].records, s->n_resamples);
         add_sketch(to, &part->groups[group], to->sketch + SKETCHED_KEYS);
+    }
+    for (size_t j = 0; j < 2; j++) {
+        const isorand_digest sum = joined->digests[j], more = part->digests[j ^ is_swapped];
+        joined->digests[j] = (isorand_digest){sum.rows + more.rows, sum.values + more.values, sum.labels + more.labels};
     }
     return ISORAND_OK;
 }
@@ -187,6 +193,7 @@ static isorand_status join(row_sums *joined, const settings *s, const row_sums *
     if (b->omitted > MAX_PARTIAL_ROWS || rows + joined->omitted > MAX_PARTIAL_ROWS)
         return fail(ISORAND_EINVAL, "a partial result takes 10^15 rows at most");
     joined->shape = b->shape;
+    joined->is_from_f32 = b->is_from_f32 && (a->is_from_f32 || a->shape.column_count == 0);
     TRY(isorand_copy_names(&joined->memory, b->shape.column_names, b->shape.column_count, &joined->shape.column_names));
     TRY(join_row_numbers(joined, a, b));
     TRY(join_terms(joined, a, b, rows));

@@ -31,6 +31,9 @@ static isorand_status take_census(isorand_analysis *a, const row_sums *sums, cen
         whole->are_units_estimated |= sums->groups[group].sketch_count == SKETCHED_KEYS;
     }
     a->whole = whole;
+    a->digest = sums->digests[0];
+    a->has_digest = true;
+    a->table.flags = sums->is_from_f32 ? ISORAND_FROM_F32 : 0;
     TRY(isorand_check_groups(&a->cohorts->draws));
     return isorand_copy_names(&a->memory, sums->shape.has_group_names ? names : NULL, sums->group_count,
                               &a->table.group_names);

@@ -260,7 +260,7 @@ static ISORAND_NOINLINE isorand_status write_receipt(isorand_analysis *a, const 
         TRY(isorand_digest_table(&a->settings, t, &a->digest));
         a->has_digest = t == &a->table;
     }
-    const uint32_t groups = groups_of(t);
+    const uint32_t groups = a->whole && t->group ? a->longest->frame.groups : groups_of(t);
     char result_digest[SPELLING_BYTES];
     snprintf(result_digest, sizeof result_digest, "%016" PRIx64, isorand_digest_result(a));
     writer w = {malloc(1024), 0, 1024};

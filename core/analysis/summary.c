@@ -92,7 +92,7 @@ static bool has_few_poisson_units(const isorand_draws *draws)
     bool is_few = false;
     for (size_t group = 0; group < draws->frame.groups; group++)
         is_few |= size_of(draws->frame.group_ends, group) < ENOUGH;
-    return is_few && draws->settings->scheme->most_weight && !draws->settings->given.method;
+    return is_few && draws->settings->scheme->most_weight && !needs_jackknife(draws->settings);
 }
 
 static isorand_status summarise_result(const panel_summary *all, const column_set *set, size_t part,

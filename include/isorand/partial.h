@@ -31,6 +31,8 @@ ISORAND_API isorand_status isorand_partial_add(isorand_partial *partial, isorand
                                                const isorand_table *table);
 /* Adds the rows of `other`, which stays as it is. */
 ISORAND_API isorand_status isorand_partial_merge(isorand_partial *partial, const isorand_partial *other);
+/* The name of the device that last drew weights for it, which is not saved; NULL if none has. */
+ISORAND_API const char *isorand_partial_device(const isorand_partial *partial);
 
 /* The bytes are the same on every machine, and for every way of adding up the same rows. */
 ISORAND_API size_t isorand_partial_size_bytes(const isorand_partial *partial);
@@ -38,8 +40,8 @@ ISORAND_API isorand_status isorand_partial_save(const isorand_partial *partial, 
 /* Refuses bytes that are cut short or damaged. */
 ISORAND_API isorand_status isorand_partial_load(isorand_partial **partial, const void *bytes, size_t size_bytes);
 
-/* Gives an analysis that is already summarised, for isorand_analysis_field_at, _number and _size_of. It has no rows to
- * run, does not need the partial result to last, and is closed by the caller. */
+/* Gives an analysis that is already summarised, for isorand_analysis_field_at, _number, _size_of and _receipt. It has
+ * no rows to run, does not need the partial result to last, and is closed by the caller. */
 ISORAND_API isorand_status isorand_partial_summarise(const isorand_partial *partial, isorand_analysis **summary);
 /* The replicates of such a summary, as a range's `values`; NULL for another analysis. They last until it is closed. */
 ISORAND_API const double *isorand_partial_values(const isorand_analysis *summary);

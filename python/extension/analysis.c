@@ -123,12 +123,14 @@ static isorand_analysis *analysis_in(PyObject *self)
     return ((analysis_object *)self)->analysis;
 }
 
-static bool read_table(PyObject *held, PyObject *fields, isorand_table *table)
+bool read_table(PyObject *held, PyObject *fields, isorand_table *table)
 {
     PyObject *blocks, *column_names, *group, *group_names, *cluster, *strata, *absorb = Py_None;
-    unsigned long long rows, omitted;
-    if (!PyArg_ParseTuple(fields, "KIIOOOOOOK|O", &rows, &table->column_count, &table->flags, &blocks, &column_names,
-                          &group, &group_names, &cluster, &strata, &omitted, &absorb))
+    PyObject *cluster_keys = Py_None, *row_numbers = Py_None;
+    unsigned long long rows, omitted, first_row = 0;
+    if (!PyArg_ParseTuple(fields, "KIIOOOOOOK|OOOK", &rows, &table->column_count, &table->flags, &blocks, &column_names,
+                          &group, &group_names, &cluster, &strata, &omitted, &absorb, &cluster_keys, &row_numbers,
+                          &first_row))
         return false;
     table->rows = rows;
     table->omitted = omitted;
@@ -137,11 +139,18 @@ static bool read_table(PyObject *held, PyObject *fields, isorand_table *table)
         !hold(held, strata, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->strata) ||
         !hold(held, absorb, PyBUF_SIMPLE, rows, sizeof(uint32_t), &table->absorb))
         return false;
+    table->first_row = first_row;
+    uint64_t key_count = 0;
+    for (uint64_t row = 0; cluster_keys != Py_None && table->cluster && row < rows; row++)
+        key_count = table->cluster[row] >= key_count ? (uint64_t)table->cluster[row] + 1 : key_count;
+    if (!hold(held, cluster_keys, PyBUF_SIMPLE, key_count, sizeof(uint64_t), &table->cluster_keys) ||
+        !hold(held, row_numbers, PyBUF_SIMPLE, rows, sizeof(uint64_t), &table->row_numbers))
+        return false;
     uint32_t last_group = 0;
     for (uint64_t row = 0; group_names != Py_None && table->group && row < rows; row++)
         last_group = table->group[row] > last_group ? table->group[row] : last_group;
     return hold_names(held, column_names, table->column_count, &table->column_names) &&
-           hold_names(held, group_names, (size_t)last_group + 1, &table->group_names);
+           hold_names(held, group_names, (size_t)last_group + (rows > 0), &table->group_names);
 }
 
 static PyObject *open_analysis(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -163,6 +172,18 @@ static PyObject *open_analysis(PyTypeObject *type, PyObject *arguments, PyObject
     if (!options || !succeeded(status))
         Py_CLEAR(self);
     free(options);
+    return (PyObject *)self;
+}
+
+PyObject *adopt_analysis(PyObject *module, isorand_analysis *analysis)
+{
+    PyObject *type = PyObject_GetAttrString(module, "Analysis");
+    analysis_object *self = type ? (analysis_object *)PyType_GenericAlloc((PyTypeObject *)type, 0) : NULL;
+    Py_XDECREF(type);
+    if (self)
+        self->analysis = analysis;
+    else
+        isorand_analysis_close(analysis);
     return (PyObject *)self;
 }
 

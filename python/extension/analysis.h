@@ -15,6 +15,14 @@ isorand_option *read_options(PyObject *dictionary, size_t *count);
 
 extern PyType_Spec analysis_spec;
 PyObject *own_tally(PyObject *module, PyObject *arguments);
+/* The table is good for as long as the list `held`. */
+bool read_table(PyObject *held, PyObject *fields, isorand_table *table);
+/* Makes an Analysis of one that needs no table, or closes it. */
+PyObject *adopt_analysis(PyObject *module, isorand_analysis *analysis);
+
+/* partial.c */
+
+extern PyMethodDef partial_methods[];
 
 /* analysis_fields.c */
 

@@ -146,6 +146,7 @@ bool add_statistics(void)
     PyObject *module = PyModule_Create(&definition);
     PyObject *type = module ? PyType_FromSpec(&analysis_spec) : NULL;
     const bool ok = type && PyModule_AddObjectRef(module, "Analysis", type) == 0 && add_constants(module) &&
+                    PyModule_AddFunctions(module, partial_methods) == 0 &&
                     PyDict_SetItemString(PyImport_GetModuleDict(), definition.m_name, module) == 0;
     Py_XDECREF(type);
     Py_XDECREF(module);

@@ -14,6 +14,7 @@ from ._stats import continuing
 from ._stats.job import MAX_KEPT_VALUES, Request
 from ._stats.library import BOOTSTRAP_ANALYSIS, PERMUTATION_ANALYSIS
 from ._stats.options import read_options, read_seed, seed_source
+from ._stats.pieces import bootstrap_of_pieces, comes_in_pieces
 from ._stats.reading import Layout
 from ._stats.receipts import OTHER_REPLICATES, Draft
 from ._stats.running import run_plan
@@ -61,6 +62,7 @@ def bootstrap(
 
     Args:
         data: A sequence of samples, such as `(x,)` or `(x, y)`; or a frame of pandas, Polars or Arrow, or a dict.
+            With `resampling="poisson"`, also a Dask frame or an iterator of frames (docs/large-data.md).
         statistic: A name such as "median", a formula such as "sum(clicks) / sum(views)", or a function of the samples.
         n_resamples: The number of replicates, by default 9999.
         batch: The most resamples that a function gets in one call. It changes no value.
@@ -89,7 +91,8 @@ def bootstrap(
         keep_distribution: False leaves the replicates out of the result, which saves memory.
         fuse: Whether a function that a formula can say may run as that formula, inside the library.
         device: A name from `devices()`, or "auto". It changes no value.
-        executor: A `concurrent.futures` executor or a Dask `Client`, over which to split the replicates.
+        executor: A `concurrent.futures` executor or a Dask `Client`, over which to split the replicates, or a Dask
+            frame's partitions.
         progress: True for a bar, or a function that is called with `(done, total)`.
         options: The analysis's other options, such as `contrast`, `trim` and `block`. `isorand bootstrap --help` lists
             them, with hyphens for the underscores.
@@ -103,8 +106,15 @@ def bootstrap(
         options |= continuing.options_after(bootstrap_result, source, options)
     request = Request(BOOTSTRAP_ANALYSIS, read_options(BOOTSTRAP_ANALYSIS, options), str(device))
     layout = Layout(axis, paired, cluster, strata, group, groups, columns, each)
-    study = Study(request, data, statistic, layout, Calling(vectorized, batch, fuse), pos_label)
     keeps_values = keep_distribution is None or bool(keep_distribution)
+    if comes_in_pieces(data):
+        if bootstrap_result is not None:
+            raise ValueError("bootstrap_result needs the rows in memory; a longer run starts with the same replicates")
+        merged = bootstrap_of_pieces(request, data, statistic, layout, pos_label, executor, progress)
+        kept = merged.values.T.reshape(*merged.shape, -1) if keeps_values else None
+        more = {"fused": False, "formula": None, "labels": merged.labels, "_source": merged.source}
+        return BootstrapResult(merged.fields, merged.shape, bootstrap_distribution=kept, **more)
+    study = Study(request, data, statistic, layout, Calling(vectorized, batch, fuse), pos_label)
     for plan in study.plans():
         if plan.needs_all_valid and bootstrap_result is not None and not getattr(bootstrap_result, "fused", False):
             continue  # the earlier replicates may hold the function's stopgaps

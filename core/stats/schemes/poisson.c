@@ -7,9 +7,12 @@ static isorand_status settle(settings *s, const isorand_table *table)
 {
     (void)table;
     s->method = s->given.method ? s->method : ISORAND_PERCENTILE; /* which rows in pieces can have too */
-    if (!s->definition || s->method == METHOD_STUDENTIZED)
+    if (!s->definition)
+        return fail(ISORAND_EINVAL, "the Poisson bootstrap takes no function; give a named statistic of sums, or a "
+                                    "formula such as sum(a) / sum(b)");
+    if (s->method == METHOD_STUDENTIZED)
         return fail(ISORAND_EINVAL,
-                    "the Poisson bootstrap takes the library's statistics of sums, and gives no studentized interval");
+                    "the Poisson bootstrap gives no studentized interval; choose another method or resampling");
     return ISORAND_OK;
 }
 

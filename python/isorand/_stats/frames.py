@@ -55,6 +55,11 @@ class Frame:
         raise ValueError(f"{role} names the column {name!r}, which the frame lacks{hint}")
 
 
+def is_dask_frame(data: Any) -> bool:
+    """Or a series."""
+    return hasattr(type(data), "map_partitions") and hasattr(type(data), "dtypes")
+
+
 def frame_of(data: Any) -> Frame | None:
     if isinstance(data, tuple | list):
         return None
@@ -62,6 +67,8 @@ def frame_of(data: Any) -> Frame | None:
         return Frame(data, list(data.dtype.names)) if data.dtype.names else None
     if isinstance(data, Mapping):
         return Frame(data, list(data))
+    if is_dask_frame(data):
+        raise TypeError("only a bootstrap with resampling='poisson' takes a Dask frame; compute() the columns needed")
     if not hasattr(type(data), "columns"):
         return None
     if hasattr(type(data), "collect"):

@@ -127,7 +127,7 @@ class FunctionJob(Job):
         if self.observed.ndim >= self.samples[0].ndim:  # one resample shows which axis is which; some batches would not
             self._values([sample[..., np.newaxis, :].copy() for sample in self.samples])
 
-    def _describe(self) -> TableFields:
+    def describe(self) -> TableFields:
         table = self.table
         count = len(table.samples) if table.paired else 1
         return self._table_fields(count, 0, None, None, None if table.paired else table.group_names or table.names)

@@ -59,6 +59,16 @@ def _as_array(field_type: int, list_length: int, value: bytearray | list[Any]) -
     return numbers.reshape(-1, list_length) if list_length else numbers
 
 
+def fields_of(analysis: library.Analysis, results: int) -> Fields:
+    """With no `results`, every field is a single value."""
+    return {
+        f"{parent}.{name}" if parent else name: (
+            _as_array(field_type, length, value) if type(value) in (bytearray, list) else value
+        )
+        for name, parent, field_type, length, value in analysis.fields(results, np.float64)
+    }
+
+
 class Job(abc.ABC):
     """One analysis of the library. It can be pickled, and any range of its replicates computed alone."""
 
@@ -76,7 +86,7 @@ class Job(abc.ABC):
     def open(self) -> library.Analysis:
         """Checks and prepares the data, if that has not been done."""
         if (analysis := self._analysis) is None:
-            analysis = self._analysis = library.Analysis(self.request.kind, self._describe(), self.request.options)
+            analysis = self._analysis = library.Analysis(self.request.kind, self.describe(), self.request.options)
             self._size = analysis.size()
         return analysis
 
@@ -111,7 +121,15 @@ class Job(abc.ABC):
             group = np.arange(len(lengths), dtype=np.uint32).repeat(lengths)
         cluster = None if table.cluster is None else labels.below_count(table.cluster)
         strata = None if table.strata is None else labels.below_count(table.strata)
-        return sum(lengths), count, flags, blocks, names, group, group_names, cluster, strata, table.omitted
+        fields = sum(lengths), count, flags, blocks, names, group, group_names, cluster, strata, table.omitted
+        if not table.is_keyed:
+            return fields
+        if cluster is None or table.cluster_keys is None:
+            rows = None if table.source_rows is None else table.source_rows.astype(np.uint64)
+            return *fields, None, None, rows, table.first_row
+        keys = np.zeros(int(cluster.max(initial=0)) + bool(len(cluster)), np.uint64)
+        keys[cluster] = table.cluster_keys[table.cluster]
+        return *fields, None, keys
 
     def blank(self, count: int, keeps_values: bool) -> Replicates:
         results, extras = self.results, self.extras
@@ -123,14 +141,7 @@ class Job(abc.ABC):
 
     def fields(self, is_scalar: bool) -> Fields:
         """The last summary. What each result has its own of is an array along one axis, unless `is_scalar`."""
-        return {
-            f"{parent}.{name}" if parent else name: (
-                _as_array(field_type, length, value) if type(value) in (bytearray, list) else value
-            )
-            for name, parent, field_type, length, value in self.open().fields(
-                0 if is_scalar else self.results, np.float64
-            )
-        }
+        return fields_of(self.open(), 0 if is_scalar else self.results)
 
     def receipt(self) -> str:
         """Of the last summary."""
@@ -143,7 +154,7 @@ class Job(abc.ABC):
         return start
 
     @abc.abstractmethod
-    def _describe(self) -> TableFields: ...
+    def describe(self) -> TableFields: ...
 
     @abc.abstractmethod
     def _numbers(self) -> list[Values]: ...

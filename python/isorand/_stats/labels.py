@@ -101,4 +101,6 @@ def in_order_of_appearance(codes: Codes) -> list[int]:
 
 def below_count(codes: Codes) -> NDArray[np.uint32]:
     """The library's form: each code is below the number of rows."""
-    return (np.unique(codes, return_inverse=True)[1] if codes.max() >= len(codes) else codes).astype(np.uint32)
+    return (np.unique(codes, return_inverse=True)[1] if codes.max(initial=-1) >= len(codes) else codes).astype(
+        np.uint32
+    )

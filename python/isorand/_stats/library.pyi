@@ -37,6 +37,15 @@ def flag_at(bit: int, /) -> tuple[str, str] | None:
 
 def measure_conditions(columns: Values, conditions: Values, /) -> None: ...
 def own_tally(own: _Own, count: int, replicates: Replicates, /) -> None: ...
+def label_keys(labels: tuple[Any, ...], spell: Callable[[Any], str | float], /) -> bytearray:
+    """`spell` is for a label that is not a float, text, bytes or an integer of 63 bits."""
+
+def sum_piece(table: TableFields, options: dict[str, str], device: str, is_shard: bool, /) -> tuple[bytes, str | None]:
+    """A saved partial result, and the device that drew its weights."""
+
+def merge_partials(partials: list[bytes], /) -> bytes: ...
+def summarise_partial(partial: bytes, /) -> tuple[Analysis, bytearray]:
+    """The summary, and its replicates."""
 
 class Analysis:
     """A call that takes a device gives the name of the one that ran. A shard takes one thread."""

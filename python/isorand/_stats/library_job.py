@@ -28,7 +28,8 @@ def check_numbers(table: Table, statistic: Statistic) -> None:
 
 def check_whole_numbers(table: Table) -> None:
     """Values are read as float64, which past 2**53 may round away much of what tells them apart."""
-    ends = [int(end) for s in table.samples if s.dtype.kind in "iu" and s.itemsize == 8 for end in (s.min(), s.max())]
+    wide = [sample for sample in table.samples if sample.dtype.kind in "iu" and sample.itemsize == 8 and sample.size]
+    ends = [int(end) for sample in wide for end in (sample.min(), sample.max())]
     if ends and (largest := max(map(abs, ends))) > 2**53 and 0 < (spread := max(ends) - min(ends)) < largest >> 32:
         raise ValueError(
             f"whole numbers near {largest} that lie within {spread} of each other lose their differences as float64; "
@@ -76,9 +77,10 @@ class LibraryJob(Job):
     def __getstate__(self) -> dict[str, Any]:
         """The blocks hold the values, so only the samples' shapes need to travel."""
         shapes = [np.empty(sample.shape, "V0") for sample in self.table.samples]
-        return super().__getstate__() | {"table": self.table._replace(samples=shapes, source_rows=None)}
+        rows = self.table.source_rows if self.table.is_keyed else None
+        return super().__getstate__() | {"table": self.table._replace(samples=shapes, source_rows=rows)}
 
-    def _describe(self) -> TableFields:
+    def describe(self) -> TableFields:
         table = self.table
         slices, is_formula = math.prod(table.slices), self.statistic.is_formula
         flags = (library.EACH if slices > 1 else 0) | (library.FROM_F32 if self.is_f32 else 0)

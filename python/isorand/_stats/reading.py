@@ -10,6 +10,7 @@ from . import labels, library
 from .arrays import as_array, on_host
 from .classes import number_classes
 from .frames import Frame, frame_of
+from .keys import keys_of
 from .labels import MISSING, Numbered
 from .options import Statistic, suggestion
 from .table import Table
@@ -28,6 +29,8 @@ class Layout(NamedTuple):
     groups: Any
     columns: Any
     each: bool
+    is_keyed: bool = False  # for Poisson weights
+    is_piece: bool = False  # of the rows, so it may be empty or lack a group
 
 
 def _along_last_axis(samples: list[NDArray[Any]], axis: Any, is_regression: bool) -> list[NDArray[Any]]:
@@ -98,6 +101,12 @@ def _value_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[i
     return [place for place in range(len(frame.names)) if place not in taken]
 
 
+def used_columns(frame: Frame, layout: Layout, statistic: Statistic) -> list[int]:
+    """The places of the columns of values and of labels, in order."""
+    named = [(name, role) for role in LABEL_ROLES for name in _named_columns(getattr(layout, role), frame)]
+    return sorted({*_value_columns(frame, layout, statistic), *(frame.place_of(name, role) for name, role in named)})
+
+
 def read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) -> Numbered:
     """Samples that are not paired have a list each, and a label that two of them use is one label."""
     if len(names := _named_columns(given, frame)) > 1:
@@ -121,19 +130,25 @@ def read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) 
     raise ValueError(f"{role} must be {wanted}: one label for each row{hint}")
 
 
-def _choose_groups(group: Numbered, wanted: Any) -> tuple[labels.Codes, tuple[str, ...]]:
+def wanted_groups(groups: Any) -> list[Any] | None:
+    return None if groups is None else [groups] if is_name(groups) else list(groups)
+
+
+def _choose_groups(group: Numbered, wanted: list[Any] | None, is_piece: bool) -> tuple[labels.Codes, tuple[str, ...]]:
     """Each row's place among the groups, which is their count for a row of none of them; and their names."""
     distinct = group.distinct()
     present = {distinct[code]: code for code in labels.in_order_of_appearance(group.codes)}
-    chosen = list(present) if wanted is None else [wanted] if is_name(wanted) else list(wanted)
+    chosen = list(present) if wanted is None else wanted
     for label in chosen:
-        if label not in present:
+        if label not in present and not is_piece:
             hint = suggestion(label, present) if isinstance(label, str) else ""
             raise ValueError(f"no row is in the group {label!r}{hint or f'; the groups are {list(present)[:12]}'}")
     if len(set(chosen)) != len(chosen):
         raise ValueError(f"groups {chosen} has a group twice")
     places = np.full(len(distinct) + 1, len(chosen))
-    places[[present[label] for label in chosen]] = np.arange(len(chosen))
+    for place, label in enumerate(chosen):
+        if label in present:
+            places[present[label]] = place
     places[MISSING] = MISSING
     return places[group.codes], tuple(map(str, chosen))
 
@@ -152,7 +167,7 @@ def _with_labels(table: Table, layout: Layout, frame: Frame | None, omits: bool)
     codes = {role: own.codes for role, own in numbered.items()}
     is_chosen, group_names = np.ones(sum(table.lengths), bool), None
     if "group" in numbered:
-        codes["group"], group_names = _choose_groups(numbered["group"], layout.groups)
+        codes["group"], group_names = _choose_groups(numbered["group"], wanted_groups(layout.groups), layout.is_piece)
         is_chosen = codes["group"] < len(group_names)
     kept = is_chosen.copy()
     for role, own in codes.items():
@@ -161,6 +176,8 @@ def _with_labels(table: Table, layout: Layout, frame: Frame | None, omits: bool)
     table = table._replace(
         cluster=codes.get("cluster"), strata=codes.get("strata"), group=codes.get("group"), group_names=group_names
     )
+    if layout.is_keyed and "cluster" in numbered:
+        table = table._replace(cluster_keys=keys_of(numbered["cluster"].distinct()))
     return table if kept.all() else table.keep_rows(kept, int(is_chosen.sum() - kept.sum()))
 
 
@@ -205,5 +222,6 @@ def read_table(data: Any, layout: Layout, statistic: Statistic, omits: bool, pos
         table = _table_of(_samples_of(data), paired, layout, statistic, pos_label)
     if layout.cluster is not None or layout.strata is not None or layout.group is not None:
         table = _with_labels(table, layout, frame, omits)
-    table.refuse_empty()
-    return table
+    if not layout.is_piece:
+        table.refuse_empty()
+    return table._replace(is_keyed=True) if layout.is_keyed else table

@@ -51,7 +51,7 @@ def _cannot_take(function: Function, count: int) -> bool:
     return False
 
 
-def _source_of(data: Any, table: Table, layout: Layout, pos_label: Any) -> Source:
+def source_of_table(data: Any, table: Table, layout: Layout, pos_label: Any) -> Source:
     columns: Any = table.slice_names or table.names
     if not columns and not table.slices:
         columns = tuple(
@@ -88,8 +88,10 @@ class Study:
             elif is_metric(statistic):
                 layout = layout._replace(paired=True)
         self.statistic = check_options(kind, options_for_function(request) if self.function else options)
+        if options.get("resampling", "").lower() == "poisson":
+            layout = layout._replace(is_keyed=True)
         self.table = read_table(data, layout, self.statistic, nan_policy(request) == "omit", pos_label)
-        self.source = _source_of(data, self.table, layout, pos_label)
+        self.source = source_of_table(data, self.table, layout, pos_label)
         if self.function and self.table.group is not None:
             self.table = _groups_as_samples(self.table, self.function)
             self.table.refuse_empty()

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .arrays import gaps_in
+from .keys import Keys
 from .labels import Codes
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -35,6 +36,9 @@ class Table(NamedTuple):
     slice_names: tuple[str, ...] | None = None  # if the slices are
     omitted: int = 0
     source_rows: Places | None = None  # where each row stood, if some are gone
+    is_keyed: bool = False  # for Poisson weights, which depend on the rows' numbers or on the next
+    cluster_keys: Keys | None = None  # of each code
+    first_row: int = 0  # if the table is one piece of the rows
 
     @property
     def slices(self) -> tuple[int, ...]:
@@ -64,6 +68,9 @@ class Table(NamedTuple):
             omitted=self.omitted + omitted,
             source_rows=rows,
         )
+
+    def without_rows(self) -> "Table":
+        return self.keep_rows(np.zeros(sum(self.lengths), bool), 0)
 
     def keep_slices(self, places: Places | int) -> "Table":
         """Some slices, along one axis; or one, with none."""

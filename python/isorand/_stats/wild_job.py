@@ -39,7 +39,7 @@ class WildJob(LibraryJob):
     def is_test(self) -> bool:
         return True
 
-    def _describe(self) -> TableFields:
+    def describe(self) -> TableFields:
         names = self.table.names if self.has_names else None
         flags = library.FROM_F32 if self.is_f32 else 0
         *before, absorb, omitted = self._table_fields(len(self.blocks), flags, self.blocks, names, None)
