@@ -17,7 +17,7 @@ static isorand_status check_piece(const settings *s, const isorand_table *t)
 {
     if (t->flags & ISORAND_EACH && t->column_count > 1)
         return fail(ISORAND_EINVAL, "a partial result has one statistic; open one for each column");
-    if (t->cluster && !t->cluster_keys)
+    if (t->cluster && !t->cluster_keys && t->rows > 0)
         return fail(ISORAND_EINVAL, "a piece's clusters need cluster_keys, by which other pieces know them");
     if (s->formula && t->group && t->group_names && !t->column_names)
         return fail(ISORAND_EINVAL, "a formula of pieces names columns, and not groups; give column_names");

@@ -32,3 +32,19 @@ def test_many_columns_take_memory_for_their_data_and_not_for_their_replicates(is
         peak_bytes = os.wait4(run.pid, 0)[2].ru_maxrss * 1024
     assert lines > 20000
     assert peak_bytes < 100 * 2**20
+
+
+def test_a_poisson_bootstrap_streams_standard_input_in_constant_memory(isorand):
+    """The longer table's column alone would take 128 MB."""
+    block, peaks = b"".join(b"%d\n" % (row % 977) for row in range(100_000)), []
+    line = [isorand.binary, "bootstrap", "-", "--statistic=mean", "--resampling=poisson", "--n-resamples=39", "--json"]
+    for blocks in (20, 160):
+        with subprocess.Popen(
+            [*line, "--device=cpu", "--threads=1"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        ) as run:
+            run.stdin.writelines([b"x\n", *[block] * blocks])
+            run.stdin.flush()
+            with open(f"/proc/{run.pid}/status") as status:  # ru_maxrss would count this process's memory too
+                peaks += [int(text.split()[1]) * 1024 for text in status if text.startswith("VmHWM")]
+            assert json.loads(run.communicate()[0])["n_rows"] == blocks * 100_000
+    assert peaks[1] < min(peaks[0] + 16 * 2**20, 80 * 2**20)

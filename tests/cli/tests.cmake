@@ -7,7 +7,7 @@ foreach(program test_tables test_text fuzz_headers)
   target_include_directories(${program} PRIVATE ../tools/cli)
 endforeach()
 
-foreach(name analyses arrow causes files outputs read_back replay reports tables)
+foreach(name analyses arrow causes files outputs read_back replay reports streaming tables)
   isorand_cli_test(${name})
 endforeach()
 if(ISORAND_SANITIZE)

@@ -51,6 +51,34 @@ static void stack_columns(analysis_data *d)
         .group_names = t->names};
 }
 
+static const uint32_t *labels_at_hand(const table *t, int kind)
+{
+    return t->labels[kind].of_row ? t->labels[kind].of_row + t->passed_rows : NULL;
+}
+
+void view_rows(analysis_data *d, const analysis_request *r)
+{
+    const table *t = &d->file;
+    d->columns = d->columns ? d->columns : (const double **)must_have(calloc(t->columns, sizeof *d->columns));
+    for (size_t c = 0; c < t->columns; c++)
+        d->columns[c] = t->values[c] + t->passed_rows;
+    d->view = (isorand_table){.rows = t->rows - t->passed_rows,
+                              .column_count = (uint32_t)t->columns,
+                              .flags = (r->file.each ? ISORAND_EACH : 0u) | (t->from_f32 ? ISORAND_FROM_F32 : 0u),
+                              .columns = d->columns,
+                              .column_names = t->names,
+                              .group = labels_at_hand(t, LABEL_GROUP),
+                              .group_names = (const char *const *)t->groups.items,
+                              .cluster = labels_at_hand(t, LABEL_CLUSTER),
+                              .strata = r->absorb ? NULL : labels_at_hand(t, LABEL_STRATA),
+                              .omitted = t->omitted,
+                              .cluster_keys = t->labels[LABEL_CLUSTER].keys,
+                              .row_numbers = t->row_numbers,
+                              .first_row = t->first_row};
+    if (r->absorb)
+        d->view.absorb = t->labels[r->file.labels[LABEL_ABSORB] ? LABEL_ABSORB : LABEL_CLUSTER].of_row;
+}
+
 void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic, bool separate)
 {
     const char *policy = value_of(r, "--nan-policy");
@@ -63,19 +91,9 @@ void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_in
     t->threads = r->threads ? (unsigned)parse_unsigned("--threads", r->threads) : 0;
     t->class_columns = statistic->label_columns;
     t->needs_positive_class = statistic->has_positive_class;
+    t->is_keyed = has_poisson_weights(r);
     read_table(t);
-    d->view = (isorand_table){.rows = t->rows,
-                              .column_count = (uint32_t)t->columns,
-                              .flags = (r->file.each ? ISORAND_EACH : 0u) | (t->from_f32 ? ISORAND_FROM_F32 : 0u),
-                              .columns = (const double *const *)t->values,
-                              .column_names = t->names,
-                              .group = t->labels[LABEL_GROUP].of_row,
-                              .group_names = (const char *const *)t->groups.items,
-                              .cluster = t->labels[LABEL_CLUSTER].of_row,
-                              .strata = r->absorb ? NULL : t->labels[LABEL_STRATA].of_row,
-                              .omitted = t->omitted};
-    if (r->absorb)
-        d->view.absorb = t->labels[r->file.labels[LABEL_ABSORB] ? LABEL_ABSORB : LABEL_CLUSTER].of_row;
+    view_rows(d, r);
     if (separate)
         stack_columns(d);
 }
@@ -83,6 +101,8 @@ void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_in
 void free_data(analysis_data *d)
 {
     free_table(&d->file);
+    isorand_partial_close(d->stream.partial);
+    free((void *)d->columns);
     free(d->stacked);
     free(d->stacked_groups);
 }
@@ -90,8 +110,7 @@ void free_data(analysis_data *d)
 static isorand_analysis *open_analysis(const analysis_request *r, const analysis_data *d)
 {
     isorand_analysis *analysis;
-    const isorand_status status =
-        isorand_analysis_open(&analysis, r->command->kind, &d->view, r->options, r->option_count);
+    const isorand_status status = open_or_summarise(&analysis, r, d, &d->view);
     if (status == ISORAND_EINVAL && d->file.groups.count > 0)
         die(EXIT_USAGE, "%s. The groups are %s", isorand_last_error(), listed(&d->file.groups));
     require(status);
@@ -121,6 +140,8 @@ double *complete_analysis(isorand_analysis *analysis, isorand_device *dev, bool 
     const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
     double started = seconds_now(),
            *values = keep_replicates ? must_have(malloc(size->replicates * sizeof *values)) : NULL;
+    if (isorand_partial_values(analysis)) /* it is complete already */
+        return values ? memcpy(values, isorand_partial_values(analysis), size->replicates * sizeof *values) : NULL;
     void (*const before)(int) = signal(SIGINT, note_interrupt);
     const isorand_status status = isorand_analysis_complete(
         analysis, dev, &(isorand_replicates){.values = values, .progress = show_progress, .context = &started});
@@ -167,7 +188,10 @@ int run_analysis(const analysis_command *command, int argc, char **argv)
     require(isorand_open(&dev, request.device ? request.device : "auto"));
     set_threads(dev, request.threads);
     analysis_data data = {.stacked = NULL};
-    read_data(&data, &request, &statistic, has_separate_columns(&request, &statistic));
+    const bool separate = has_separate_columns(&request, &statistic);
+    if (can_stream(&request, &statistic) && !separate && !request.file.each)
+        stream_rows(&data, &request, dev);
+    read_data(&data, &request, &statistic, separate);
 
     isorand_analysis *analysis = open_analysis(&request, &data);
     const isorand_analysis_size *size = isorand_analysis_size_of(analysis);
@@ -175,11 +199,12 @@ int run_analysis(const analysis_command *command, int argc, char **argv)
     analysis_result result = {.request = &request,
                               .table = &data.file,
                               .analysis = analysis,
-                              .device = isorand_analysis_device(analysis, dev),
+                              .device = device_of(&data, analysis, dev),
                               .count = size->results,
                               .has_coefficients = statistic.has_coefficients && !request.file.each,
                               .replicate_count = size->replicates,
-                              .replicates_are_apart = has_histogram && size->replicates > MOST_KEPT_REPLICATES};
+                              .replicates_are_apart =
+                                  has_histogram && !data.stream.partial && size->replicates > MOST_KEPT_REPLICATES};
     double *replicates = complete_analysis(analysis, dev, has_histogram && !result.replicates_are_apart);
     if (result.replicates_are_apart)
         replicates = replicates_apart(request, &data, dev, size->seed, &result.replicate_count);

@@ -3,7 +3,7 @@
 #ifndef ISORAND_CLI_ANALYSIS_H
 #define ISORAND_CLI_ANALYSIS_H
 
-#include <isorand/analysis.h>
+#include <isorand/partial.h>
 
 #include "formats/table.h"
 
@@ -21,12 +21,22 @@ typedef struct {
     void (*finish_request)(analysis_request *r);
 } analysis_command;
 
+typedef struct {
+    isorand_partial *partial; /* NULL unless the file has proved long */
+    const analysis_request *request;
+    isorand_device *dev;
+    void (*adapt)(void *context, isorand_table *piece); /* may be NULL */
+    void *context;
+} row_stream;
+
 /* A file's table, and the library's view of it. */
 typedef struct {
     table file;
     isorand_table view;
     double *stacked; /* separate columns as one, with `stacked_groups` */
     uint32_t *stacked_groups;
+    const double **columns; /* of the view */
+    row_stream stream;
 } analysis_data;
 
 /* analysis.c */
@@ -34,9 +44,23 @@ typedef struct {
 int run_analysis(const analysis_command *command, int argc, char **argv);
 /* With `separate`, the columns become the groups of one. */
 void read_data(analysis_data *d, analysis_request *r, const isorand_statistic_info *statistic, bool separate);
+/* Makes the view that of the rows at hand. */
+void view_rows(analysis_data *d, const analysis_request *r);
 void free_data(analysis_data *d);
 /* Shows a progress bar on a terminal, and returns the replicates if asked to. Ctrl-C ends the process cleanly. */
 double *complete_analysis(isorand_analysis *analysis, isorand_device *dev, bool keep_replicates);
+
+/* analysis_stream.c */
+
+bool has_poisson_weights(analysis_request *r);
+/* As far as the options go. The table must also have one result's columns, in whole rows. */
+bool can_stream(analysis_request *r, const isorand_statistic_info *statistic);
+/* Lets read_data sum a long file as it goes. */
+void stream_rows(analysis_data *d, const analysis_request *r, isorand_device *dev);
+/* Opens an analysis of the view; or, if the rows were streamed, gives their summary. */
+isorand_status open_or_summarise(isorand_analysis **analysis, const analysis_request *r, const analysis_data *d,
+                                 const isorand_table *view);
+const char *device_of(const analysis_data *d, const isorand_analysis *analysis, isorand_device *dev);
 
 /* analysis_options.c */
 

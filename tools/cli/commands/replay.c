@@ -16,6 +16,7 @@ typedef struct {
     const char *quiet;
     bool has_own_names; /* the user has named the columns or the groups */
     char *path_beside;
+    const char **piece_names; /* the receipt's, for rows that are streamed */
 
     const char *changed; /* "data" or "result"; NULL while all agrees */
     char reason[REASON_BYTES];
@@ -86,6 +87,36 @@ static void match_labels(const char *option, const char *column, bool is_needed)
         die(EXIT_USAGE, "the study has no use for %s %.60s; leave it out", option, column);
 }
 
+static const char **texts_of(const json_t *list, size_t room)
+{
+    const char **texts = list ? (const char **)must_have(calloc(room + json_array_size(list), sizeof *texts)) : NULL;
+    for (size_t j = 0; texts && j < room + json_array_size(list); j++)
+        texts[j] = j < json_array_size(list) ? json_string_value(json_array_get(list, j)) : "";
+    return texts;
+}
+
+/* Text shows a float32 with only the digits that tell it from its neighbours. */
+static void round_to_float32(const isorand_table *view)
+{
+    for (uint32_t c = 0; c < view->column_count; c++)
+        for (double *x = (double *)view->columns[c], *end = x + view->rows; x < end; x++)
+            *x = (double)(float)*x;
+}
+
+static void adapt_piece(void *context, isorand_table *piece)
+{
+    replay *p = context;
+    const receipt_data *d = &p->stored.parts->data;
+    if (piece->column_count != (uint64_t)d->columns)
+        die(EXIT_USAGE, "the study has %s of values, and %u of %s would be read; name them in order with --columns",
+            counted((uint64_t)d->columns, "column"), piece->column_count, p->data.file.name);
+    p->piece_names = p->piece_names ? p->piece_names : texts_of(d->column_names, 0);
+    piece->column_names = p->piece_names;
+    piece->flags = d->float32 ? ISORAND_FROM_F32 : 0;
+    if (d->float32)
+        round_to_float32(piece);
+}
+
 static void read_source(replay *p)
 {
     analysis_request *r = &p->request;
@@ -104,6 +135,10 @@ static void read_source(replay *p)
         labels[LABEL_ABSORB] = strcmp(r->absorb, labels[LABEL_CLUSTER]) != 0 ? r->absorb : NULL;
     r->file.each = r->file.columns ? NULL : ""; /* which takes every numeric column */
     statistic.is_formula = false;               /* its columns go by their order, and get the receipt's names */
+    if (can_stream(r, &statistic) && !separate && !first->each && !first->group_names && !p->stored.parts->places) {
+        p->data.stream = (row_stream){.adapt = adapt_piece, .context = p};
+        stream_rows(&p->data, r, p->dev);
+    }
     read_data(&p->data, r, &statistic, separate);
     const size_t columns = p->data.file.columns, needed = (size_t)(separate ? first->groups : p->stored.columns);
     if (columns != needed && (r->file.columns || !json_object_get(p->stored.source, "file")))
@@ -113,10 +148,8 @@ static void read_source(replay *p)
     if (columns != needed)
         (void)CHANGED(p, "data", "%.300s has %s of numbers, and had %zu", p->data.file.name, counted(columns, "column"),
                       needed);
-    /* Text shows a float32 with only the digits that tell it from its neighbours. */
-    for (uint32_t c = 0; first->float32 && c < p->data.view.column_count; c++)
-        for (double *x = (double *)p->data.view.columns[c], *end = x + p->data.view.rows; x < end; x++)
-            *x = (double)(float)*x;
+    if (first->float32)
+        round_to_float32(&p->data.view);
 }
 
 /* ---- One part ---- */
@@ -128,14 +161,6 @@ typedef struct {
     const double **columns;
     const char **names, **column_names, **group_names;
 } part_table;
-
-static const char **texts_of(const json_t *list, size_t room)
-{
-    const char **texts = list ? (const char **)must_have(calloc(room + json_array_size(list), sizeof *texts)) : NULL;
-    for (size_t j = 0; texts && j < room + json_array_size(list); j++)
-        texts[j] = j < json_array_size(list) ? json_string_value(json_array_get(list, j)) : "";
-    return texts;
-}
 
 static part_table table_of_part(const replay *p, const receipt_part *part)
 {
@@ -240,7 +265,7 @@ static void run_part(replay *p, const receipt_part *part, const part_table *t, i
     analysis_result result = {.request = &p->request,
                               .table = &t->file,
                               .analysis = analysis,
-                              .device = isorand_analysis_device(analysis, p->dev),
+                              .device = device_of(&p->data, analysis, p->dev),
                               .count = count,
                               .has_coefficients = statistic->has_coefficients && !each};
     complete_analysis(analysis, p->dev, false);
@@ -260,8 +285,7 @@ static void replay_part(replay *p, const receipt_part *part, bool runs)
     isorand_analysis *analysis;
     take_options(p, part, &statistic);
     part_table t = table_of_part(p, part);
-    const isorand_status status =
-        isorand_analysis_open(&analysis, p->stored.kind, &t.view, r->options, r->option_count);
+    const isorand_status status = open_or_summarise(&analysis, r, &p->data, &t.view);
     if (status != ISORAND_EINVAL)
         require(status);
     if (status == ISORAND_EINVAL)
@@ -305,9 +329,10 @@ static void print_verdict(replay *p)
 
 int run_replay(int argc, char **argv)
 {
-    static const analysis_command titles[] = {[ISORAND_BOOTSTRAP_ANALYSIS] = {.title = "Bootstrap"},
-                                              [ISORAND_PERMUTATION_ANALYSIS] = {.title = "Permutation test"},
-                                              [ISORAND_WILD_ANALYSIS] = {.title = "Wild cluster bootstrap"}};
+    static const analysis_command titles[] = {
+        [ISORAND_BOOTSTRAP_ANALYSIS] = {ISORAND_BOOTSTRAP_ANALYSIS, .title = "Bootstrap"},
+        [ISORAND_PERMUTATION_ANALYSIS] = {ISORAND_PERMUTATION_ANALYSIS, .title = "Permutation test"},
+        [ISORAND_WILD_ANALYSIS] = {ISORAND_WILD_ANALYSIS, .title = "Wild cluster bootstrap"}};
     static replay p;
     analysis_request *r = &p.request;
     cli_option options[5 + MAX_SOURCE_OPTIONS] = {
@@ -343,6 +368,7 @@ int run_replay(int argc, char **argv)
     isorand_close(p.dev);
     free_data(&p.data);
     free(p.path_beside);
+    free((void *)p.piece_names);
     free_receipt(&p.stored);
     return p.changed ? EXIT_MISMATCH : 0;
 }

@@ -1,5 +1,6 @@
 /* Numbers the labels of groups, clusters, strata and classes. They are compared as text, so a long id keeps every
  * digit. */
+#include <isorand/partial.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,6 +124,18 @@ static json_int_t choose_group(table *t, label_column *l, const char *text)
     return group;
 }
 
+static uint64_t key_of(const char *text)
+{
+    return isorand_key_of_text(text, strlen(text));
+}
+
+static void add_key(label_column *l, const char *text)
+{
+    if (l->count == l->key_room)
+        l->keys = must_have(realloc(l->keys, (l->key_room = 2 * l->key_room + 64) * sizeof *l->keys));
+    l->keys[l->count] = key_of(text);
+}
+
 static json_int_t number_new_label(table *t, label_column *l, const char *text)
 {
     const bool is_group = l == &t->labels[LABEL_GROUP], chosen = is_group && t->options->groups;
@@ -131,8 +144,13 @@ static json_int_t number_new_label(table *t, label_column *l, const char *text)
     if (chosen)
         return choose_group(t, l, text);
     const char *earlier = t->options->exact_labels ? NULL : earlier_spelling(l, text);
+    const bool is_keyed = t->is_keyed && l == &t->labels[LABEL_CLUSTER];
+    if (earlier && is_keyed && key_of(earlier) == key_of(text))
+        return json_integer_value(json_object_get(l->numbers, earlier));
     if (earlier)
         refuse_likeness(t, l, text, earlier);
+    if (is_keyed)
+        add_key(l, text);
     l->has_words = l->has_words || read_cell(text).kind == CELL_TEXT;
     if (is_group && l->count == MAX_GROUPS)
         die(EXIT_USAGE, "column '%s' has more than %d groups, which is the limit", l->column, MAX_GROUPS);
@@ -175,8 +193,10 @@ bool take_labels(table *t, const char *const texts[LABEL_KINDS])
             refuse_cell(t, l->column, texts[k], CELL_MISSING);
         t->omitted += number == LABEL_MISSING;
         t->other_group_rows += number == OTHER_GROUP;
-        if (number < 0)
+        if (number < 0) {
+            note_dropped_row(t);
             return false;
+        }
         l->of_row[t->rows] = (uint32_t)number;
     }
     return true;
@@ -248,13 +268,25 @@ static void renumber(label_column *l, uint64_t rows)
     free(number_plus_one);
 }
 
+void note_groups_with_rows(table *t)
+{
+    for (uint64_t row = t->passed_rows; t->labels[LABEL_GROUP].column && row < t->rows; row++)
+        t->group_has_rows[t->labels[LABEL_GROUP].of_row[row]] = true;
+}
+
+void forget_clusters(table *t)
+{
+    label_column *l = &t->labels[LABEL_CLUSTER];
+    json_object_clear(l->numbers);
+    json_object_clear(l->spellings);
+    l->count = 0;
+}
+
 static void check_groups(table *t, const label_column *l)
 {
-    bool has_rows[MAX_GROUPS] = {false};
-    for (uint64_t row = 0; row < t->rows; row++)
-        has_rows[l->of_row[row]] = true;
+    note_groups_with_rows(t);
     for (size_t g = 0; g < t->groups.count; g++) {
-        if (!has_rows[g])
+        if (!t->group_has_rows[g])
             die(EXIT_USAGE, "column '%s' has no usable row in group '%s'; its groups are %s", l->column,
                 t->groups.items[g], listed_labels(l));
     }
@@ -278,7 +310,7 @@ void finish_labels(table *t)
         settle_doubt(l);
         if (l->column && l == &t->labels[LABEL_GROUP])
             check_groups(t, l);
-        else if (l->column && t->omitted > 0)
+        else if (l->column && t->omitted > 0 && !t->is_keyed) /* which has no label after its clusters' */
             renumber(l, t->rows);
     }
 }

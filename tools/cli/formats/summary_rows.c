@@ -66,6 +66,23 @@ void keep_caption(captions *c, const table *t, char *const *cells)
         c->first = *kept;
 }
 
+void keep_ends(captions *c, table *t, uint64_t count)
+{
+    const uint64_t gone = (count / RECENT_ROWS - 2) * RECENT_ROWS; /* which leaves each caption in its place */
+    c->forgotten = c->forgotten ? c->forgotten : must_have(calloc(t->columns, sizeof *c->forgotten));
+    t->rows = t->passed_rows = count - gone;
+    for (size_t column = 0; column < t->columns; column++) {
+        double *values = t->values[column];
+        forgotten_values f = c->forgotten[column];
+        for (uint64_t row = 1; row <= gone; row++)
+            f = isnan(values[row]) ? f : (forgotten_values){f.count + 1, f.sum + values[row]};
+        c->forgotten[column] = f;
+        memmove(values + 1, values + 1 + gone, (t->rows - 1) * sizeof *values);
+    }
+    for (caption *kept = c->recent; kept < c->recent + RECENT_ROWS; kept++)
+        kept->row = kept->row > gone ? kept->row - gone : 0;
+}
+
 static summary_kind kind_of(const char *text)
 {
     char *folded = fold_case(text), *rest = folded, spaced[2 * CAPTION_BYTES + 3];
@@ -119,6 +136,13 @@ static double summarise(summary_kind kind, double *values, uint64_t count, uint6
     }
 }
 
+/* The same where some values are known only by their count and sum. */
+static double summarise_with(forgotten_values f, summary_kind kind, double *values, uint64_t count)
+{
+    const double sum = f.sum + summarise(TOTAL, values, count, 0), all = f.count + (double)count;
+    return kind == COUNT ? all : kind == TOTAL ? sum : kind == MEAN ? sum / all : (double)NAN;
+}
+
 /* Half of the last place that a value shows; or 1%, since a sheet sums its values before it rounds them. */
 static double tolerance_of(double shown)
 {
@@ -153,6 +177,7 @@ static bool sums_up(const search *s, uint64_t row, summary_kind kind, uint64_t f
 {
     const bool says_so = kind_of(caption_of(s, row)->text) != DATA;
     double *values = must_have(malloc((end - first + 1) * sizeof *values));
+    const forgotten_values *forgotten = first <= 1 ? s->captions->forgotten : NULL;
     size_t agreeing = 0, present = 0;
     for (double *const *column = s->t->values; column < s->t->values + s->t->columns; column++) {
         const double shown = (*column)[row], tolerance = says_so ? tolerance_of(shown) : 1e-9 * fabs(shown);
@@ -162,7 +187,8 @@ static bool sums_up(const search *s, uint64_t row, summary_kind kind, uint64_t f
                 values[count++] = (*column)[i];
         bool agrees = false;
         for (uint64_t lost = 0; lost <= (kind >= DEVIATION) && count > 1 && tolerance > 0; lost++)
-            agrees |= fabs(shown - summarise(kind, values, count, lost)) <= tolerance;
+            agrees |= fabs(shown - (forgotten ? summarise_with(forgotten[column - s->t->values], kind, values, count)
+                                              : summarise(kind, values, count, lost))) <= tolerance;
         agreeing += agrees;
         present += isnan(shown) ? 0 : 1;
     }

@@ -157,6 +157,7 @@ static void free_labels(label_column *l)
     json_decref(l->numbers);
     json_decref(l->spellings);
     free(l->of_row);
+    free(l->keys);
     free(l->doubtful);
 }
 
@@ -215,7 +216,8 @@ void read_table(table *t)
     if (t->row_number == 0)
         die(EXIT_USAGE, "%s has no data rows", t->name);
     finish_labels(t);
-    if (t->rows == 0)
+    (t->is_in_pieces ? pass_on_rows : number_rows)(t);
+    if (t->rows == 0 && !t->has_passed_rows)
         die(EXIT_USAGE, "every row of %s has a missing label", t->name);
 }
 
@@ -232,6 +234,8 @@ void free_table(table *t)
     free_texts(&t->missing_words);
     free_texts(&t->other_groups);
     free(t->block);
+    free(t->gaps);
+    free(t->row_numbers);
     free((void *)t->values);
     free((void *)t->names);
     free(t->fields);

@@ -39,7 +39,14 @@ typedef struct {
     json_t *spellings; /* the first of each set of labels that look alike */
     char *doubtful;    /* the complaint about an omitted label such as NA, should the others prove to be words */
     bool has_words;
+    uint64_t *keys; /* of a keyed table's clusters, by their numbers */
+    size_t key_room;
 } label_column;
+
+/* Rows that were dropped for their labels. */
+typedef struct {
+    uint64_t before_row, rows;
+} row_gap;
 
 typedef struct {
     /* Given by the caller. */
@@ -49,6 +56,11 @@ typedef struct {
     unsigned threads;       /* the most that may read; 0 for as many as there are processors */
     uint32_t class_columns; /* bit c is set if column c holds classes, which may be words */
     bool needs_positive_class;
+    bool is_keyed; /* for Poisson weights, which need the clusters' keys or the rows' numbers */
+    /* If this is given and the file is long, it is called with one piece of the rows in the table after another, and
+     * the table ends with none. Groups keep their numbers, and clusters only their keys. */
+    void (*take_piece)(void *context);
+    void *piece_context;
 
     const char *name; /* of the file, for messages */
     size_t columns;
@@ -57,9 +69,14 @@ typedef struct {
     uint64_t rows, omitted;
     bool from_f32;
     label_column labels[LABEL_KINDS];
-    text_list groups; /* those of --groups, or else all as they first appear */
+    text_list groups;     /* those of --groups, or else all as they first appear */
+    uint64_t passed_rows; /* the first ones, which were in an earlier piece and are kept only to know a footer by */
+    uint64_t first_row, *row_numbers; /* of the others, as in isorand_table */
 
     /* The readers' own. */
+    row_gap *gaps;
+    size_t gap_count, gap_room;
+    bool is_in_pieces, has_passed_rows, group_has_rows[MAX_GROUPS];
     text_list header, wanted, missing_words, other_groups;
     size_t *fields;            /* each column's place in the header */
     double *block;             /* if the columns share one allocation */

@@ -277,8 +277,11 @@ void read_arrow(table *t, input *in)
     start_reader(r, in);
     read_schema(r);
     request_columns(r);
-    for (size_t rows; (rows = take_answer(r, BATCH_ROWS)) > 0;)
+    for (size_t rows; (rows = take_answer(r, BATCH_ROWS)) > 0;) {
         take_batch(r, rows);
+        if (has_full_piece(t))
+            pass_on_rows(t);
+    }
     finish_child(&r->reader);
     for (coded_column *column = r->coded; column < r->coded + t->columns + LABEL_KINDS; column++) {
         free_texts(&column->texts);

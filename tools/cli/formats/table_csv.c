@@ -216,6 +216,11 @@ void read_csv(table *t, input *in)
     for (const record *line; (line = next_record(&rows));) {
         take_record(r, line);
         hurry_over_plain_rows(r, &rows);
+        if (has_full_piece(t)) {
+            const uint64_t count = t->rows;
+            pass_on_rows(t);
+            keep_ends(&r->captions, t, count);
+        }
     }
     check_marks(r);
     if (!t->class_columns)
@@ -226,5 +231,6 @@ void read_csv(table *t, input *in)
         note("passed over %s among the data", counted(r->empty_rows, "empty row"));
     free_splitter(&rows);
     free(r->plain.uses);
+    free(r->captions.forgotten);
     free(r);
 }

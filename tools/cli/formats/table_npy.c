@@ -14,10 +14,16 @@ typedef struct {
     table *t;
     input *in;
     array_header header;
-    uint64_t rows, fields, bytes_read;
+    uint64_t rows, fields, bytes_read;  /* the rows are those at hand, from t->first_row on */
     size_t size;                        /* of a decoded element */
     unsigned char *labels[LABEL_KINDS]; /* the label columns' elements as they are, since a double would round them */
 } reader;
+
+/* Whole rows must come together. */
+static bool may_stream(const table *t, const array_header *h)
+{
+    return t->take_piece && (!h->column_major || h->shape[1] == 1);
+}
 
 static array_header read_header(const table *t, input *in)
 {
@@ -30,7 +36,8 @@ static array_header read_header(const table *t, input *in)
     if (!h.dtype)
         die(EXIT_USAGE, "%s holds bare bytes; it must have a plain integer or float type", t->name);
     h.shape[1] = h.rank == 1 ? 1 : h.shape[1];
-    if (h.rank < 1 || h.rank > 2 || h.shape[0] > MAX_ROWS || h.shape[1] > MAX_COLUMNS || h.shape[1] == 0)
+    if (h.rank < 1 || h.rank > 2 || (h.shape[0] > MAX_ROWS && !may_stream(t, &h)) || h.shape[1] > MAX_COLUMNS ||
+        h.shape[1] == 0)
         die(EXIT_USAGE, "%s must have one axis or two, with at most 10^9 rows and 1 to %d columns", t->name,
             MAX_COLUMNS);
     return h;
@@ -69,7 +76,7 @@ static void take_values(reader *r, size_t column, uint64_t first, uint64_t count
         else
             to[i] = isorand_element_value(dtype, from);
         if (!is_float(dtype) && fabs(to[i]) >= 0x1p53 && read_cell(text_of(r, from, text)).kind == CELL_ROUNDED) {
-            r->t->row_number = first + i + 1;
+            r->t->row_number = r->t->first_row + first + i + 1;
             refuse_cell(r->t, r->t->names[column], text, CELL_ROUNDED);
         }
     }
@@ -138,7 +145,7 @@ static bool *label_rows(reader *r)
         for (int k = 0; k < LABEL_KINDS; k++)
             if (r->labels[k] && strcmp(labels[k] = text_of(r, r->labels[k] + row * r->size, texts[k]), "-nan") == 0)
                 labels[k] = "nan";
-        t->row_number = row + 1;
+        t->row_number = t->first_row + row + 1;
         t->rows += kept[row] = take_labels(t, labels);
     }
     return kept;
@@ -163,7 +170,7 @@ static void check_values(reader *r, const bool *kept)
         }
     }
     if (bad_row < r->rows) {
-        t->row_number = bad_row + 1;
+        t->row_number = t->first_row + bad_row + 1;
         refuse_cell(t, t->names[bad_column],
                     isnan(bad_value) ? "nan"
                     : bad_value < 0  ? "-inf"
@@ -179,7 +186,7 @@ void read_npy(table *t, input *in)
         die(EXIT_USAGE, "%s is a .npy array; --encoding, --separator, --header, --missing and --no-quotes are for text",
             t->name);
     reader r = {t, in, .header = read_header(t, in)};
-    r.rows = r.header.shape[0];
+    r.rows = may_stream(t, &r.header) ? min_u64(r.header.shape[0], PIECE_ROWS) : r.header.shape[0];
     r.fields = r.header.shape[1];
     r.size = isorand_dtype_size(r.header.dtype);
     if (r.rows == 0)
@@ -200,12 +207,17 @@ void read_npy(table *t, input *in)
             t->labels[k].of_row = must_have(malloc(r.rows * sizeof *t->labels[k].of_row));
         }
     }
-    (r.header.column_major ? read_column_major_table : read_row_major)(&r);
-    if (read_bytes(in, &(char){0}, 1) > 0)
-        die(EXIT_USAGE, "%s is too long, or holds several arrays; save one array in it", t->name);
-    bool *kept = label_rows(&r);
-    check_values(&r, kept);
-    free(kept);
+    for (uint64_t left = r.header.shape[0]; left > 0;) {
+        left -= r.rows = min_u64(r.rows, left);
+        (r.header.column_major ? read_column_major_table : read_row_major)(&r);
+        if (left == 0 && read_bytes(in, &(char){0}, 1) > 0)
+            die(EXIT_USAGE, "%s is too long, or holds several arrays; save one array in it", t->name);
+        bool *kept = label_rows(&r);
+        check_values(&r, kept);
+        free(kept);
+        if (left > 0)
+            pass_on_rows(t);
+    }
     for (int k = 0; k < LABEL_KINDS; k++)
         free(r.labels[k]);
 }

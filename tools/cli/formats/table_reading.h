@@ -35,7 +35,25 @@ void require_utf8(const table *t, const char *text);
 bool take_labels(table *t, const char *const texts[LABEL_KINDS]);
 /* The number of a class that is a word, in that column of the row being read; NaN if it is missing. */
 double number_class(table *t, size_t column, const char *text);
+void note_groups_with_rows(table *t);
+void forget_clusters(table *t);
 void finish_labels(table *t);
+
+/* table_pieces.c */
+
+enum { PIECE_ROWS = 1 << 18 };
+
+static inline bool has_full_piece(const table *t)
+{
+    return t->take_piece && t->rows - t->passed_rows >= PIECE_ROWS;
+}
+
+/* Before the row that would have been number t->rows. */
+void note_dropped_row(table *t);
+void number_rows(table *t);
+/* Gives the rows to t->take_piece, and empties the table; their values stay where they are. Every row that has been
+ * counted in t->row_number must be in the table or dropped. */
+void pass_on_rows(table *t);
 
 /* table_csv.c, table_npy.c and table_arrow.c */
 
