@@ -25,7 +25,7 @@ enum {
     SCAN_RUNS
 };
 
-typedef struct {
+typedef struct isorand_scan {
     uint32_t kind, complement;                                    /* the second is 1 for the rows of weight 0 */
     uint32_t first_entry, entries, first_item, items, item_words; /* where they lie in the design's scan_data */
     uint32_t first_word, words;                                   /* in the record */

@@ -8,6 +8,7 @@
     extern const isorand_serial_loops isorand_serial_##set;                                                            \
     extern const isorand_resample_loops isorand_resample_##set;                                                        \
     extern const isorand_rule_loops isorand_rules_##set;                                                               \
+    extern const isorand_scan_loops isorand_scans_##set;                                                               \
     extern const isorand_column_loops isorand_column_##set;                                                            \
     extern const isorand_matrix_loops isorand_matrix_##set;                                                            \
     extern const isorand_rounding_loops isorand_rounding_##set;                                                        \
@@ -16,7 +17,7 @@
     {                                                                                                                  \
 #set, usable, &isorand_rows_##set, &isorand_vector_##set, &isorand_plain_##set, &isorand_sort_##set,           \
             &isorand_serial_##set, &isorand_resample_##set, &isorand_rules_##set, &isorand_estimate_##set,             \
-            &isorand_column_##set, &isorand_matrix_##set, &isorand_rounding_##set                                      \
+            &isorand_column_##set, &isorand_matrix_##set, &isorand_rounding_##set, &isorand_scans_##set                \
     }
 
 static bool always(void)

@@ -3,6 +3,7 @@
 #define ISORAND_CPU_ISA_H
 
 #include "backend/plan.h"
+
 #include "matrix_loops.h"
 
 /* Work passes through tiles that stay in the first-level cache. A strided layout's tile has a plane for each lane. */
@@ -128,6 +129,24 @@ typedef struct {
                         uint64_t *sums);
 } isorand_rule_loops;
 
+enum { ISORAND_MOST_SCANNED = 8 }; /* replicates side by side; ISORAND_TOGETHER of them may be too */
+
+typedef struct {
+    const struct isorand_scan *scan;
+    const uint32_t *entries, *items;
+    const uint8_t *weights; /* unit by unit, a byte for each replicate */
+    uint32_t *totals;       /* room for one more than the entries, for each replicate */
+    uint64_t *words;        /* the first replicate's */
+    size_t word_step;
+} isorand_scan_space;
+
+typedef struct {
+    /* From the weights of one replicate after another. */
+    void (*interleave)(size_t replicates, const uint8_t *weights, size_t units, uint8_t *interleaved);
+    /* Also takes a single replicate. */
+    void (*run)(size_t replicates, const isorand_scan_space *space);
+} isorand_scan_loops;
+
 enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */
 
 /* Where a bootstrap's terms lie in its records: x; or x, y, xx, xy and yy. */
@@ -160,6 +179,7 @@ typedef struct {
     const isorand_column_loops *column;
     const isorand_matrix_loops *matrix;
     const isorand_rounding_loops *rounding;
+    const isorand_scan_loops *scans;
 } isorand_isa;
 
 /* The instruction sets that this processor has, best first; NULL past the last. */

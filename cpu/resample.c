@@ -13,6 +13,7 @@ enum {
     WIDE_BYTES = 1 << 15,
     FEW_LIMBS = 40,
     GATHERED_LANES = 32,
+    WIDELY_SCANNED_UNITS = 1 << 18,
     BATCH_UNITS = 8192,
     BATCH_WORDS = 8192
 };
@@ -37,19 +38,29 @@ isorand_status isorand_resampler_init(isorand_resampler *r, const isorand_isa *i
     const isorand_resample_job *job = &design->job;
     /* A table too large for the caches is shared by more replicates, while their weights stay a small part of it. */
     const uint64_t sharing = (uint64_t)job->units * job->lanes > CACHED_LIMBS ? isorand_min(job->lanes / 4, 4) : 1;
+    /* More lanes would not fit the caches if the scan is long, nor the registers if it is of ranks. */
+    const bool scans_widely = job->scans > 0 && job->units <= WIDELY_SCANNED_UNITS && design->scans->kind != SCAN_RANKS;
+    const uint32_t scanned = scans_widely ? ISORAND_MOST_SCANNED : ISORAND_TOGETHER;
     const uint64_t unit = job->draw == DRAW_POISSON ? ISORAND_POISSON_BATCH
+                          : job->scans > 0          ? scanned
                           : job->draw < DRAW_GROUPS ? ISORAND_TOGETHER * sharing
                                                     : 1;
     const uint64_t batch =
         isorand_max(isorand_min(BATCH_UNITS / job->units, BATCH_WORDS / isorand_record_words(job)) / unit, 1) * unit;
-    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->draw == DRAW_POISSON ? 1 : job->units, .weights = NULL};
+    *r = (isorand_resampler){isa, design, (uint32_t)batch, job->draw == DRAW_POISSON ? 1 : job->units,
+                             .scanned = scanned};
     if (design->rule_data && job->draw > DRAW_POISSON && !(r->spare = malloc(2 * sizeof *r->spare * job->units)))
         return fail(ISORAND_ENOMEM, "out of memory for resampling %u units", job->units);
     size_t longest_scan = 0;
     for (size_t j = 0; j < job->scans; j++)
         longest_scan = isorand_max(longest_scan, design->scans[j].entries);
-    if (job->scans > 0 && !(r->totals = malloc((longest_scan + 1) * sizeof *r->totals)))
+    if (job->scans > 0 && (!(r->totals = malloc(scanned * (longest_scan + 1) * sizeof *r->totals)) ||
+                           !(r->interleaved = malloc(scanned * r->step))))
         return fail(ISORAND_ENOMEM, "out of memory for a scan of %zu rows", longest_scan);
+    if (job->scans > 0) {
+        isorand_advise_huge(r->totals, scanned * longest_scan * sizeof *r->totals);
+        isorand_advise_huge(r->interleaved, scanned * r->step);
+    }
     r->weights = calloc(batch * r->step + ISORAND_OVERRUN, 1);
     const size_t indices = job->draw == DRAW_SPLIT ? split_at_once(job) * r->step : batch * r->step;
     r->indices = job->draw >= DRAW_SPLIT ? calloc(indices + ISORAND_OVERRUN, sizeof *r->indices) : NULL;
@@ -63,6 +74,7 @@ void isorand_resampler_release(isorand_resampler *r)
 {
     free(r->weights);
     free(r->spare);
+    free(r->interleaved);
     free(r->totals);
     free(r->indices);
 }
@@ -232,14 +244,6 @@ void isorand_record_orders(const isorand_design *d, const uint8_t *weights, uint
     }
 }
 
-void isorand_record_scans(const isorand_resampler *r, const uint8_t *weights, uint64_t *record)
-{
-    const isorand_design *d = r->design;
-    for (size_t j = 0; j < d->job.scans; j++)
-        isorand_cpu_scan(d->scans[j], d->scan_data + d->scans[j].first_entry, d->scan_data + d->scans[j].first_item,
-                         weights, r->totals, record + d->scans[j].first_word);
-}
-
 /* Too little to repay setting up the vectors. */
 static void add_few(const isorand_resampler *r, size_t start, size_t end, uint32_t replicates, uint64_t *sums)
 {
@@ -295,9 +299,9 @@ isorand_status isorand_cpu_resample(isorand_resampler *r, uint64_t first, uint32
     TRY(isorand_cpu_weigh(r, first, count));
     for (size_t bin = 0, start = 0; bin < d->job.bins; start = d->bin_ends[bin++])
         add_bin(r, start, d->bin_ends[bin], count, records + bin * d->job.lanes);
-    for (size_t j = 0; j < count && d->job.orders + d->job.scans > 0; j++) {
+    for (size_t j = 0; j < count && d->job.orders > 0; j++)
         isorand_record_orders(d, r->weights + j * r->step, records + j * words);
-        isorand_record_scans(r, r->weights + j * r->step, records + j * words);
-    }
+    for (size_t j = 0; j < count && d->job.scans > 0; j += r->scanned)
+        isorand_record_scans(r, r->scanned, r->weights + j * r->step, records + j * words);
     return ISORAND_OK;
 }

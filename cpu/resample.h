@@ -11,9 +11,11 @@ typedef struct {
     uint32_t batch; /* the most replicates in one call; a multiple of ISORAND_TOGETHER where weights are used */
     size_t step;    /* from one replicate's weights or keys to the next */
     uint8_t *weights;
-    uint32_t *spare;   /* for the rules of backend/weights */
-    uint32_t *totals;  /* of a scan */
-    uint32_t *indices; /* or the high halves of the keys */
+    uint32_t *spare;      /* for the rules of backend/weights */
+    uint32_t scanned;     /* the replicates that a scan takes at once */
+    uint8_t *interleaved; /* their weights */
+    uint32_t *totals;     /* and their running totals */
+    uint32_t *indices;    /* or the high halves of the keys */
 } isorand_resampler;
 
 /* Whether the CPU wants the limbs lane by lane, to multiply by weights, or else unit by unit, to gather. */
@@ -47,10 +49,11 @@ void isorand_deal_within_strata(const uint32_t *rule_data, uint32_t units, uint3
 /* scans.c: writes one scan's words. `totals` has room for one more than its entries. */
 void isorand_cpu_scan(isorand_scan scan, const uint32_t *entries, const uint32_t *items, const uint8_t *weights,
                       uint32_t *totals, uint64_t *words);
+/* Writes the scans of consecutive records: of one, or of as many as the resampler scans at once. */
+void isorand_record_scans(const isorand_resampler *r, size_t lanes, const uint8_t *weights, uint64_t *records);
 
 /* A record from a permutation; and the rest of a record whose sums are there. */
 void isorand_record_of_indices(const isorand_resampler *r, const uint32_t *indices, uint64_t *record);
 void isorand_record_orders(const isorand_design *design, const uint8_t *weights, uint64_t *record);
-void isorand_record_scans(const isorand_resampler *r, const uint8_t *weights, uint64_t *record);
 
 #endif

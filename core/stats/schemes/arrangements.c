@@ -94,7 +94,7 @@ void isorand_enumerate(const isorand_draws *draws, isorand_resampler *resampler,
         }
         if (d->job.orders + d->job.scans > 0) {
             isorand_record_orders(d, weights, records);
-            isorand_record_scans(resampler, weights, records);
+            isorand_record_scans(resampler, 1, weights, records);
         }
     }
 }

@@ -2,7 +2,8 @@
  * Of two models, each is the first's value less the second's. */
 #include "core/stats/scans.h"
 
-static isorand_status declare_model(column_set *set, arena *memory, uint32_t model, scan s, uint32_t positives)
+static isorand_status declare_model(column_set *set, arena *memory, uint32_t model, scan s, const uint8_t *truth,
+                                    uint32_t positives)
 {
     const uint32_t rows = frame_of(set)->rows;
     uint32_t *entries, *item, next[2] = {positives, 0}; /* for a negative, and for a positive */
@@ -18,7 +19,7 @@ static isorand_status declare_model(column_set *set, arena *memory, uint32_t mod
         const double score = sorted.values[place - 1];
         item[0] = next[1], item[2] = next[0];
         for (; place > 0 && sorted.values[place - 1] == score; place--)
-            entries[next[set->x[0][sorted.rows[place - 1]] != 0]++] = sorted.rows[place - 1];
+            entries[next[truth[sorted.rows[place - 1]]]++] = sorted.rows[place - 1];
         item[1] = next[1], item[3] = next[0];
         item += item[1] > item[0] ? 4 : 0;
     }
@@ -32,15 +33,17 @@ static isorand_status declare_model(column_set *set, arena *memory, uint32_t mod
 static isorand_status declare_models(column_set *set, arena *memory, scan s)
 {
     uint32_t positives = 0;
+    uint8_t *truth; /* it is read out of order, and bytes stay in the cache */
+    ARENA_ALLOC(memory, truth, frame_of(set)->rows);
     TRY(isorand_check_classes(set, 0, false));
     for (size_t row = 0; row < frame_of(set)->rows; row++)
-        positives += set->x[0][row] != 0;
+        positives += truth[row] = set->x[0][row] != 0;
     if (positives == 0 || positives == frame_of(set)->rows)
         return fail(ISORAND_EINVAL, "the truth has only one class, and %s needs positives and negatives",
                     statistic_of(set)->name);
     set->rounding_error = 0x1p-50;
     for (uint32_t model = 0; model < models_of(set); model++)
-        TRY(declare_model(set, memory, model, s, positives));
+        TRY(declare_model(set, memory, model, s, truth, positives));
     return ISORAND_OK;
 }
 
