@@ -294,7 +294,7 @@ Test(results, bad_studies_name_their_cause)
          "sample 2 has 1 row"},
         {STUDY(0, .cluster = mixed, .strata = halves), "rows 2 and 3 are in one cluster"},
         {STUDY(0, .profile = ISORAND_JAX), "v1 or philox"},
-        {STUDY(0, .scheme = ISORAND_SAMPLES, .strata = halves), "no clusters or strata"},
+        {STUDY(0, .scheme = ISORAND_SAMPLES, .strata = halves), "has no strata"},
         {STUDY(0, .flags = ISORAND_ENUMERATE), "no exact form"},
     };
     isorand_study_size size;

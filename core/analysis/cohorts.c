@@ -84,12 +84,15 @@ isorand_status isorand_check_groups(const isorand_draws *draws)
                                            : ISORAND_MANY_GROUPS;
     const bool lacks_groups = groups == 1 && s->definition && draws->has_groups && !(tables & ISORAND_ONE_SAMPLE);
     if (!(tables & fitting) || lacks_groups)
-        return fail(ISORAND_EINVAL, "%s takes %s, and the data has %u; select the groups wanted",
+        return fail(ISORAND_EINVAL, "%s takes %s, and the data has %u; select the groups wanted%s",
                     s->definition ? s->definition->name : s->scheme->title,
                     tables & ISORAND_MANY_GROUPS  ? "two groups or more"
                     : tables & ISORAND_TWO_GROUPS ? "two groups"
                                                   : "one group",
-                    groups);
+                    groups,
+                    tables & ISORAND_ONE_SAMPLE && groups == 2
+                        ? ", or compare the two with mean_diff or a formula such as mean(x)"
+                        : "");
     const uint32_t least =
         (uint32_t)isorand_max(s->scheme->is_test ? 1 : 2, s->definition ? s->definition->least_rows : 0);
     for (uint32_t group = 0; group < f->groups; group++) {

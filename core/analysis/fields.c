@@ -33,6 +33,8 @@ static const struct {
     {"few_poisson_units",
      "a sample has fewer than 100 rows or clusters, so the percentile interval of Poisson weights may be "
      "too narrow; use the default resampling, with a row for each cluster's sums if the rows are many"},
+    {"unstable_ratio", "a few replicates are huge, as when a denominator comes close to 0, so neither the standard "
+                       "error nor the interval can be trusted; compare by a difference instead"},
 };
 
 const char *isorand_flag_name(unsigned bit)
@@ -104,6 +106,8 @@ static void state_design(const isorand_analysis *a, sentence *s)
         say(s, ", within %u strat%s", f->strata, f->strata == 1 ? "um" : "a");
     if (scheme->moves)
         say(s, "; %s", scheme->stacks_columns && !is_paired(t) ? "signs change" : scheme->moves);
+    if (scheme->is_test && t->cluster)
+        say(s, ", a whole cluster at a time");
     if (a->settings.block)
         say(s, ", %s, of length %.4g", isorand_choice_name("block_type", a->settings.block_type),
             a->settings.block_length);

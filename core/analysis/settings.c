@@ -218,9 +218,9 @@ isorand_status isorand_check_settings(const settings *s)
     if (s->method == METHOD_STUDENTIZED && !statistic)
         return fail(ISORAND_EINVAL,
                     "a studentized interval needs a named statistic or a formula, for its standard errors");
-    if (s->block ? s->resampling == RESAMPLING_POISSON : s->given.block_type != NULL)
-        return fail(ISORAND_EINVAL,
-                    s->block ? "blocks cannot have Poisson weights; choose one" : "a block type needs a block length");
+    if (s->block ? s->resampling == RESAMPLING_POISSON : s->block_type == BLOCKS_CIRCULAR)
+        return fail(ISORAND_EINVAL, s->block ? "blocks cannot have Poisson weights; choose one"
+                                             : "circular blocks need a block length");
     if (s->given.contrast && !s->formula)
         return fail(ISORAND_EINVAL, "%s goes with a formula, such as mean(x), and two groups", s->given.contrast);
     for (size_t j = 0; isorand_statistic_def(j); j++) {
@@ -236,7 +236,7 @@ isorand_status isorand_check_settings(const settings *s)
 static isorand_status fill_in(settings *s, arena *memory)
 {
     isorand_statistic number;
-    if (s->statistic && strchr(s->statistic, '(')) {
+    if (s->statistic && strpbrk(s->statistic, "(+*/")) {
         ARENA_ALLOC(memory, s->formula, 1);
         TRY(isorand_parse_formula(s->formula, memory, s->statistic));
         s->definition = &isorand_statistic_formula;

@@ -49,6 +49,8 @@ static const design named_designs[] = {
     {"swaps of two models", "samples", 3, .traits = 0},
     {"signs of clusters", "samples", 1, .traits = CLUSTERS},
     {"many columns", NULL, 70, .traits = EACH, .only_for = "mean"},
+    {"many columns, signs", "samples", 70, .traits = EACH, .only_for = "mean"},
+    {"many columns, strata", "independent", 70, 2, .traits = EACH | STRATA, .only_for = "mean_diff"},
     {"many columns, only tallies", "independent", 70, 2, .traits = EACH | ONLY_TALLIES, .only_for = "mean_diff"},
     {"many columns, only tallies", "independent", 70, 2, .traits = EACH | ONLY_TALLIES, .only_for = "welch_t"},
     {"many columns, max-T", "independent", 70, 2, EACH | ONLY_TALLIES, {{"adjust", "max-t"}}, .only_for = "welch_t"},

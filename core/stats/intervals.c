@@ -3,7 +3,7 @@
 #include <isorand/element/xoshiro.h>
 
 #include "results.h"
-#include "wide.h"
+#include "statistic.h"
 
 /* Moves the values below `bound` to the front, with no branch on them, and returns how many there are. */
 static size_t partition(double *x, size_t count, double bound)
@@ -120,6 +120,16 @@ static void find_error_and_bias(const interval_options *how, const double *x, si
     r->standard_error = m.deviation;
 }
 
+/* A denominator that reaches 0 gives a ratio the tails of a Cauchy distribution. Nine in ten replicates then lie within
+ * half a standard error, where for a normal one it would be four. */
+static bool is_unstable(const double *x, size_t count, const result *r)
+{
+    size_t near = 0;
+    for (size_t i = 0; i < count; i++)
+        near += fabs(x[i] - r->statistic) < r->standard_error / 2;
+    return isfinite(r->standard_error) && 10 * near > 9 * count;
+}
+
 /* The replicates of N units in H segments have a variance too small by (N - H) / N, and it is itself only an estimate,
  * of N - H degrees of freedom. Groups of unequal sizes are combined by Welch and Satterthwaite's rule, as if all their
  * units varied alike; for one group, or groups of one size, that changes nothing. */
@@ -148,8 +158,9 @@ interval_options isorand_interval_options(const isorand_draws *draws)
 {
     const settings *s = draws->settings;
     const double alpha = (1 - s->confidence_level) / (s->alternative == ISORAND_TWO_SIDED ? 2 : 1);
-    interval_options how = {s->method, s->alternative,           alpha, isorand_normal_quantile(alpha), 1,
-                            1,         isorand_isa_at(0)->column};
+    interval_options how = {
+        s->method, s->alternative, alpha, isorand_normal_quantile(alpha), 1, 1, .loops = isorand_isa_at(0)->column};
+    how.divides = s->definition && s->definition->divides && s->definition->divides(s);
     if (s->method == ISORAND_EXPANDED)
         find_expansion(&draws->frame, &how);
     return how;
@@ -201,6 +212,7 @@ void isorand_finish_interval(const interval_options *how, double *valid, isorand
     } else {
         r->flags |= is_flat && is_accelerated(how) ? ISORAND_ZERO_JACKKNIFE_VARIANCE : 0;
         find_error_and_bias(how, valid, count, r);
+        r->flags |= how->divides && is_unstable(valid, count, r) ? ISORAND_UNSTABLE_RATIO : 0;
         r->standard_error *= how->error_factor;
         if (how->alternative != ISORAND_LESS)
             r->low = end_of(how, false, valid, count, r);

@@ -53,6 +53,8 @@ struct statistic_def {
                                       arena *memory, double *changes);
     /* The statistic again, with a derivative, for studentized intervals. */
     dual (*smooth)(const smooth_totals *t);
+    /* Whether it divides by something that a resample could bring to 0. */
+    bool (*divides)(const settings *s);
     /* Roughly the standard deviation of a test's replicates, if that does not depend on the data. */
     double null_spread;
     /* A loop that gives the very same values for many bootstrap replicates at once. */

@@ -56,9 +56,10 @@ typedef struct {
 /* Returns 0 past the last statistic. isorand_parse_statistic gives the number of a name. */
 ISORAND_API int isorand_statistic_at(isorand_statistic statistic, isorand_statistic_info *info);
 
-/* A statistic with a parenthesis in it is a formula (docs/formulas.md). Its names are the table's column_names, or
- * without those x, y and z. With group_names and no column_names, they are the groups of the one column.
- * This says which of some columns it uses, and fails for a mistake in it or for a name that is not among them. */
+/* A statistic with a parenthesis or one of + * / in it is a formula (docs/formulas.md). Its names are the table's
+ * column_names, or without those x, y and z. With group_names and no column_names, they are the groups of the one
+ * column. This says which of some columns it uses, and fails for a mistake in it or for a name that is not among them.
+ */
 ISORAND_API isorand_status isorand_formula_columns(const char *formula_text, const char *const *names, uint32_t count,
                                                    uint8_t *is_used);
 

@@ -69,7 +69,7 @@ def test_blocks_are_runs_of_the_length_asked_for(kind, length):
         ({"block": 0.5}, "1 or more"),
         ({"block": "long"}, "auto"),
         ({"block": 2.5, "block_type": "circular"}, "whole"),
-        ({"block_type": "circular"}, "needs a block length"),
+        ({"block_type": "circular"}, "need a block length"),
         ({"block": 3, "method": "BCa"}, "independent"),
         ({"block": 3, "cluster": np.arange(20) // 2}, "no clusters"),
     ],

@@ -93,6 +93,18 @@ def test_names_may_need_backquotes_or_differ_in_case():
     assert result.statistic == pytest.approx(sum(map(np.mean, FRAME.values())))
 
 
+@pytest.mark.parametrize("errors_from_zero", [0.3, 1, 2, 6, -6])
+def test_a_denominator_that_reaches_zero_is_flagged(errors_from_zero):
+    bottom = (FRAME["b"] - FRAME["b"].mean()) / FRAME["b"].std() * ROWS**0.5 + errors_from_zero
+    frame = {"x": np.r_[FRAME["a"], bottom], "arm": np.arange(2).repeat(ROWS)}
+    for result in (
+        bootstrap(frame, "mean(x)", group="arm", contrast="lift", seed=1),
+        bootstrap((FRAME["a"], bottom), "ratio", seed=1),
+        bootstrap((FRAME["a"], bottom), "sum(x) / sum(y)", paired=True, seed=1),
+    ):
+        assert result.flagged("unstable_ratio") == (abs(errors_from_zero) <= 2)
+
+
 def test_a_division_by_zero_is_flagged():
     frame = {"hits": np.arange(12) < 1, "tries": np.arange(12) < 2}
     result = bootstrap(frame, "sum(hits) / sum(tries)", n_resamples=200, seed=1)
@@ -112,6 +124,10 @@ def test_a_division_by_zero_is_flagged():
         ("log(a)", "reduces columns to one number"),
         ("mean(a ^ 2)", "**"),
         ("mean(a = 2)", "=="),
+        ("mean(a > 1 and b > 1)", "(a > 0) * (b > 0)"),
+        ("mean((a > 1) | (b > 1))", "for either"),
+        ('mean("a")', "backquotes"),
+        ("a / b", "reduces columns to one number"),
         ("mean(0 < a < 1)", "do not chain"),
         ("quantile(a, 99)", "from 0 to 1"),
         ("mean(log(a - a))", "log(a - a) is infinite in row 1"),

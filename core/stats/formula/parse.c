@@ -201,6 +201,9 @@ static isorand_status parse_atom(parser *p, uint32_t *number)
             return isorand_formula_error(p->f, start, "this is no finite number; a name like it goes in `backquotes`");
         return add_node(p, (node){NODE_NUMBER, .number = value, .start = start}, number);
     }
+    if (*text == '"' || *text == '\'')
+        return isorand_formula_error(p->f, start,
+                                     "a formula holds numbers and no text; a column's name goes in `backquotes`");
     if (!take(p, "("))
         return isorand_formula_error(p->f, start, "a number, a column, a function or '(' is expected");
     TRY(parse_comparison(p, number));
@@ -268,7 +271,12 @@ static isorand_status parse_comparison(parser *p, uint32_t *number)
                                              {">", NODE_GREATER},  {"==", NODE_EQUAL}, {"!=", NODE_UNEQUAL},
                                              {NULL, NODE_NUMBER}};
     TRY(parse_chain(p, parse_sum, operators, 1, number));
-    return *rest_of(p) == '=' ? isorand_formula_error(p->f, p->at, "equality is written ==") : ISORAND_OK;
+    const char *rest = rest_of(p);
+    if (*rest == '&' || *rest == '|' || strncmp(rest, "and ", 4) == 0 || strncmp(rest, "or ", 3) == 0)
+        return isorand_formula_error(
+            p->f, p->at,
+            "a condition is 0 or 1, so write (a > 0) * (b > 0) for both, and (a > 0) + (b > 0) > 0 for either");
+    return *rest == '=' ? isorand_formula_error(p->f, p->at, "equality is written ==") : ISORAND_OK;
 }
 
 isorand_status isorand_parse_formula(formula *f, arena *memory, const char *text)

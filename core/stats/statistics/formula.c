@@ -152,6 +152,15 @@ static dual smooth(const smooth_totals *t)
     return compares_groups(t->set) ? contrast(t->set, first, evaluate_smoothly(t, 1)) : first;
 }
 
+static bool divides(const settings *s)
+{
+    const formula *f = s->formula;
+    for (const node *n = f->nodes; n < f->nodes + f->node_count; n++)
+        if (n->kind == NODE_DIVIDE && f->nodes[n->right].scope == SCOPE_REPLICATE)
+            return true;
+    return s->contrast != CONTRAST_DIFFERENCE;
+}
+
 const statistic_def isorand_statistic_formula = {
     .name = "a formula",
     .about = "such as sum(clicks) / sum(views)",
@@ -162,4 +171,5 @@ const statistic_def isorand_statistic_formula = {
     .declare = declare,
     .values = values,
     .smooth = smooth,
+    .divides = divides,
 };

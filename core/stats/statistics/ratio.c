@@ -39,6 +39,12 @@ static dual smooth(const smooth_totals *t)
     return dual_divide(smooth_side(t, 0), smooth_side(t, 1));
 }
 
+static bool divides(const settings *s)
+{
+    (void)s;
+    return true;
+}
+
 const statistic_def isorand_statistic_ratio = {
     .name = "ratio",
     .about = "the first mean over the second, of two groups or two columns",
@@ -49,4 +55,5 @@ const statistic_def isorand_statistic_ratio = {
     .fraction = ratio,
     .change = change,
     .smooth = smooth,
+    .divides = divides,
 };

@@ -66,7 +66,8 @@ static void settle(const search *s, range *r)
 /* 0 if the test accepts nothing in the range. The depth is at most 20 quadruplings and 112 halvings. */
 static double furthest_in(const search *s, range r) // NOLINT(misc-no-recursion)
 {
-    settle(s, &r);
+    if (r.near > NEAREST || r.far < 0x1p-20) /* every replicate reaches a t of 0, so such a range settles little */
+        settle(s, &r);
     if (r.reaching + r.open < s->needed)
         return 0;
     if (r.reaching >= s->needed || r.far - r.near <= 0x1p-50 * r.far)
