@@ -25,6 +25,9 @@ nav:
   - Intervals and tests:
       - statistics.md
       - python-statistics.md
+      - formulas.md
+      - designs.md
+      - wild-bootstrap.md
       - guide-ab-test.md
       - guide-comparing-models.md
       - files.md
