@@ -86,7 +86,7 @@ typedef struct {
                               uint8_t *marks);
 } isorand_resample_loops;
 
-enum { ISORAND_STRIP = 16 };
+enum { ISORAND_STRIP = 16, ISORAND_HASHED_ROWS = 512 };
 
 /* A part of a row of 64-bit words. */
 typedef struct {
@@ -105,6 +105,10 @@ typedef struct {
     /* Adds to each of `count` replicates' sums the strip that it picks from each table. */
     void (*add_picked)(const isorand_strip *tables, size_t table_length, size_t table_count, const uint8_t *picks,
                        size_t pick_step, size_t count, uint64_t *sums, size_t sum_step);
+    /* The sum of the hashes that docs/receipts.md defines, of up to ISORAND_HASHED_ROWS rows from `first`. Each has a
+     * state to start from, and a mask that is all ones if it counts. */
+    uint64_t (*hash_rows)(const uint64_t *starts, const uint64_t *masks, const double *const *columns,
+                          uint32_t column_count, uint64_t first, size_t count);
 } isorand_row_loops;
 
 enum { ISORAND_BLOCKS_AT_ONCE = 256, ISORAND_POISSON_BATCH = 32 };

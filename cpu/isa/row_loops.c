@@ -80,5 +80,32 @@ static void add_picked(const isorand_strip *restrict tables, size_t table_length
     }
 }
 
-const isorand_row_loops ISORAND_PER_ISA(isorand_rows_) = {dot,          add_multiple,  centre,
-                                                          largest_bits, add_to_strips, add_picked};
+/* It is one-to-one, so a change to a single value always changes a row's hash. */
+ISORAND_INLINE uint64_t stir(uint64_t state)
+{
+    state *= UINT64_C(0xbf58476d1ce4e5b9);
+    return state ^ state >> 32;
+}
+
+static uint64_t hash_rows(const uint64_t *starts, const uint64_t *masks, const double *const *columns,
+                          uint32_t column_count, uint64_t first, size_t count)
+{
+    uint64_t states[ISORAND_HASHED_ROWS], sum = 0;
+    for (size_t i = 0; i < count; i++)
+        states[i] = stir(starts[i]);
+    for (uint32_t c = 0; c < column_count; c++) {
+        /* What is read soon: the next column of a wide table, and the next rows of a narrow one. */
+        const double *x = columns[c] + first,
+                     *next = column_count > 8 && c + 1 < column_count ? columns[c + 1] + first : x + count;
+        for (size_t i = 0; i < count; i += 8)
+            __builtin_prefetch(next + i);
+        for (size_t i = 0; i < count; i++) /* processors and readers disagree on the sign and payload of a NaN */
+            states[i] = stir(states[i] ^ (isorand_f64_bits(x[i]) | (x[i] == x[i] ? 0 : UINT64_MAX)));
+    }
+    for (size_t i = 0; i < count; i++)
+        sum += stir(stir(states[i])) & masks[i];
+    return sum;
+}
+
+const isorand_row_loops ISORAND_PER_ISA(isorand_rows_) = {dot,           add_multiple, centre,   largest_bits,
+                                                          add_to_strips, add_picked,   hash_rows};

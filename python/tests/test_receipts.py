@@ -1,5 +1,6 @@
 """`result.receipt`: the command replays it, and its digests are those that docs/receipts.md defines."""
 
+import itertools
 import json
 import pickle
 import struct
@@ -143,23 +144,22 @@ def test_names_stay_text():
     assert receipt["data"]["column_names"] == ["y", name] and receipt["options"]["test"] == name
 
 
-GOLDEN, MASK = 0x9E3779B97F4A7C15, 2**64 - 1
+MASK = 2**64 - 1
 
 
-def mix(z, *words):
-    for word in words:
-        z = (z + word + GOLDEN) & MASK
-        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 & MASK
-        z = (z ^ z >> 27) * 0x94D049BB133111EB & MASK
-        z ^= z >> 31
-    return z
+def stir(state):
+    state = state * 0xBF58476D1CE4E5B9 & MASK
+    return state ^ state >> 32
 
 
-def bits(x):
-    return MASK if x != x else struct.unpack("<Q", struct.pack("<d", x))[0]
+def row_hash(key, group, *values):
+    state = stir((key + 1) * 0x9E3779B97F4A7C15 + group * 0x94D049BB133111EB)
+    for x in values:
+        state = stir(state ^ (MASK if x != x else struct.unpack("<Q", struct.pack("<d", x))[0]))
+    return stir(stir(state))
 
 
-@pytest.mark.parametrize("rows", [12, 255, 256, 257, 700])
+@pytest.mark.parametrize("rows", [12, 511, 512, 513, 1100])
 def test_the_digests_follow_the_page(rows):
     rng = np.random.default_rng(rows)
     x, y, cluster = *rng.normal(size=(2, rows)), rng.permutation(rows) // 2
@@ -171,14 +171,28 @@ def test_the_digests_follow_the_page(rows):
     seen, clusters, strata = [0, 0], [{}, {}], {}
     for row in np.flatnonzero(~np.isnan(x)):
         g = int(group[row])
-        start = mix(seen[g] * GOLDEN, g)
-        seen[g] += 1
-        values += mix(start, bits(x[row]), bits(y[row]))
+        values += row_hash(seen[g], g, x[row], y[row])
         ranks = clusters[g].setdefault(cluster[row], len(clusters[g])), strata.setdefault(stratum[row], len(strata))
-        labels += mix(start, ranks[0], ranks[1] << 32)
+        labels += row_hash(seen[g], g, ranks[0] + 1, ranks[1] + 1)
+        seen[g] += 1
     assert result.receipt["data"]["digest"] == f"{values & MASK:016x}{labels & MASK:016x}"
 
     r = result
     figures = [r.statistic, r.standard_error, r.bias, *r.confidence_interval, r.bias_correction, r.acceleration]
-    words = dict(enumerate(map(bits, figures))) | {13: r.n_invalid}
-    assert r.receipt["result_digest"] == f"{sum(mix(0, *item) for item in words.items()) & MASK:016x}"
+    words = dict(enumerate(figures)) | {13: r.n_invalid}
+    assert r.receipt["result_digest"] == f"{sum(row_hash(0, *item) for item in words.items()) & MASK:016x}"
+
+
+def test_the_digest_of_many_columns_follows_the_page():
+    matrix = np.random.default_rng(1).normal(size=(1200, 7))
+    matrix[3], matrix[4, 2], matrix[5, 6] = np.nan, -np.nan, -0.0
+    used = np.delete(matrix, 3, axis=0)
+    values = sum(row_hash(key, 0, *row) for key, row in enumerate(used))
+    assert boot((matrix,), "mean", nan_policy="omit").receipt["data"]["digest"] == f"{values & MASK:016x}{0:016x}"
+
+
+def test_small_changes_to_plain_data_all_have_their_own_digests():
+    """Every table of six rows with values from three: they differ by signs, swaps and single cells."""
+    tables = list(itertools.product([0.0, 1.0, -1.0], repeat=6))
+    results = (boot((table,), "mean", n_resamples=2, method="basic") for table in tables)
+    assert len({result.receipt["data"]["digest"][8:16] for result in results}) == len(tables)

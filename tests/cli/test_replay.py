@@ -168,11 +168,14 @@ def test_an_edited_result_is_told(isorand, table):
         ({"confidence_interval": result["confidence_interval"] | {"low": low}}, "low"),
         ({"method": "basic"}, "method"),
         ({"n_resamples": 9999}, "n_resamples"),
+        ({"flags": ["degenerate"]}, "flags"),
     ]:
         save(result | change)
         assert verdict(isorand).startswith(f"result: {name} is ")
     assert b"The result changed, though the data is the same" in isorand("replay r.json", status=1).stdout
     save(result | {"device": "cuda:0", "n_rows": 40.0, "remark": "for table 2"})
+    assert verdict(isorand) == "None: None"
+    save(result | {"flags": ["of another release"], "receipt": result["receipt"] | {"library": "0.1.9"}})
     assert verdict(isorand) == "None: None"
 
     results = run_study(isorand, "permutation-test --each --columns a,b,c --group arm --statistic mean_diff")

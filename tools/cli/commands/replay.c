@@ -223,6 +223,8 @@ static void compare_fields(replay *p, json_t *then, json_t *now, const char *col
         const bool is_name = strcmp(key, "column") == 0 || strcmp(key, "columns") == 0 || strcmp(key, "groups") == 0;
         if (!stored || strcmp(key, "device") == 0 || strcmp(key, "design") == 0 || (is_name && p->has_own_names))
             continue;
+        if (strcmp(key, "flags") == 0 && strcmp(p->stored.library, isorand_version()) != 0)
+            continue; /* another release may warn of other things */
         if (json_is_object(fresh) && json_is_object(stored)) {
             compare_fields(p, stored, fresh, column);
             continue;
