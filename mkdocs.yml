@@ -45,6 +45,7 @@ nav:
       - reference/partial.md
       - reference/audit.md
       - streams.md
+      - changelog.md
   - Working on isorand:
       - contributing.md
       - architecture.md

@@ -77,6 +77,7 @@ def wild_bootstrap(
     """Tests one coefficient of the regression of y on X by the restricted wild cluster bootstrap.
 
     It gives a p-value and an interval, as a `WildBootstrapResult`, and suits few or unequal clusters.
+    docs/wild-bootstrap.md is the guide.
 
     Args:
         y: The response, or the name of its column in the frame `X`.
