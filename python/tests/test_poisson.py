@@ -3,6 +3,7 @@
 import datetime
 import decimal
 import itertools
+import json
 import math
 import pickle
 import struct
@@ -15,7 +16,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from support import assert_same_results, same_bits
+from support import assert_same_results, command, same_bits
 
 import isorand
 
@@ -196,3 +197,17 @@ def test_refusals_of_data():
         isorand.bootstrap(([1, 2],), "mean", cluster=[(1, 2), (3, 4)], **OPTIONS)
     with pytest.raises(ValueError, match="takes no function"):
         isorand.bootstrap(([1, 2, 3],), lambda x: x[0], **OPTIONS)
+
+
+@pytest.mark.parametrize("rows", [900, 400_000], ids=["whole", "streamed"])
+def test_the_command_gives_the_same_keys(rows, tmp_path):
+    spellings = ["{}", "00{}", "{}.5", "u{}", "\u00fc {}", "-{}", "{}0000000000000000000000"]
+    names = [spellings[number % 7].format(number) for number in range(1, 700)] + ["alice", "bob"]
+    rng = np.random.default_rng(1)
+    frame = pl.DataFrame({"id": pl.Series(names)[rng.integers(701, size=rows)], "x": rng.integers(99, size=rows)})
+    frame.write_csv(tmp_path / "ids.csv")
+    options = [f"--{name.replace('_', '-')}={value}" for name, value in OPTIONS.items()]
+    line = ["bootstrap", tmp_path / "ids.csv", "--statistic=std(x)", "--cluster=id", "--json", *options]
+    theirs, ours = json.loads(command(*line)), isorand.bootstrap(frame, "std(x)", cluster="id", **OPTIONS)
+    assert (theirs["standard_error"], theirs["n_clusters"]) == (ours.standard_error, ours.n_clusters)
+    assert theirs["receipt"]["data"] == ours.receipt["data"]

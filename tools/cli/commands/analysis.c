@@ -72,7 +72,7 @@ void view_rows(analysis_data *d, const analysis_request *r)
                               .cluster = labels_at_hand(t, LABEL_CLUSTER),
                               .strata = r->absorb ? NULL : labels_at_hand(t, LABEL_STRATA),
                               .omitted = t->omitted,
-                              .cluster_keys = t->labels[LABEL_CLUSTER].keys,
+                              .cluster_keys = t->keys,
                               .row_numbers = t->row_numbers,
                               .first_row = t->first_row};
     if (r->absorb)

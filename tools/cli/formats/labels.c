@@ -145,9 +145,7 @@ static json_int_t number_new_label(table *t, label_column *l, const char *text)
         return choose_group(t, l, text);
     const char *earlier = t->options->exact_labels ? NULL : earlier_spelling(l, text);
     const bool is_keyed = t->is_keyed && l == &t->labels[LABEL_CLUSTER];
-    if (earlier && is_keyed && key_of(earlier) == key_of(text))
-        return json_integer_value(json_object_get(l->numbers, earlier));
-    if (earlier)
+    if (earlier && !(is_keyed && key_of(earlier) == key_of(text)))
         refuse_likeness(t, l, text, earlier);
     if (is_keyed)
         add_key(l, text);
@@ -186,7 +184,9 @@ bool take_labels(table *t, const char *const texts[LABEL_KINDS])
 {
     for (int k = 0; k < LABEL_KINDS; k++) {
         label_column *l = &t->labels[k];
-        if (!l->column)
+        const bool is_keyed = k == LABEL_CLUSTER && has_keyed_clusters(t);
+        reserve_keys(t, t->rows + 1);
+        if (!l->column || (is_keyed && take_plain_key(t, texts[k], t->rows)))
             continue;
         const json_int_t number = number_label(t, l, texts[k]);
         if (number == LABEL_MISSING && t->policy != ALSO_OMIT_UNLABELLED)
@@ -198,6 +198,8 @@ bool take_labels(table *t, const char *const texts[LABEL_KINDS])
             return false;
         }
         l->of_row[t->rows] = (uint32_t)number;
+        if (is_keyed)
+            t->keys[t->rows] = l->keys[number];
     }
     return true;
 }
@@ -310,7 +312,7 @@ void finish_labels(table *t)
         settle_doubt(l);
         if (l->column && l == &t->labels[LABEL_GROUP])
             check_groups(t, l);
-        else if (l->column && t->omitted > 0 && !t->is_keyed) /* which has no label after its clusters' */
+        else if (l->column && t->omitted > 0 && !t->is_keyed)
             renumber(l, t->rows);
     }
 }

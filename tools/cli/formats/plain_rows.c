@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "cells.h"
+#include "table_reading.h"
 
 /* A cell's use is its column of values, or LABELS - its kind of label, or UNUSED. */
 enum { UNUSED = -1, LABELS = -2 };
@@ -80,8 +80,13 @@ static bool take_text(const plain_reader *p, long use, const char *start, const 
     const char *text = trim(copy, mempcpy(copy, start, (size_t)(end - start)));
     if (use < 0) {
         const label_column *l = &p->t->labels[LABELS - use];
+        const bool is_keyed = LABELS - use == LABEL_CLUSTER && p->t->is_keyed;
+        if (is_keyed && take_plain_key(p->t, text, row))
+            return true;
         const json_t *known = json_object_get(l->numbers, text);
         const json_int_t number = known ? json_integer_value(known) : -1;
+        if (is_keyed && number >= 0)
+            p->t->keys[row] = l->keys[number];
         l->of_row[row] = (uint32_t)number;
         return number >= 0;
     }

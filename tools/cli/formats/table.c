@@ -216,7 +216,7 @@ void read_table(table *t)
     if (t->row_number == 0)
         die(EXIT_USAGE, "%s has no data rows", t->name);
     finish_labels(t);
-    (t->is_in_pieces ? pass_on_rows : number_rows)(t);
+    (t->is_in_pieces ? pass_on_rows : number_units)(t);
     if (t->rows == 0 && !t->has_passed_rows)
         die(EXIT_USAGE, "every row of %s has a missing label", t->name);
 }
@@ -234,6 +234,7 @@ void free_table(table *t)
     free_texts(&t->missing_words);
     free_texts(&t->other_groups);
     free(t->block);
+    free(t->keys);
     free(t->gaps);
     free(t->row_numbers);
     free((void *)t->values);

@@ -39,7 +39,7 @@ typedef struct {
     json_t *spellings; /* the first of each set of labels that look alike */
     char *doubtful;    /* the complaint about an omitted label such as NA, should the others prove to be words */
     bool has_words;
-    uint64_t *keys; /* of a keyed table's clusters, by their numbers */
+    uint64_t *keys; /* of keyed clusters, by the numbers above */
     size_t key_room;
 } label_column;
 
@@ -72,10 +72,11 @@ typedef struct {
     text_list groups;     /* those of --groups, or else all as they first appear */
     uint64_t passed_rows; /* the first ones, which were in an earlier piece and are kept only to know a footer by */
     uint64_t first_row, *row_numbers; /* of the others, as in isorand_table */
+    uint64_t *keys;                   /* of the clusters, by their numbers; while rows are read, of each row */
 
     /* The readers' own. */
     row_gap *gaps;
-    size_t gap_count, gap_room;
+    size_t gap_count, gap_room, key_room;
     bool is_in_pieces, has_passed_rows, group_has_rows[MAX_GROUPS];
     text_list header, wanted, missing_words, other_groups;
     size_t *fields;            /* each column's place in the header */

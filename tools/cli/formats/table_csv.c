@@ -71,6 +71,7 @@ static void check_hash(reader *r, const record *row)
 static void make_room(reader *r, uint64_t more_rows)
 {
     table *t = r->t;
+    reserve_keys(t, t->rows + more_rows);
     if (t->rows + more_rows <= r->capacity)
         return;
     r->capacity = t->rows + more_rows + t->rows / 2 + 15;

@@ -14,9 +14,11 @@ void note_dropped_row(table *t)
     t->gaps[t->gap_count - 1].rows++;
 }
 
-void number_rows(table *t)
+void number_units(table *t)
 {
     const uint64_t count = t->rows - t->passed_rows;
+    if (has_keyed_clusters(t))
+        number_clusters(t);
     free(t->row_numbers);
     t->row_numbers = t->gap_count > 0 ? must_have(malloc((count + 1) * sizeof *t->row_numbers)) : NULL;
     for (uint64_t row = 0, gap = 0, dropped = 0; t->row_numbers && row < count; row++) {
@@ -28,7 +30,7 @@ void number_rows(table *t)
 
 void pass_on_rows(table *t)
 {
-    number_rows(t);
+    number_units(t);
     note_groups_with_rows(t);
     t->take_piece(t->piece_context);
     t->has_passed_rows |= t->rows > t->passed_rows;

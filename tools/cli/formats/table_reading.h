@@ -39,6 +39,19 @@ void note_groups_with_rows(table *t);
 void forget_clusters(table *t);
 void finish_labels(table *t);
 
+/* cluster_keys.c */
+
+static inline bool has_keyed_clusters(const table *t)
+{
+    return t->is_keyed && t->labels[LABEL_CLUSTER].column;
+}
+
+void reserve_keys(table *t, uint64_t rows);
+/* Gives a row its key, on any thread, if the label has a digit and cannot be missing. Unless it is all digits, that
+ * waits until a first piece has been searched for labels that look alike. */
+bool take_plain_key(const table *t, const char *text, uint64_t row);
+void number_clusters(table *t);
+
 /* table_pieces.c */
 
 enum { PIECE_ROWS = 1 << 18 };
@@ -50,7 +63,8 @@ static inline bool has_full_piece(const table *t)
 
 /* Before the row that would have been number t->rows. */
 void note_dropped_row(table *t);
-void number_rows(table *t);
+/* Numbers the keyed clusters, or else the rows. */
+void number_units(table *t);
 /* Gives the rows to t->take_piece, and empties the table; their values stay where they are. Every row that has been
  * counted in t->row_number must be in the table or dropped. */
 void pass_on_rows(table *t);
