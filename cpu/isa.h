@@ -93,6 +93,15 @@ typedef struct {
     uint64_t words[ISORAND_STRIP];
 } isorand_strip;
 
+enum { ISORAND_SPLIT_ROWS = 256 };
+
+/* Rows' integers: x times its scale, or the product of that and y times its scale. */
+typedef struct {
+    const double *x, *y; /* y may be NULL */
+    double x_scale, y_scale;
+    bool rounds; /* whether a scaled value, which is then below 2^51, is yet to be rounded */
+} isorand_scaled_rows;
+
 typedef struct {
     double (*dot)(const double *a, const double *b, size_t count);
     void (*add_multiple)(double *sums, double factor, const double *x, size_t count);
@@ -109,6 +118,11 @@ typedef struct {
      * state to start from, and a mask that is all ones if it counts. */
     uint64_t (*hash_rows)(const uint64_t *starts, const uint64_t *masks, const double *const *columns,
                           uint32_t column_count, uint64_t first, size_t count);
+    /* Writes a plane for each of the low 32-bit limbs of up to ISORAND_SPLIT_ROWS integers, with the top bit of the
+     * last flipped. It is NULL without a fused multiply-add. */
+    void (*split_limbs)(const isorand_scaled_rows *rows, size_t count, size_t limbs, uint32_t *planes,
+                        size_t plane_step);
+    uint64_t (*add_limbs)(const uint32_t *plane, size_t count);
 } isorand_row_loops;
 
 enum { ISORAND_BLOCKS_AT_ONCE = 256, ISORAND_POISSON_BATCH = 32 };

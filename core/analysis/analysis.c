@@ -35,7 +35,10 @@ static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isoran
     TRY(isorand_lay_out(a));
     if (a->cohort_count > 1 || a->cohorts->column_count != 1)
         return ISORAND_OK;
-    TRY(isorand_prepare_panel(&a->kept, NULL, &a->table, a->cohorts, 0, 1));
+    /* No device is chosen yet. A long table is read with the best vectors at hand, which give the same integers. */
+    enum { LONG_TABLE = 4096 };
+    const isorand_cpu host = {.isa = isorand_isa_at(0), .threads = 1};
+    TRY(isorand_prepare_panel(&a->kept, a->table.rows >= LONG_TABLE ? &host : NULL, &a->table, a->cohorts, 0, 1));
     a->size.observed = a->kept.sets->observed;
     return ISORAND_OK;
 }

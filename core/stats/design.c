@@ -6,6 +6,7 @@
 
 typedef struct {
     const isorand_design *design;
+    const isorand_isa *isa;
     uint32_t *limbs;
 } limb_table;
 
@@ -38,13 +39,19 @@ ISORAND_INLINE void split_band(size_t w, const limb_table *table, term_reader t,
 ISORAND_INLINE isorand_status split_units(size_t w, const limb_table *table, const column_set *set, const encoding *e,
                                           watch *watcher)
 {
-    enum { RUN = 256 };
+    enum { RUN = ISORAND_SPLIT_ROWS };
+    const isorand_design *d = table->design;
     const uint32_t units = frame_of(set)->units;
     uint64_t work = 0;
     for (uint32_t unit = 0; unit < units; unit += RUN) {
         size_t lane = e->first_lane;
-        for (const band *b = e->bands; b < e->bands + e->band_count; lane += b++->limbs)
-            split_band(w, table, reader_of(set, e, b->term), *b, unit, (uint32_t)isorand_min(unit + RUN, units), lane);
+        const uint32_t count = (uint32_t)isorand_min(units - unit, RUN);
+        for (const band *b = e->bands; b < e->bands + e->band_count; lane += b++->limbs) {
+            uint32_t *limbs = table->limbs + unit * d->unit_step + lane * d->lane_step;
+            if (frame_of(set)->unit_starts ||
+                !isorand_split_rows(table->isa, set, e, *b, unit, count, limbs, d->unit_step, d->lane_step))
+                split_band(w, table, reader_of(set, e, b->term), *b, unit, unit + count, lane);
+        }
         TRY(report_at_times(watcher, &work, 2 * w * RUN * e->band_count));
     }
     return ISORAND_OK;
@@ -207,7 +214,7 @@ isorand_status isorand_write_design(isorand_design *d, arena *memory, const isor
     const bool planes = for_cpu_draws && isorand_cpu_wants_planes(&d->job);
     d->unit_step = planes ? 1 : d->job.lanes;
     d->lane_step = planes ? isorand_div_up(f->units, ISORAND_MAX_LANES) * ISORAND_MAX_LANES : 1;
-    limb_table table = {d, NULL};
+    limb_table table = {d, cpu->isa, NULL};
     ARENA_ALLOC(memory, table.limbs,
                 (planes ? d->used_lanes * d->lane_step : f->units * d->unit_step) + ISORAND_LIMB_PADDING);
     d->limbs = table.limbs;

@@ -252,7 +252,8 @@ isorand_status isorand_encode_terms(const column_set *set, arena *memory, encodi
     for (size_t group = 0; group < f->groups; group++) {
         const uint32_t first = start_of(f->group_ends, group), end = f->group_ends[group];
         uint64_t *sums = e->observed_sums + group * set->term_count * w;
-        if (!isorand_sum_by_digits(set, e, NULL, first_row_of(f, first), first_row_of(f, end), sums))
+        if (!isorand_sum_by_digits(set, e, NULL, first_row_of(f, first), first_row_of(f, end), sums) &&
+            !isorand_sum_by_limbs(set, e, first_row_of(f, first), first_row_of(f, end), sums))
             BY_WIDTH(w, sum_terms, set, e, first, end, sums);
     }
     return scheme_of(set)->fixes_first_column ? find_product_bands(set, memory, e) : find_bands(set, memory, e);

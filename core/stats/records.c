@@ -2,27 +2,12 @@
 #include <string.h>
 
 #include "judge.h"
+#include "terms.h"
 
 typedef struct {
     const isorand_design *design;
     const uint64_t *words;
 } record;
-
-/* Joins sums of 32-bit lanes. The top limb of each of `units` units had its sign bit flipped, to make it unsigned. */
-ISORAND_INLINE void join_lanes(size_t w, uint64_t *r, const uint64_t *sums, size_t limbs, uint64_t units)
-{
-    isorand_int128 carry = 0;
-    EACH_WORD (j, w) {
-        if (2 * j + 1 < limbs)
-            carry += (isorand_int128)sums[2 * j] +
-                     (isorand_int128)(int64_t)(sums[2 * j + 1] - (2 * j + 2 == limbs ? units << 31 : 0)) *
-                         ((int64_t)1 << 32);
-        else if (2 * j < limbs)
-            carry += (int64_t)(sums[2 * j] - (units << 31));
-        r[j] = (uint64_t)carry;
-        carry >>= 64;
-    }
-}
 
 /* Only the sum of products changes with the pairing. */
 ISORAND_INLINE void read_products(size_t w, const record *r, totals *t)

@@ -57,8 +57,9 @@ ISORAND_INLINE void term_of_row(size_t w, term_reader t, size_t row, uint64_t *v
         return;
     }
     uint64_t x[MAX_WIDTH], y[MAX_WIDTH];
-    wide_from_scaled(w, t.y ? x : value, (isorand_scaled){isorand_decimal_of(t.set, t.x[row], t.x_exponent), 0});
-    if (t.y) {
+    const bool is_product = t.y != NULL;
+    wide_from_scaled(w, is_product ? x : value, (isorand_scaled){isorand_decimal_of(t.set, t.x[row], t.x_exponent), 0});
+    if (is_product) {
         wide_from_scaled(w, y, (isorand_scaled){isorand_decimal_of(t.set, t.y[row], t.y_exponent), 0});
         wide_mul(w, value, x, y);
     }
@@ -96,5 +97,29 @@ ISORAND_INLINE void sum_terms(size_t w, const column_set *set, const encoding *e
         sum_term(w, reader_of(set, e, j), first_row_of(frame_of(set), unit), first_row_of(frame_of(set), end),
                  sums + j * w);
 }
+
+/* Joins sums of 32-bit lanes. The top limb of each of `units` units had its sign bit flipped, to make it unsigned. */
+ISORAND_INLINE void join_lanes(size_t w, uint64_t *r, const uint64_t *sums, size_t limbs, uint64_t units)
+{
+    isorand_int128 carry = 0;
+    EACH_WORD (j, w) {
+        if (2 * j + 1 < limbs)
+            carry += (isorand_int128)sums[2 * j] +
+                     (isorand_int128)(int64_t)(sums[2 * j + 1] - (2 * j + 2 == limbs ? units << 31 : 0)) *
+                         ((int64_t)1 << 32);
+        else if (2 * j < limbs)
+            carry += (int64_t)(sums[2 * j] - (units << 31));
+        r[j] = (uint64_t)carry;
+        carry >>= 64;
+    }
+}
+
+/* limbs.c. Each returns false, having done nothing, where the plain way is needed or is faster. */
+
+/* Writes one band of up to ISORAND_SPLIT_ROWS rows from `row` on, as the devices take it. */
+bool isorand_split_rows(const isorand_isa *isa, const column_set *set, const encoding *e, band b, size_t row,
+                        size_t count, uint32_t *limbs, size_t row_step, size_t lane_step);
+/* Every term's sum over some rows. */
+bool isorand_sum_by_limbs(const column_set *set, const encoding *e, size_t first, size_t end, uint64_t *sums);
 
 #endif

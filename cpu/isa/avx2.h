@@ -12,6 +12,7 @@
 #define isorand_zip_high(a, b) ((isorand_words)_mm256_unpackhi_epi32((__m256i)(a), (__m256i)(b)))
 
 #define isorand_mul_halves(a, b) ((isorand_words)_mm256_madd_epi16((__m256i)(a), (__m256i)(b)))
+#define isorand_pick_halves(low, high) ((isorand_words)_mm256_blend_epi16((__m256i)(low), (__m256i)(high), 0xaa))
 #define isorand_lesser(a, b) ((isorand_words)_mm256_min_epu32((__m256i)(a), (__m256i)(b)))
 #define isorand_widen_bytes(bytes) ((isorand_words)_mm256_cvtepu8_epi32(_mm_loadu_si64(bytes)))
 #define isorand_count_less(counts, a, b) ((counts) - (isorand_words)_mm256_cmpgt_epi32((__m256i)(b), (__m256i)(a)))

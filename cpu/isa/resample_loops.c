@@ -11,6 +11,10 @@ enum { LANES = sizeof(isorand_words) / 4 };
     ISORAND_UNROLL                                                                                                     \
     for (size_t j = 0; j < (count); j++) /* NOLINT(bugprone-macro-parentheses) */
 
+#ifndef isorand_pick_halves
+#define isorand_pick_halves(low, high) (((low)&0xffffu) | ((high)&0xffff0000u))
+#endif
+
 ISORAND_INLINE isorand_words load_words(const void *from)
 {
     isorand_words words;
@@ -189,7 +193,8 @@ static void add_weighted(const uint32_t *limbs, size_t lane_step, uint32_t lanes
                 __builtin_prefetch(next + half + i);
                 memcpy(&a, plane + i, sizeof a);
                 memcpy(&b, plane + half + i, sizeof b);
-                const isorand_words low = ((a & 0xffffu) | b << 16) ^ bias, high = (a >> 16 | (b & 0xffff0000u)) ^ bias;
+                const isorand_words low = isorand_pick_halves(a, b << 16) ^ bias,
+                                    high = isorand_pick_halves(a >> 16, b) ^ bias;
                 EACH_OF (r, ISORAND_TOGETHER) {
                     memcpy(&weight, &paired[r][i], sizeof weight);
                     lows[r] += isorand_mul_halves(low, weight);

@@ -2,6 +2,7 @@
  * each set gives the same bits. */
 #include ISORAND_ISA_HEADER
 
+#include <math.h>
 #include <string.h>
 
 #include "cpu/isa.h"
@@ -107,5 +108,56 @@ static uint64_t hash_rows(const uint64_t *starts, const uint64_t *masks, const d
     return sum;
 }
 
-const isorand_row_loops ISORAND_PER_ISA(isorand_rows_) = {dot,           add_multiple, centre,   largest_bits,
-                                                          add_to_strips, add_picked,   hash_rows};
+#if defined(__FMA__) || defined(__aarch64__)
+/* Divides an integer by 2^32, rounding down, and returns the remainder. Every step is exact. */
+ISORAND_INLINE double take_limb(double *rest)
+{
+    const double whole = *rest;
+    *rest = floor(whole * 0x1p-32);
+    return fma(*rest, -0x1p32, whole);
+}
+
+/* A product is the sum of two doubles, whose limbs are added with a carry. */
+static void split_limbs(const isorand_scaled_rows *shared, size_t count, size_t limbs, uint32_t *restrict planes,
+                        size_t plane_step)
+{
+    const isorand_scaled_rows rows = *shared;
+    const bool is_product = rows.y != NULL;
+    const double rounder = rows.rounds ? 0x1.8p52 : 0;
+    _Alignas(64) double rests[ISORAND_SPLIT_ROWS], errors[ISORAND_SPLIT_ROWS], carries[ISORAND_SPLIT_ROWS];
+    for (size_t i = 0; i < count; i++)
+        rests[i] = rows.x[i] * rows.x_scale + rounder - rounder;
+    for (size_t i = 0; is_product && i < count; i++) {
+        const double x = rests[i], y = rows.y[i] * rows.y_scale + rounder - rounder;
+        rests[i] = x * y;
+        errors[i] = fma(x, y, -rests[i]);
+        carries[i] = 0;
+    }
+    for (size_t limb = 0; limb < limbs; limb++, planes += plane_step) {
+        const uint32_t flip = limb + 1 == limbs ? ISORAND_SIGN_BIT : 0;
+        if (!is_product) {
+            for (size_t i = 0; i < count; i++)
+                planes[i] = isorand_low(isorand_f64_bits(take_limb(&rests[i]) + 0x1p52)) ^ flip;
+            continue;
+        }
+        for (size_t i = 0; i < count; i++) {
+            const double sum = take_limb(&rests[i]) + take_limb(&errors[i]) + carries[i];
+            planes[i] = isorand_low(isorand_f64_bits(sum + 0x1p52)) ^ flip;
+            carries[i] = sum >= 0x1p32 ? 1 : 0;
+        }
+    }
+}
+#else
+#define split_limbs NULL
+#endif
+
+static uint64_t add_limbs(const uint32_t *plane, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += plane[i];
+    return sum;
+}
+
+const isorand_row_loops ISORAND_PER_ISA(isorand_rows_) = {
+    dot, add_multiple, centre, largest_bits, add_to_strips, add_picked, hash_rows, split_limbs, add_limbs};
