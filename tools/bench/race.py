@@ -1,6 +1,7 @@
 """Timing isorand beside its peers: the contestants take turns, and each one's best turn counts."""
 
 import ctypes
+import resource
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -95,6 +96,18 @@ def host_clock(run: Run, calls: int) -> float:
     start = time.perf_counter()
     run(calls)
     return time.perf_counter() - start
+
+
+def processor_clock(run: Run, calls: int) -> float:
+    """The time that this process and its commands spend on a processor, which leaves out waiting for one."""
+
+    def now() -> float:
+        children = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return time.process_time() + children.ru_utime + children.ru_stime
+
+    start = now()
+    run(calls)
+    return now() - start
 
 
 def race(contestants: dict[str, tuple[Run, Clock]], turns: int = 7, turn_seconds: float = 0.01) -> dict[str, float]:

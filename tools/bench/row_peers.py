@@ -58,9 +58,10 @@ def shared_library(pattern: str) -> ctypes.CDLL:
 
 
 def mkl_peer() -> Peer:
-    """Every basic generator but Philox, which runs a generic path on AMD, with every method, in full accuracy."""
+    """Its fast basic generators, with both fast methods, in full accuracy."""
     mkl, streams = shared_library("libmkl_rt.so*"), {}
-    for name, number in {"MCG31": 1, "R250": 2, "MCG59": 4, "MT19937": 8, "MT2203": 9, "SFMT": 13, "ARS5": 15}.items():
+    numbers = {"MCG31": 1, "R250": 2, "MCG59": 4, "MT19937": 8, "MT2203": 9, "SFMT": 13, "ARS5": 15, "Philox": 16}
+    for name, number in numbers.items():
         streams[name] = ctypes.c_void_p()
         if mkl.vslNewStream(ctypes.byref(streams[name]), number << 20, 42):
             del streams[name]
@@ -71,7 +72,9 @@ def mkl_peer() -> Peer:
         f64 = task.dtype == "f64"
         function, real = (mkl.vdRngGaussian, ctypes.c_double) if f64 else (mkl.vsRngGaussian, ctypes.c_float)
         rest = (task.count, ctypes.c_void_p(space.ctypes.data), real(0), real(1))
-        return {f"MKL/{n} {way}": partial(function, way, s, *rest) for n, s in streams.items() for way in (1, 2)}
+        each = {f"{n} {way}": partial(function, way, s, *rest) for n, s in streams.items() for way in (1, 2)}
+        philox = {f"MKL's Philox/{name}": call for name, call in each.items() if f64 and name.startswith("Philox")}
+        return {**{f"MKL/{name}": call for name, call in each.items()}, **philox}
 
     return calls
 
@@ -169,4 +172,6 @@ def mlx_peer(task: Task, _: Space) -> Calls:
 
 def all_peers(avx2: bool) -> list[Peer]:
     torch.set_num_threads(len(os.sched_getaffinity(0)))
-    return [c_loops(avx2), mkl_peer(), curand_peer(), numpy_peer, torch_peer, jax_peer, mlx_peer]
+    # On other makers' processors MKL runs generic code, and a ratio to that would mislead.
+    mkl = [mkl_peer()] if "GenuineIntel" in Path("/proc/cpuinfo").read_text() else []
+    return [c_loops(avx2), *mkl, curand_peer(), numpy_peer, torch_peer, jax_peer, mlx_peer]

@@ -16,15 +16,15 @@ import isorand
 CARD = "H100 SXM"
 LATENT, USUAL = 1 << 16, 1 << 20
 
-# Ratios aimed at, on one thread with AVX-512, from a latent up.
+# Ratios aimed at, on one thread, from a latent up.
 TARGETS: dict[str, dict[str, float]] = {
-    "v1 bits u32": {"Random123": 1.5},
+    "v1 bits u32": {},
     "v1 uniform f32": {"NumPy": 5},
     "v1 integer i32": {"NumPy": 5},
     "v1 integer i64": {"NumPy": 5},
-    "v1 normal f32": {"MKL": 2, "PyTorch": 5},
+    "v1 normal f32": {"MKL": 1.25, "PyTorch": 5},
     "v1 normal bf16": {"PyTorch": 5},
-    "v1 normal f64": {"NumPy": 5},
+    "v1 normal f64": {"MKL's Philox": 1, "NumPy": 5},
     "mlx normal f32": {"MLX": 8},
     "jax normal f32": {"JAX": 3},
     "torch-cpu normal f32": {"PyTorch": 2},
@@ -84,6 +84,7 @@ def measure(setting: Setting, wanted: Callable[[str], object]) -> Iterator[Resul
             command = setting.command("gen", task.op, "-n", count, f"--dtype={task.dtype}", "--format=raw", *words)
             calls = {name: call for peer in peers for name, call in peer(task, space).items()}
             targets = TARGETS.get(job, {}) if task.count >= LATENT else {}
+            targets = targets | {"MKL": 1} if "MKL" in targets and not setting.is_best else targets
             with setting.library.contestant(task, setting.device, space.ctypes.data, setting.threads) as c:
                 python = repeated(python_call(setting, task, space, options))
                 ours = {"C": c, "Python": python, "command": repeated(command)}

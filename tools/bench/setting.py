@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
-from race import Library, Run, host_clock, race, repeated
+from race import Clock, Library, Run, host_clock, race, repeated
 
 Calls = dict[str, Callable[[], object]]  # the text before a key's "/" names the peer; the rest is one of its settings
 WAYS = ("C", "Python", "command")
@@ -44,6 +44,8 @@ class Setting:
     build: Path
     device: str
     threads: int
+    ways: tuple[str, ...] = WAYS
+    clock: Clock = host_clock
 
     def __str__(self) -> str:
         return f"{self.device.removeprefix('cpu:')}, {self.threads} thread{'s' * (self.threads > 1)}"
@@ -54,7 +56,7 @@ class Setting:
 
     @property
     def has_targets(self) -> bool:
-        return self.is_best and self.threads == 1
+        return self.threads == 1
 
     @cached_property
     def library(self) -> Library:
@@ -64,7 +66,7 @@ class Setting:
     def start_up(self) -> float:
         """What a script pays before it can do a command's job. Most peers take longer to import than NumPy."""
         script = partial(subprocess.run, [sys.executable, "-c", "import numpy"], check=True)
-        return race({"": (repeated(script), host_clock)})[""]
+        return race({"": (repeated(script), self.clock)})[""]
 
     def command(self, *arguments: object) -> Callable[[], None]:
         line = [str(word) for word in (self.build / "bin" / "isorand", *arguments)]
@@ -88,8 +90,11 @@ class Setting:
         peer_scale: float = 1,
     ) -> list[Result]:
         """For each of our ways, a result beside the fastest peer and beside any other that has a target."""
+        ours = {way: run for way, run in ours.items() if way in self.ways}
+        if not ours:
+            return []
         runs = ours | {name: repeated(call) for name, call in peers.items()}
-        seconds = race({name: (run, host_clock) for name, run in runs.items()}, 4, 0.002)
+        seconds = race({name: (run, self.clock) for name, run in runs.items()}, 4, 0.002)
         best = {name.split("/")[0]: seconds[name] * peer_scale for name in sorted(peers, key=lambda n: -seconds[n])}
         targets = {min(best, key=lambda name: best[name]): 1.0} | (targets if self.has_targets else {})
         return [

@@ -20,7 +20,7 @@ from setting import Calls, Result, Setting
 import isorand
 
 Array = NDArray[Any]
-PEER_DRAWS = 10**6
+PEER_DRAWS = 4 * 10**6
 
 
 def pearson(x: Array, y: Array, axis: int) -> Any:
@@ -106,9 +106,11 @@ def studies() -> Iterator[Study]:
         if design.groups == 2:
             yield replace(design, kind="groups of 1 to 19")
     for design, target in ((mean, 5), (median, 10), (correlation, 7)):
-        yield from (replace(design, rows=rows, target=target) for rows in (100, 10**4))
+        yield from (replace(design, rows=rows, target=target) for rows in (100, 1500, 10**4))
+        yield replace(design, rows=123_456, resamples=999, target=target)
         yield replace(design, rows=10**6, resamples=999, target=target)
-    yield from (replace(test, rows=rows, target=12) for rows in (200, 20000))
+        yield replace(design, rows=10**7, resamples=99, target=target)
+    yield from (replace(test, rows=rows, target=12) for rows in (200, 3000, 20000))
     yield from (replace(mean, kind=kind) for kind in ("decimals", "60 decades"))
     yield replace(mean, rows=1000, kind="BCa")
     yield replace(mean, rows=10**5, kind="clusters of 10")
@@ -187,11 +189,9 @@ def measure(setting: Setting, wanted: Callable[[str], object]) -> Iterator[Resul
         draws = x.size if study.kind == "each column" else study.rows
         few = study.resamples if study.kind == "BCa" else min(study.resamples, max(10, PEER_DRAWS // draws))
         with tempfile.TemporaryDirectory() as folder:
-            ours = {
-                "C": repeated(through_c(setting, study, x)),
-                "Python": repeated(through_python(setting, study, x)),
-                "command": repeated(through_command(setting, study, x, f"{folder}/table.npy")),
-            }
+            ours = {"C": repeated(through_c(setting, study, x)), "Python": repeated(through_python(setting, study, x))}
+            if "command" in setting.ways:
+                ours["command"] = repeated(through_command(setting, study, x, f"{folder}/table.npy"))
             peers, scale = peer_calls(study, x, few, draws), (study.resamples + 1) / (few + 1)
             work = draws * study.resamples
             yield from setting.contest(job, study.size, work, ours, peers, {"SciPy": study.target}, scale)

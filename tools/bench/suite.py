@@ -15,7 +15,8 @@ from pathlib import Path
 
 import bounds
 import summary
-from setting import WITHOUT_AVX512, Result, Setting
+from race import host_clock, processor_clock
+from setting import WAYS, WITHOUT_AVX512, Result, Setting
 
 import isorand
 
@@ -54,19 +55,21 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a regular expression for 'job: size', such as 'v1 normal.*: 17$'")
     parser.add_argument("--sets", nargs="+", default=[name for name in ("avx512", "avx2") if name in here] or here[:1])
     parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, len(os.sched_getaffinity(0))}))
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS), help="our interfaces to time")
+    parser.add_argument("--cpu-time", action="store_true", help="for a busy machine: count processor time, on 1 thread")
     parser.add_argument("--worst", type=int, default=40, help="how many results to list, the worst first")
     parser.add_argument("--json", type=Path, help="keep every result in this file")
     parser.add_argument("--load", type=Path, help="start from such a file, and measure again just what --only names")
-    parser.add_argument("--docs", action="store_true", help="rewrite the tables and the chart of docs/performance.md")
+    parser.add_argument("--docs", action="store_true", help="write the results to docs/performance-results.md")
     parser.add_argument("--work", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     if arguments.work:
-        work(
-            Setting(arguments.build, f"cpu:{arguments.sets[0]}", arguments.threads[0]), arguments.parts, arguments.only
-        )
+        device, clock = f"cpu:{arguments.sets[0]}", processor_clock if arguments.cpu_time else host_clock
+        setting = Setting(arguments.build, device, arguments.threads[0], tuple(arguments.ways), clock)
+        work(setting, arguments.parts, arguments.only)
         return
-    if arguments.docs and not arguments.load and (arguments.only or len(arguments.parts) < len(PARTS)):
-        parser.error("--docs needs every measurement; leave out --only and --parts, or give --load")
+    if arguments.cpu_time:
+        arguments.threads = [1]
     kept = json.loads(arguments.load.read_text()) if arguments.load else {"results": [], "bounds": []}
     results, limits = [Result(**each) for each in kept["results"]], [bounds.Bound(*each) for each in kept["bounds"]]
     if arguments.only or not arguments.load:
@@ -78,7 +81,7 @@ def main() -> None:
         arguments.json.write_text(json.dumps({"results": list(map(asdict, results)), "bounds": limits}))
     print(summary.worst_first(results, arguments.worst), summary.limits(limits) if limits else "", sep="\n")
     if arguments.docs:
-        summary.rewrite_docs(results, limits)
+        summary.write_page(results, limits)
 
 
 if __name__ == "__main__":

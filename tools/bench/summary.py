@@ -1,28 +1,15 @@
-"""Turns results into the list of the worst, and into the tables and chart of docs/performance.md."""
+"""Turns results into the list of the worst, and into docs/performance-results.md."""
 
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-import chart
 from bounds import Bound
 from setting import Result
 
-DOCS = Path(__file__).resolve().parents[2] / "docs"
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "performance-results.md"
 SMALL = 1000  # elements; up to here a call's own cost shows
-
-# A miss belongs to the first of these that matches its label. docs/performance.md gives the cause under each name.
-CAUSES = {
-    "Small calls": r": (1|17|1,000); Python",
-    "Serial loops": r"^xoshiro.* (permutation|integer)",
-    "Few replicates": r"10,000,000 rows x 10;",
-    "Small samples": r": (100|200) rows x 9,999;",
-    "Text": r"^(CSV|text)",
-    "AVX2": r", avx2, ",
-    "Philox": r"^v1 bits",
-    "Memory": r"10,485,760|67,108,864|1,048,576|1,000,000|permutation",
-}
 
 
 def label(r: Result) -> str:
@@ -57,9 +44,11 @@ def figure(value: float) -> str:
     return f"{value:.0f}" if value >= 10 else f"{value:.2f}" if value < 2 else f"{value:.1f}"
 
 
-def lowest(results: Iterable[Result], pattern: str) -> str:
-    ratios = [r.ratio for r in results if re.search(pattern, label(r))]
-    return ("**{}**" if min(ratios) < 1 else "{}").format(figure(min(ratios))) if ratios else ""
+def span(results: Iterable[Result]) -> str:
+    """The lowest and the highest ratio, in bold if any is below its target."""
+    ordered = sorted(results, key=lambda r: r.ratio)
+    ends = " to ".join(dict.fromkeys(figure(r.ratio) for r in ordered[:1] + ordered[-1:]))
+    return f"**{ends}**" if any(r.ratio < r.target for r in ordered) else ends
 
 
 def table(heads: list[str], words: int, lines: Iterable[list[str]]) -> str:
@@ -69,64 +58,18 @@ def table(heads: list[str], words: int, lines: Iterable[list[str]]) -> str:
     return "\n".join([rows[0], rule, *rows[1:]])
 
 
-def targets(results: list[Result]) -> str:
-    def span(group: list[Result], way: str) -> str:
-        if not (ratios := [r.ratio for r in group if r.way == way]):
-            return ""
-        return ("**{}** to {}" if min(ratios) < group[0].target else "{} to {}").format(
-            *map(figure, (min(ratios), max(ratios)))
-        )
-
-    lines = []
-    for group in grouped((r for r in results if r.target > 1), lambda r: r.job + r.peer).values():
-        each = min(1e9 * r.seconds / r.work for r in group)
-        lines.append(
-            [
-                group[0].job,
-                group[0].peer,
-                f"{group[0].target:g}",
-                span(group, "C"),
-                span(group, "Python"),
-                f"{each:.2f}",
-            ]
-        )
-    return table(["Job", "Peer", "Target", "C", "Python", "Best ns each"], 2, lines)
-
-
-def everything(groups: dict[str, list[Result]], sizes: dict[str, str], least_work: int) -> str:
-    """The sizes are through C in the first setting. The other columns take the worst of all larger sizes."""
-    first, *others = dict.fromkeys(r.setting for group in groups.values() for r in group)
-    ways = {"Python": f"Python, {first}", "Command": f"command, {first}"} | {name: f"C, {name}" for name in others}
-    lines = []
-    for name, group in groups.items():
-        large = [r for r in group if r.work > least_work]
-        cells = [lowest(group, f": ({pattern}); C, {first}") for pattern in sizes.values()]
-        peers = ", ".join(sorted({r.peer for r in large}))
-        lines.append([name, peers, *cells, *(lowest(large, f"; {pattern}") for pattern in ways.values())])
-    return table(["", "Peers", *sizes, *ways], 2, lines)
-
-
-def files(results: list[Result]) -> str:
-    settings = list(dict.fromkeys(r.setting for r in results))
-    lines = []
-    for name, group in grouped(results, lambda r: r.job).items():
-        cells = [lowest(group, f": {size}; command, {settings[0]}") for size in ("17", "77,777", "10,000,000")]
-        each = min(1e9 * r.seconds / r.work for r in group if r.setting == settings[0])
-        lines.append([name, group[0].peer, *cells, lowest(group, "."), figure(each)])
-    return table(["", "Peer", "17", "77,777", "10^7", "Worst setting", "ns each"], 2, lines)
-
-
-def misses(results: list[Result]) -> str:
-    def cause(r: Result) -> str:
-        return next((name for name, pattern in CAUSES.items() if re.search(pattern, label(r))), "Other")
-
-    lines = []
-    missed = [r for r in results if r.ratio < r.target]
-    for name, group in sorted(grouped(missed, cause).items(), key=lambda item: -len(item[1])):
-        worst = min(group, key=lambda r: r.ratio / r.target)
-        lines.append([name, label(worst), f"{figure(worst.ratio)} of {worst.target:g}", str(len(group))])
-    count = f"{len(missed):,} of {len(results):,} results are below their target.\n\n"
-    return count + table(["Cause", "The worst", "Ratio", "Results"], 2, lines)
+def by_setting(results: list[Result], heads: list[str], key: Callable[[Result], str]) -> str:
+    """A line for each key, whose parts are separated by bars, and a column for each setting."""
+    settings = list(grouped(results, lambda r: r.setting))
+    lines = [
+        [
+            name,
+            ", ".join(sorted({r.peer for r in group})),
+            *(span(r for r in group if r.setting == s) for s in settings),
+        ]
+        for name, group in grouped(results, key).items()
+    ]
+    return table([*heads, "Peer", *settings], len(heads) + 1, lines)
 
 
 def limits(bounds: list[Bound]) -> str:
@@ -137,41 +80,28 @@ def limits(bounds: list[Bound]) -> str:
     return table(["", "Measured", "Aim"], 1, map(line, bounds))
 
 
-def draw(groups: dict[str, list[Result]]) -> str:
-    series = [
-        name for name in dict.fromkeys(r.setting for g in groups.values() for r in g) if name.endswith(" 1 thread")
-    ]
-
-    def span(group: list[Result], setting: str) -> tuple[float, float]:
-        by_case = grouped(
-            (r for r in group if (r.way, r.setting) == ("C", setting) and r.work > SMALL), lambda r: r.job + r.size
-        )
-        ratios = [min(r.ratio for r in case) for case in by_case.values()]
-        return min(ratios), max(ratios)
-
-    title = (
-        "The fastest peer's time over isorand's, from C: the range over all types, and all sizes above 1,000 elements"
-    )
-    return chart.draw(title, series, {name: [span(group, s) for s in series] for name, group in groups.items()})
-
-
-def rewrite_docs(results: list[Result], bounds: list[Bound]) -> None:
-    """Replaces what lies between each <!-- name --> and the next <!-- end -->."""
-    timed_in_c = {r.job for r in results if r.way == "C"}
-    studies = grouped((r for r in results if " rows x " in r.size and r.job in timed_in_c), lambda r: r.job)
-    rows = grouped((r for r in results if r.job in timed_in_c and r.job not in studies), family)
-    row_sizes = {"1": "1", "17": "17", "1,000": "1,000", "77,777": "77,777.*", "Larger": r"(\d+,\d+,\d+|.* x .*)"}
-    study_sizes = {"17": "17 .*", "1,000": "1,000 rows.*", "77,777": "77,777 .*", "10^6 replicates": ".* x 1,000,000"}
-    study_sizes |= {"10^7 rows": "10,000,000 .*", "Other designs": r".*, \D.*"}
+def write_page(results: list[Result], bounds: list[Bound]) -> None:
+    studies = [r for r in results if " rows x " in r.size]
+    files = [r for r in results if re.match("CSV|text|verify", r.job)]
+    streams = [r for r in results if " rows x " not in r.size and r not in files]
+    aimed = [r for r in results if r.target > 1]
     parts = {
-        "targets": targets(results),
-        "rows": everything(rows, row_sizes, SMALL),
-        "studies": everything(studies, study_sizes, SMALL),
-        "files": files([r for r in results if r.job not in timed_in_c and " rows x " not in r.size]),
-        "bounds": limits(bounds),
-        "misses": misses(results),
+        "Jobs that have a target": (aimed, ["Job", "Target"], lambda r: f"{r.job} | {r.target:g} times {r.peer}"),
+        "Streams of more than 1,000 elements": ([r for r in streams if r.work > SMALL], ["Stream"], family),
+        "Small calls": (
+            [r for r in streams if r.work <= SMALL],
+            ["Profile", "From"],
+            lambda r: f"{family(r).split()[0]} | {r.way}",
+        ),
+        "Statistics": (studies, ["Study", "Rows and replicates"], lambda r: f"{r.job} | {r.size}"),
+        "Text and files": (files, ["Job", "Rows"], lambda r: f"{r.job} | {r.size}"),
     }
-    page = DOCS / "performance.md"
-    marked = re.compile(r"<!-- (\w+) -->\n.*?<!-- end -->", re.DOTALL)
-    page.write_text(marked.sub(lambda m: f"<!-- {m[1]} -->\n\n{parts[m[1]]}\n\n<!-- end -->", page.read_text()))
-    (DOCS / "performance.svg").write_text(draw(rows | studies))
+    text = f"""# Benchmark results
+
+`tools/bench/run --docs` wrote this page from {len(results):,} results. [Performance](performance.md) names the
+processor and explains the method. Each figure is the peer's time divided by isorand's, so a larger one is better.
+A range covers the types, sizes and interfaces that were timed, and bold means that some of them miss their target.
+"""
+    for title, (chosen, heads, key) in parts.items():
+        text += f"\n## {title}\n\n{by_setting(chosen, heads, key)}\n" if chosen else ""
+    PAGE.write_text(text + (f"\n## Threads, memory and growth\n\n{limits(bounds)}\n" if bounds else ""))
