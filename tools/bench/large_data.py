@@ -42,15 +42,15 @@ def peak_mib(process: int | str = "self") -> float:
 def on_dask(files: list[Path], replicates: int, cluster: str | None) -> tuple[float, float]:
     """The seconds of the workers, the scheduler and the client together; and the largest worker's peak."""
     options: dict[str, Any] = {"group": "arm", "groups": [1, 0], "contrast": "lift", "cluster": cluster}
-    options |= {"resampling": "poisson", "n_resamples": replicates, "seed": 1}
+    options |= {"resampling": "poisson", "seed": 1}
     with distributed.Client(n_workers=2, threads_per_worker=1, dashboard_address=None) as client:
-        isorand.bootstrap(dd.read_parquet(files[:2]), FORMULA, **options | {"n_resamples": 99})  # imports, mostly
+        isorand.bootstrap(dd.read_parquet(files[:2]), FORMULA, n_resamples=99, **options)  # imports, mostly
 
         def seconds() -> float:
             return float(time.process_time() + sum(client.run(time.process_time).values()))
 
         start = seconds()
-        result = isorand.bootstrap(dd.read_parquet(files), FORMULA, **options)
+        result = isorand.bootstrap(dd.read_parquet(files), FORMULA, n_resamples=replicates, **options)
         assert result.n_rows == len(files) * FILE_ROWS
         return seconds() - start, max(client.run(peak_mib).values())
 
