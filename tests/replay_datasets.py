@@ -58,7 +58,9 @@ for case in map(json.loads, (FOLDER / "expected.jsonl").read_text().splitlines()
         refusal = subprocess.run(command, capture_output=True, text=True, check=False)
         assert refusal.returncode == 2 and f"row {expected['first_row']} " in refusal.stderr
         continue
-    base = run(command)
+    base = run(
+        [*command, *["--method=bca"] * (command[1] == "bootstrap")]
+    )  # the references have no correction for clusters
     assert set(expected.pop("flags", [])) <= set(base["flags"]), case["id"]
     for key, wanted in expected.items():
         if key not in ("p_less", "p_greater") or base["n_total"] < 10**6:  # the counts settle a long test's other sides

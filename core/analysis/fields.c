@@ -28,13 +28,16 @@ static const struct {
                       "there is no interval; merge strata"},
     {"pvalue_is_bound",
      "no replicate was as extreme as the data, so the p-value is only an upper bound; ask for more resamples"},
-    {"unbounded_interval", "the test rejects no value at this level, however far, so the interval has no end; it takes "
-                           "more clusters in which the column varies, Webb's weights or more resamples"},
+    {"unbounded_interval",
+     "the interval has no end on one side; a wild bootstrap needs more clusters in which the column varies, Webb's "
+     "weights or more resamples, and a studentized interval needs data whose resamples all vary"},
     {"few_poisson_units",
      "a sample has fewer than 100 rows or clusters, so the percentile interval of Poisson weights may be "
      "too narrow; use the default resampling, with a row for each cluster's sums if the rows are many"},
     {"unstable_ratio", "a few replicates are huge, as when a denominator comes close to 0, so neither the standard "
                        "error nor the interval can be trusted; compare by a difference instead"},
+    {"few_blocks", "the series holds fewer than five blocks, so the interval is too short; use shorter blocks if its "
+                   "memory allows, or a longer series"},
 };
 
 const char *isorand_flag_name(unsigned bit)

@@ -85,16 +85,6 @@ static void read_block(const panel_summary *all, const column_set *sets, size_t 
     }
 }
 
-/* tools/quality/poisson_coverage.py shows where the default interval falls short. */
-static bool has_few_poisson_units(const isorand_draws *draws)
-{
-    enum { ENOUGH = 100 };
-    bool is_few = false;
-    for (size_t group = 0; group < draws->frame.groups; group++)
-        is_few |= size_of(draws->frame.group_ends, group) < ENOUGH;
-    return is_few && draws->settings->scheme->most_weight && !needs_jackknife(draws->settings);
-}
-
 static isorand_status summarise_result(const panel_summary *all, const column_set *set, size_t part,
                                        const double *in_block, summary_space *space)
 {
@@ -128,8 +118,7 @@ static isorand_status summarise_result(const panel_summary *all, const column_se
         r->acceleration = isorand_acceleration_of(frame_of(set), space->changes + part, p->results_per_set, &is_flat);
     tally.invalid = all->count - valid;
     isorand_finish_interval(&all->how, space->valid, tally, is_flat, r);
-    if (!isnan(r->standard_error) && has_few_poisson_units(p->draws))
-        r->flags |= ISORAND_FEW_POISSON_UNITS;
+
     if (set->second_order && valid > 0) {
         const double *values = values_at(all->values, set, 0);
         isorand_studentize(&all->how, values, error_beside(all->values, values), all->values->replicate_step,

@@ -160,6 +160,7 @@ interval_options isorand_interval_options(const isorand_draws *draws)
     const double alpha = (1 - s->confidence_level) / (s->alternative == ISORAND_TWO_SIDED ? 2 : 1);
     interval_options how = {
         s->method, s->alternative, alpha, isorand_normal_quantile(alpha), 1, 1, .loops = isorand_isa_at(0)->column};
+    how.flags = s->scheme->interval_flags ? s->scheme->interval_flags(draws) : 0;
     how.divides = s->definition && s->definition->divides && s->definition->divides(s);
     if (s->method == ISORAND_EXPANDED)
         find_expansion(&draws->frame, &how);
@@ -203,7 +204,7 @@ void isorand_finish_interval(const interval_options *how, double *valid, isorand
                                           : 0;
     if (r->flags)
         return;
-    r->flags = tally.invalid > 0 ? ISORAND_INVALID_REPLICATES : 0;
+    r->flags = how->flags | (tally.invalid > 0 ? ISORAND_INVALID_REPLICATES : 0);
     r->bias_correction = isorand_normal_quantile(((double)tally.less + (double)tally.tied / 2) / (double)count);
     if (tally.tied == count) {
         r->flags |= ISORAND_DEGENERATE;
@@ -244,4 +245,6 @@ void isorand_studentize(const interval_options *how, const double *values, const
         r->low = has_ends ? r->statistic - quantile(how, pivots, valid, 1 - how->alpha) * observed_error : (double)NAN;
     if (how->alternative != ISORAND_GREATER)
         r->high = has_ends ? r->statistic - quantile(how, pivots, valid, how->alpha) * observed_error : (double)NAN;
+    if ((how->alternative != ISORAND_LESS && isinf(r->low)) || (how->alternative != ISORAND_GREATER && isinf(r->high)))
+        r->flags |= ISORAND_UNBOUNDED_INTERVAL;
 }

@@ -23,7 +23,8 @@ typedef struct {
     double alpha, z;
     double error_factor, width_factor; /* of the expanded method; NaN if there are too few units for it */
     const isorand_column_loops *loops;
-    bool divides; /* the statistic has a denominator that varies */
+    uint32_t flags; /* from the design */
+    bool divides;   /* the statistic has a denominator that varies */
 } interval_options;
 
 interval_options isorand_interval_options(const isorand_draws *draws);

@@ -15,7 +15,10 @@ isorand_status isorand_check_classes(const column_set *set, uint32_t variable, b
         if (any_whole ? *x != floor(*x) : *x != 0 && *x != 1)
             return fail(ISORAND_EINVAL, "%s needs %s in its %s, which holds %s%s", statistic_of(set)->name,
                         any_whole ? "classes" : "the classes 0 and 1", variable ? "guess" : "first column, the truth",
-                        isorand_show(*x).text, variable && *x != floor(*x) ? "; turn scores into classes first" : "");
+                        isorand_show(*x).text,
+                        variable && *x != floor(*x) ? "; turn scores into classes first"
+                        : any_whole                 ? ""
+                                                    : "; say which class is the positive label");
     return ISORAND_OK;
 }
 

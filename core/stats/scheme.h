@@ -55,6 +55,8 @@ struct scheme_def {
     const enumerator *exact; /* NULL if there is no exact form */
     /* The standard deviation of the replicates of a mean or a difference of means, in closed form. */
     double (*mean_spread)(const column_set *set);
+    /* Optional: the flags that every interval of these draws gets. */
+    uint32_t (*interval_flags)(const isorand_draws *draws);
     /* As isorand_draws_fill; `scratch` has room for one replicate's entries. */
     isorand_status (*write_entries)(isorand_device *dev, const isorand_draws *draws, uint64_t first, uint64_t count,
                                     uint32_t *scratch, int64_t *entries);

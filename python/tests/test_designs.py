@@ -37,6 +37,17 @@ def test_intervals_of_index_returns_are_archs(kind):
         assert_allclose(result.confidence_interval, (low, high), atol=(high - low) / 80)
 
 
+def test_a_function_gets_the_automatic_length_too():
+    options = {"block": "auto", "n_resamples": 20, "seed": 1}
+    named, plain = bootstrap((RETURNS**2,), "mean", **options), bootstrap((RETURNS**2,), np.mean, fuse=False, **options)
+    assert plain.block == named.block > 10
+    assert_allclose(plain.bootstrap_distribution, named.bootstrap_distribution)
+
+
+def test_a_series_of_a_few_blocks_is_flagged():
+    assert [bootstrap((RETURNS[:100],), "mean", block=n, seed=1).flags for n in (20, 21)] == [(), ("few_blocks",)]
+
+
 def test_the_command_draws_the_same_blocks():
     text = command("bootstrap", RETURNS_FILE, "--statistic=std(percent)", "--block=auto", "--seed=1", "--json")
     result = bootstrap((RETURNS,), "std(x)", block="auto", seed=1)

@@ -65,6 +65,11 @@ def test_an_offset_costs_a_studentized_interval_no_accuracy():
     assert_allclose(far.confidence_interval, plain.confidence_interval, rtol=1e-12)
 
 
+def test_resamples_that_do_not_vary_leave_a_studentized_interval_open():
+    result = bootstrap((np.arange(20) < 2,), "mean", method="studentized", seed=1)
+    assert (result.confidence_interval.high, result.flags) == (np.inf, ("unbounded_interval",))
+
+
 def test_two_groups_are_studentized_by_welchs_error():
     seen = []
 

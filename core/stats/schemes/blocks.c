@@ -155,6 +155,12 @@ static isorand_status write_entries(isorand_device *dev, const isorand_draws *dr
     return ISORAND_OK;
 }
 
+/* The replicates' variance falls short by about the share of the series that one block is. */
+static uint32_t interval_flags(const isorand_draws *draws)
+{
+    return 5 * draws->settings->block_length > draws->frame.units ? ISORAND_FEW_BLOCKS : 0;
+}
+
 const scheme_def isorand_scheme_blocks = {
     .title = "the block bootstrap",
     .moves = "blocks of neighbouring rows are drawn",
@@ -165,5 +171,6 @@ const scheme_def isorand_scheme_blocks = {
     .plan = plan,
     .oracle = isorand_oracle_blocks,
     .mean_spread = isorand_bootstrap_spread,
+    .interval_flags = interval_flags,
     .write_entries = write_entries,
 };

@@ -2,6 +2,7 @@
 #include "backend/weights/poisson.h"
 
 #include "core/stats/panel.h"
+#include "core/stats/results.h"
 
 static isorand_status settle(settings *s, const isorand_table *table)
 {
@@ -42,6 +43,16 @@ static void plan(const isorand_draws *draws, isorand_resample_job *job)
     job->draw = DRAW_POISSON;
 }
 
+/* tools/quality/poisson_coverage.py shows where the default interval falls short. */
+static uint32_t interval_flags(const isorand_draws *draws)
+{
+    enum { ENOUGH = 100 };
+    bool is_few = false;
+    for (size_t group = 0; group < draws->frame.groups; group++)
+        is_few |= size_of(draws->frame.group_ends, group) < ENOUGH;
+    return is_few && !needs_jackknife(draws->settings) ? ISORAND_FEW_POISSON_UNITS : 0;
+}
+
 const scheme_def isorand_scheme_poisson = {
     .title = "the Poisson bootstrap",
     .moves = "each gets a Poisson weight",
@@ -53,4 +64,5 @@ const scheme_def isorand_scheme_poisson = {
     .prepare = prepare,
     .plan = plan,
     .oracle = isorand_oracle_poisson,
+    .interval_flags = interval_flags,
 };

@@ -129,19 +129,24 @@ class FunctionJob(Job):
 
     def describe(self) -> TableFields:
         table = self.table
+        if str(self.request.options.get("block")).lower() == "auto":  # the library chooses the length from the values
+            return self._fields_with_values()
         count = len(table.samples) if table.paired else 1
         return self._table_fields(count, 0, None, None, None if table.paired else table.group_names or table.names)
 
     def _numbers(self) -> list[Values]:
         return [np.ascontiguousarray(sample, np.float64) for sample in self.samples if sample.dtype.kind in "biuf"]
 
-    def receipt(self) -> str:
-        """The library has not seen the values, so it is shown them now."""
+    def _fields_with_values(self) -> TableFields:
         samples = [_as_numbers(sample) for sample in self.samples]
         blocks = samples if self.table.paired else [np.concatenate(samples, axis=-1)]
         slices = math.prod(self.table.slices)
         flags = library.EACH if slices > 1 else 0
-        return self.open().receipt(self._table_fields(slices * len(blocks), flags, tuple(blocks), None, None))
+        return self._table_fields(slices * len(blocks), flags, tuple(blocks), None, None)
+
+    def receipt(self) -> str:
+        """The library may not have seen the values, so it is shown them now."""
+        return self.open().receipt(self._fields_with_values())
 
     # ---- Ties ----
 
