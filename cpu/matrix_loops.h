@@ -31,8 +31,9 @@ typedef struct {
 typedef struct {
     /* In no particular order of addition. */
     isorand_column_sums (*add_up)(const double *x, size_t count);
-    /* y = x * factor - centre, where the product is made an integer if `rounds`. y is written in whole vectors. */
-    void (*shift)(const double *x, size_t count, double factor, bool rounds, double centre, double *y);
+    /* y = x * factor - centre, in whole vectors, where the product is made an integer if `rounds`. Returns the sums of
+     * y and of its squares. */
+    isorand_column_sums (*shift)(const double *x, size_t count, double factor, bool rounds, double centre, double *y);
     /* Rounds x, or its square, times `scale`, for a multiple of 8 values. Returns the sums of what was rounded away. */
     isorand_column_sums (*quantise)(const double *x, size_t count, bool squares, double scale, int32_t *q);
     /* The largest size, and the smallest power of 2 of which some value is an odd multiple; infinity if all are 0. */
@@ -102,10 +103,9 @@ typedef struct {
     uint32_t replicate, columns;
 } isorand_open_columns;
 
-/* What a row of weight 4 or more adds beyond the two low bits of that weight. */
+/* A row that counts 4 times more than the two low bits of its weight say. It is listed once for each 4. */
 typedef struct {
-    uint32_t row;
-    uint16_t replicate, weight;
+    uint32_t row, replicate;
 } isorand_heavy_row;
 
 /* Bit i is of row i: the two low bits of its weight, and whether it has more. */
@@ -127,6 +127,8 @@ typedef struct {
     void (*add_reals)(const isorand_line *table, uint32_t octets, const uint64_t *ones, const uint64_t *twos,
                       size_t count, bool is_first, isorand_line *sums);
     void (*add_heavy_rows)(const isorand_line *rows, const isorand_heavy_row *heavy, size_t count, isorand_line *sums);
+    /* Writes each column of some lines of doubles as an array. */
+    void (*unzip)(const isorand_line *lines, size_t count, double *const *columns);
     /* One column's sum over the rows that a replicate's words choose. */
     int32_t (*add_chosen)(const int32_t *column, const uint64_t *bits, size_t words);
     /* Counts the sides, by the curves unless `squares` is NULL. Returns how many replicates it lists as open. */

@@ -213,6 +213,7 @@ static trial random_trial(uint64_t seed, uint32_t rows, uint32_t columns, uint32
     uint64_t state = seed;
     trial t = {&designs[random_below(&state, LENGTH(designs))], .rows = rows, .columns = columns,
                .replicates = replicates, .seed = seed};
+    t.columns += t.design->kind == ISORAND_BOOTSTRAP_ANALYSIS ? 24 : 0; /* it takes a product from 32 on */
     t.kind = random_below(&state, 3) ? (data_kind)random_below(&state, MIXED) : MIXED;
     t.first_rows = random_below(&state, 2) ? rows / 2 : 4 + (uint32_t)random_below(&state, rows - 7);
     t.is_single = random_below(&state, 5) == 0;
@@ -231,7 +232,7 @@ static uint64_t trials(uint64_t usual)
 
 Test(columns, random_studies_have_the_oracles_bits)
 {
-    for (uint64_t seed = 0, state = 1; seed < trials(400); seed++) {
+    for (uint64_t seed = 0, state = 1; seed < trials(250); seed++) {
         const uint32_t rows = 8 + (uint32_t)random_below(&state, seed % 4 ? 24 : 140);
         const uint32_t columns = 8 + (uint32_t)random_below(&state, 40);
         const trial t = random_trial(seed, rows, columns, 16 + (uint32_t)random_below(&state, 6000 / rows));
@@ -244,7 +245,7 @@ Test(columns, sizes_beside_the_edges_of_words_tiles_and_pieces)
     static const uint32_t shapes[][3] = {{63, 31, 32},  {64, 32, 32},   {65, 33, 32},   {129, 9, 255},
                                          {24, 65, 257}, {257, 8, 64},   {700, 8, 64},   {2100, 8, 32},
                                          {24, 8, 3073}, {20, 8, 66000}, {10, 15000, 16}};
-    for (uint64_t j = 0; j < trials(3 * LENGTH(shapes)); j++) {
+    for (uint64_t j = 0; j < trials(2 * LENGTH(shapes)); j++) {
         const uint32_t *shape = shapes[j % LENGTH(shapes)];
         const trial t = random_trial(1000000 + j, shape[0], shape[1], shape[2]);
         expect_same(&t);

@@ -72,6 +72,10 @@ static double quantile(const interval_options *how, double *x, size_t count, dou
 
 size_t isorand_copy_valid(const double *values, size_t step, uint64_t count, double *valid)
 {
+    if (step == 1 && !isnan(isorand_isa_at(0)->column->add_up(values, count).sizes)) {
+        memmove(valid, values, count * sizeof *valid);
+        return count;
+    }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i * step]))

@@ -56,12 +56,64 @@ static void measure_changes(const totals *t, size_t results, double *changes)
                                          : changes[j] - t->set->observed[j];
 }
 
+static bool is_short_contrast(const column_set *set)
+{
+    const frame *f = frame_of(set);
+    if (!set->isa || !statistic_of(set)->contrast || set->variable_count != 1 || f->unit_starts ||
+        scheme_of(set)->is_test)
+        return false;
+    const uint64_t divisor = statistic_of(set)->contrast(f->group_rows).divisor;
+    return divisor > 0 && set->binary.bits[0] + 2 * bits_of(divisor) + 2 < 127 && bits_of(divisor) <= 53;
+}
+
+/* Without a row, a contrast's top and divisor are the same for all of a group but for that row's own value. So the
+ * changes are those of isorand_fraction_change, bit for bit, from one product each. */
+static void change_contrast(const column_set *set, uint32_t group, uint32_t first, uint32_t end, double *changes)
+{
+    const frame *f = frame_of(set);
+    const encoding *e = &set->binary;
+    isorand_int128 sums[2] = {0, 0};
+    uint64_t rows[2] = {0, 0};
+    for (size_t j = 0; j < f->groups; j++) {
+        sums[j] = (isorand_int128)((uint128)e->observed_sums[j * e->width + 1] << 64 | e->observed_sums[j * e->width]);
+        rows[j] = f->group_rows[j] - (j == group);
+    }
+    const sum_contrast all = statistic_of(set)->contrast(f->group_rows), rest = statistic_of(set)->contrast(rows);
+    const isorand_int128 base = (rest.first * sums[0] + rest.second * sums[1]) * all.divisor -
+                                (all.first * sums[0] + all.second * sums[1]) * rest.divisor;
+    const isorand_int128 factor = (isorand_int128)(group == 0 ? rest.first : rest.second) * all.divisor;
+    const double divisor = (double)all.divisor * (double)rest.divisor;
+    for (uint32_t row = first; row < end; row++) {
+        const isorand_scaled x = binary_integer(set->x[0][row], e->exponents[0]);
+        const uint128 top = (uint128)base - ((uint128)(factor * x.digits) << x.shift);
+        const far_double rounded = wide_round(2, (const uint64_t[]){(uint64_t)top, (uint64_t)(top >> 64)});
+        changes[row] = far_value(rounded.fraction / divisor, rounded.exponent + e->exponents[0]);
+    }
+}
+
+static isorand_status jackknife_of_contrast(const column_set *set, watch *w, double *changes)
+{
+    enum { RUN = 1 << 16 };
+    const frame *f = frame_of(set);
+    uint64_t work = 0;
+    for (uint32_t group = 0, row = 0, end; group < f->groups; group++) {
+        for (; row < f->group_ends[group]; row = end) {
+            end = (uint32_t)isorand_min(row + RUN, f->group_ends[group]);
+            change_contrast(set, group, row, end, changes);
+            TRY(report_at_times(w, &work, 8 * (uint64_t)(end - row)));
+        }
+    }
+    return ISORAND_OK;
+}
+
 isorand_status isorand_jackknife(const column_set *set, totals *t, watch *w, uint32_t stride, size_t results,
                                  double *changes)
 {
     const frame *f = frame_of(set);
     if (set->scan_count > 0)
         return isorand_jackknife_of_scans(set, t, w, changes);
+    if (stride == 1 && is_short_contrast(set))
+        return jackknife_of_contrast(set, w, changes);
     const uint64_t unit_work = 16 * (uint64_t)set->binary.width * (set->term_count + set->binary.width) + 16;
     const bool moves_places = set->list_count > 0 && !scheme_of(set)->is_test; /* a test's lists are pooled */
     place_pair *places = moves_places ? calloc((size_t)set->list_count / f->groups * f->units, sizeof *places) : NULL;

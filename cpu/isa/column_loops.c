@@ -23,13 +23,19 @@ static isorand_column_sums add_up(const double *x, size_t count)
     return (isorand_column_sums){total_of(sum), total_of(sizes), total_of(squares)};
 }
 
-static void shift(const double *x, size_t count, double factor, bool rounds, double centre, double *y)
+static isorand_column_sums shift(const double *x, size_t count, double factor, bool rounds, double centre, double *y)
 {
     const double rounder = rounds ? ROUNDER : 0;
+    real_vector sum = {0}, squares = {0};
     for (size_t i = 0; i < count; i += REAL_LANES) {
-        const real_vector v = load_from(x, i, count) * factor + rounder - rounder - centre;
+        real_vector v = load_from(x, i, count) * factor + rounder - rounder - centre;
+        if (i + REAL_LANES > count)
+            v = first_reals(v, count - i);
         memcpy(y + i, &v, sizeof v);
+        sum += v;
+        squares += v * v;
     }
+    return (isorand_column_sums){total_of(sum), 0, total_of(squares)};
 }
 
 static isorand_column_sums quantise(const double *restrict x, size_t count, bool squares, double scale,

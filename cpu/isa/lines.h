@@ -89,6 +89,15 @@ ISORAND_INLINE real_vector load_few_reals(const double *x, size_t count)
 #endif
 }
 
+/* The first `count` lanes, and then zeros. */
+ISORAND_INLINE real_vector first_reals(real_vector x, size_t count)
+{
+    real_mask places = {0};
+    EACH_OF (j, REAL_LANES)
+        places[j] = (int64_t)j;
+    return (real_vector)((real_mask)x & (places < (int64_t)count));
+}
+
 ISORAND_INLINE real_vector reals_of_bytes(const uint8_t *bytes)
 {
 #if VECTOR_BYTES == 64
@@ -144,6 +153,18 @@ ISORAND_INLINE uint32_t bits_of_reals(real_mask lanes)
 #else
     return (uint32_t)((lanes[0] & 1) | (lanes[1] & 2));
 #endif
+}
+
+/* Zips the first half of the vectors with the second, once for each bit of a lane's number. */
+ISORAND_INLINE void transpose(real_vector *square)
+{
+    EACH_OF (round, (size_t)__builtin_ctz(REAL_LANES)) {
+        real_vector zipped[REAL_LANES];
+        EACH_OF (j, REAL_LANES)
+            EACH_OF (lane, REAL_LANES)
+                zipped[j][lane] = square[j / 2 + lane % 2 * REAL_LANES / 2][j % 2 * REAL_LANES / 2 + lane / 2];
+        memcpy(square, zipped, sizeof zipped);
+    }
 }
 
 ISORAND_INLINE double total_of(real_vector x)

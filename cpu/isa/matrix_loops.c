@@ -150,7 +150,7 @@ static void add_reals(const isorand_line *table, uint32_t octets, const uint64_t
 ISORAND_INLINE void add_heavy_row(const isorand_line *rows, isorand_heavy_row own, isorand_line *sums)
 {
     EACH_OF (part, LINE_VECTORS) {
-        const real_vector added = (real_vector)vectors_of(rows + own.row)[part] * (double)own.weight;
+        const real_vector added = (real_vector)vectors_of(rows + own.row)[part] * 4;
         vectors_of(sums + own.replicate)[part] = plus(true, vectors_of(sums + own.replicate)[part], (word_vector)added);
     }
 }
@@ -164,6 +164,24 @@ static void add_heavy_rows(const isorand_line *rows, const isorand_heavy_row *he
             add_heavy_row(rows, heavy[stream * length + j], sums);
     for (size_t j = length * STREAMS; j < count; j++)
         add_heavy_row(rows, heavy[j], sums);
+}
+
+static void unzip(const isorand_line *lines, size_t count, double *const *columns)
+{
+    size_t r = 0;
+    for (; r + REAL_LANES <= count; r += REAL_LANES) {
+        EACH_OF (part, LINE_VECTORS) {
+            real_vector square[REAL_LANES];
+            EACH_OF (j, REAL_LANES)
+                square[j] = (real_vector)vectors_of(lines + r + j)[part];
+            transpose(square);
+            EACH_OF (j, REAL_LANES)
+                memcpy(columns[part * REAL_LANES + j] + r, &square[j], sizeof *square);
+        }
+    }
+    for (; r < count; r++)
+        for (size_t c = 0; c < ISORAND_EXACT_COLUMNS; c++)
+            columns[c][r] = lines[r].reals[c];
 }
 
 static int32_t add_chosen(const int32_t *column, const uint64_t *bits, size_t words)
@@ -283,6 +301,7 @@ const isorand_matrix_loops ISORAND_PER_ISA(isorand_matrix_) = {LINE_VECTORS == 1
                                                                add_words,
                                                                add_reals,
                                                                add_heavy_rows,
+                                                               unzip,
                                                                add_chosen,
                                                                screen,
                                                                find_rivals};

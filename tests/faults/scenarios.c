@@ -53,6 +53,9 @@ const scenario scenarios[] = {
     {"exact test", STUDY, 252, 1024,
      .study = {ISORAND_INDEPENDENT, ISORAND_MEAN_DIFF, .flags = ISORAND_ENUMERATE, .column_count = 1, .rows = 10},
      TENTHS, 2},
+    {"bootstrap of many columns", MANY_COLUMNS, 16, 1024, .study = {.column_count = 32, .rows = 20}, .traits = CPU_ONLY},
+    {"max-T of many columns", MANY_COLUMNS, 16, 1024, .study = {ISORAND_INDEPENDENT, .column_count = 8, .rows = 20},
+     .traits = CPU_ONLY},
 };
 const size_t scenario_count = LENGTH(scenarios);
 
@@ -244,17 +247,47 @@ static isorand_status study(const scenario *s, isorand_device *dev, double *valu
     return status;
 }
 
+/* The first column is too wide for a matrix product, so that it is run after the others. */
+static isorand_status many_columns(const scenario *s, isorand_device *dev, uint64_t *digest)
+{
+    enum { MOST_COLUMNS = 32, MOST_ROWS = 20 };
+    const bool is_test = s->study.scheme != ISORAND_RESAMPLE;
+    double x[MOST_COLUMNS][MOST_ROWS];
+    const double *columns[MOST_COLUMNS];
+    uint32_t group[MOST_ROWS];
+    char count[16];
+    for (uint32_t j = 0; j < MOST_COLUMNS * MOST_ROWS; j++) {
+        x[j / MOST_ROWS][j % MOST_ROWS] = cell(j < MOST_ROWS ? WIDE : DOUBLES, j);
+        columns[j / MOST_ROWS] = x[j / MOST_ROWS];
+        group[j % MOST_ROWS] = j % MOST_ROWS % 3 == 0;
+    }
+    snprintf(count, sizeof count, "%u", s->count);
+    const isorand_table table = {s->study.rows, s->study.column_count, ISORAND_EACH, columns, .group = group};
+    const isorand_option options[] = {
+        {"statistic", is_test ? "welch_t" : "mean_diff"}, {"n_resamples", count}, {"seed", "1"}, {"adjust", "max-t"}};
+    isorand_analysis *analysis;
+    TRY(isorand_analysis_open(&analysis, is_test ? ISORAND_PERMUTATION_ANALYSIS : ISORAND_BOOTSTRAP_ANALYSIS, &table,
+                              options, is_test ? 4 : 3));
+    const isorand_status status = isorand_analysis_complete(analysis, dev, NULL);
+    for (uint32_t c = 0; c < table.column_count; c++)
+        mix(digest, &(double){isorand_analysis_number(analysis, is_test ? "adjusted_pvalue" : "high", c)},
+            sizeof(double));
+    isorand_analysis_close(analysis);
+    return status;
+}
+
 isorand_status play(const scenario *s, isorand_device *dev, uint64_t *digest)
 {
     const size_t size_bytes = (s->kind == STUDY ? 16 : 8) * s->count;
     *digest = 0;
     TRY(isorand_set_chunk(dev, s->chunk));
     void *out = map_pages(size_bytes);
-    const isorand_status status = s->kind == STUDY   ? study(s, dev, out, digest)
-                                  : s->kind == CHECK ? check(s, dev, out, digest)
-                                  : s->kind == AUDIT ? audit(s, dev, digest)
-                                  : s->kind >= DRAW  ? generate(s, dev, out)
-                                                     : fill(s, dev, out);
+    const isorand_status status = s->kind == STUDY          ? study(s, dev, out, digest)
+                                  : s->kind == MANY_COLUMNS ? many_columns(s, dev, digest)
+                                  : s->kind == CHECK        ? check(s, dev, out, digest)
+                                  : s->kind == AUDIT        ? audit(s, dev, digest)
+                                  : s->kind >= DRAW         ? generate(s, dev, out)
+                                                            : fill(s, dev, out);
     mix(digest, out, size_bytes);
     unmap_pages(out, size_bytes);
     return status;

@@ -4,7 +4,7 @@
 
 #include "harness.h"
 
-typedef enum { FILL_HOST, FILL_DEVICE, CHECK, AUDIT, DRAW, SHUFFLE, STUDY } scenario_kind;
+typedef enum { FILL_HOST, FILL_DEVICE, CHECK, AUDIT, DRAW, SHUFFLE, STUDY, MANY_COLUMNS } scenario_kind;
 
 /* A study's table. */
 typedef enum {

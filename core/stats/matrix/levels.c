@@ -17,6 +17,17 @@ static inline uint8_t *slot_for(level_index *index, const column_levels *l, doub
     return &index->slots[at];
 }
 
+/* A value that is common enough to make ties frequent nearly always shows twice among a few rows. */
+static bool seems_to_repeat(const double *x, size_t rows)
+{
+    enum { FEW = 6 };
+    bool repeats = false;
+    for (size_t i = 1; i < FEW; i++)
+        for (size_t j = 0; j < i; j++)
+            repeats |= x[rows * i / FEW] == x[rows * j / FEW];
+    return repeats;
+}
+
 static bool list_levels(column_levels *l, const column_set *set)
 {
     const frame *f = frame_of(set);
@@ -47,6 +58,9 @@ void isorand_find_levels(column_levels *l, const column_set *set, double reach, 
 {
     const encoding *e = set->decimal.width > 0 ? &set->decimal : &set->binary;
     uint32_t shift = 0;
+    l->count = 0;
+    if (!seems_to_repeat(set->x[0], frame_of(set)->units / frame_of(set)->copies))
+        return;
     l->is_folded = frame_of(set)->copies == 2;
     l->needs_same_values = needs_same_values || e->bits[0] > INTEGER_BITS;
     if (!list_levels(l, set))

@@ -18,7 +18,7 @@ typedef struct {
 /* The first level is the commonest value, whose count follows from the others'; or for a test of signs it is 0. */
 typedef struct {
     level levels[MOST_LEVELS];
-    uint32_t count; /* 0 if there are too many */
+    uint32_t count; /* 0 if there are too many, or they seldom repeat */
     bool is_folded, needs_same_values;
     /* By the binary rule, a sum ties if it moves by no more than `reach`, nor than `epsilon` of the sizes moved. */
     double reach, epsilon;

@@ -138,7 +138,7 @@ static isorand_status run_product(matrix_run *run, const isorand_cpu *cpu, bool 
                                          tiles * isorand_div_up(batch, PIECE));
     run->sharing = (uint32_t)isorand_min(batch, (uint64_t)SHARING_PIECES * PIECE);
     run->directions = isorand_directions_of(p);
-    run->score_unit = isorand_score_unit(p);
+    run->score_unit = request->values.maxima ? isorand_score_unit(p) : 1;
     ARENA_ALLOC(&run->memory, run->is_left, p->set_count);
     ARENA_ALLOC(&run->memory, run->workers, threads);
     while (run->threads < threads)
@@ -154,11 +154,12 @@ static isorand_status run_product(matrix_run *run, const isorand_cpu *cpu, bool 
     return ISORAND_OK;
 }
 
+/* A bootstrap's weights take longer to turn into bits, so it needs more columns to repay that. */
 isorand_status isorand_run_as_matrix(const isorand_cpu *cpu, const run_request *request, bool *is_done)
 {
     const panel *p = request->p;
     matrix_run run = {.request = request, .store = request->weights, .pool = cpu->pool};
-    if (!p->draws->settings->definition->contrast || p->set_count < LEAST_COLUMNS ||
+    if (!p->draws->settings->definition->contrast || p->set_count < (is_test(&run) ? LEAST_COLUMNS : TILE) ||
         request->count < LEAST_REPLICATES || p->draws->settings->method == METHOD_STUDENTIZED)
         return ISORAND_OK;
     TRY(isorand_describe_draws(&run.design, &(panel){.draws = p->draws}));

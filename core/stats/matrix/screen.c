@@ -109,12 +109,15 @@ bool isorand_centre_column(const matrix_plan *plan, const column_set *set, total
     const frame *f = frame_of(set);
     const double *x = set->x[0], factor = isorand_whole_decimals(set);
     double *y = column->values;
-    *column = (centred_column){y, set, .is_whole = factor > 0, .factor = factor > 0 ? factor : 1};
+    column->set = set;
+    column->is_whole = factor > 0;
+    column->factor = factor > 0 ? factor : 1;
+    column->reach = column->least_score = column->most_score = 0;
+    column->levels.count = 0;
     /* The mean is measured from the first value, so that an offset costs nothing. */
-    loops->shift(x, f->units, column->factor, column->is_whole, column->is_whole ? rint(x[0] * factor) : x[0], y);
-    const double mean = loops->add_up(y, f->units).sum / f->units;
-    loops->shift(y, f->units, 1, false, column->is_whole ? rint(mean) : mean, y);
-    const isorand_column_sums all = loops->add_up(y, f->units);
+    const double first = column->is_whole ? rint(x[0] * factor) : x[0];
+    const double mean = loops->shift(x, f->units, column->factor, column->is_whole, first, y).sum / f->units;
+    const isorand_column_sums all = loops->shift(y, f->units, 1, false, column->is_whole ? rint(mean) : mean, y);
     column->sum = all.sum;
     column->squares = all.squares;
     column->doubt = column->is_whole ? 0 : 0x1p-50 * sqrt(all.squares) + decimal_doubt(set);

@@ -48,11 +48,11 @@ static uint32_t load_tile(matrix_worker *w, const tile *t)
     const matrix_run *run = w->run;
     const matrix_plan *plan = &run->plan;
     screen_space *s = &w->screen;
+    centred_column column = {.values = s->centred};
     uint32_t loaded = 0;
     for (size_t j = 0; j < 1u + plan->is_curved; j++)
         memset(s->rows[j], 0, plan->rows * sizeof *s->rows[j]);
     for (size_t c = 0; c < TILE; c++) {
-        centred_column column = {.values = s->centred};
         place_column(&s->coarse, c, (isorand_screen_bounds){0, 0, 1}, (isorand_screen_curve){.centre = 0});
         if (c >= t->set_count || is_left(w, t->sets + c))
             continue;

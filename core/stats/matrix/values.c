@@ -327,6 +327,10 @@ static void store_values(const matrix_worker *w, const exact_line *line, const p
             __builtin_prefetch(out[c] + (r + AHEAD) * step, 1);
         memcpy(out[0] + r * step, values[r].reals, sizeof values[r].reals);
     }
+    if (step == 1 && line->count == COLUMNS) {
+        w->run->plan.isa->matrix->unzip(values, p->count, out);
+        return;
+    }
     for (size_t c = 0; !are_neighbours && c < line->count; c++)
         for (size_t r = 0; r < p->count; r++)
             out[c][r * step] = values[r].reals[c];

@@ -42,16 +42,17 @@ isorand_status isorand_lay_out_pieces(const matrix_run *run, uint64_t first, uin
     return ISORAND_OK;
 }
 
-static isorand_status make_room(piece *p, size_t more)
+static isorand_status list_heavy_row(piece *p, size_t row, size_t r)
 {
-    if (p->heavy_count + more <= p->heavy_room)
-        return ISORAND_OK;
-    const size_t room = p->heavy_room + p->heavy_room / 2 + more;
-    isorand_heavy_row *heavy = realloc(p->heavy, room * sizeof *heavy);
-    if (!heavy)
-        return ISORAND_ENOMEM;
-    p->heavy = heavy;
-    p->heavy_room = room;
+    if (p->heavy_count == p->heavy_room) {
+        const size_t room = p->heavy_room + p->heavy_room / 2 + PIECE;
+        isorand_heavy_row *heavy = realloc(p->heavy, room * sizeof *heavy);
+        if (!heavy)
+            return ISORAND_ENOMEM;
+        p->heavy = heavy;
+        p->heavy_room = room;
+    }
+    p->heavy[p->heavy_count++] = (isorand_heavy_row){(uint32_t)row, (uint32_t)r};
     return ISORAND_OK;
 }
 
@@ -63,10 +64,10 @@ static isorand_status keep_weights(const matrix_plan *plan, const uint8_t *weigh
         if (!p->twos)
             continue;
         p->twos[word * WORD_STEP + r] = bits.twos;
-        TRY(make_room(p, ISORAND_WORD_ROWS));
         for (uint64_t heavy = bits.heavy; heavy; heavy &= heavy - 1) {
             const size_t row = first + (size_t)__builtin_ctzll(heavy);
-            p->heavy[p->heavy_count++] = (isorand_heavy_row){(uint32_t)row, (uint16_t)r, weights[row] & 0xfcu};
+            for (unsigned fours = weights[row] / 4; fours > 0; fours--)
+                TRY(list_heavy_row(p, row, r));
         }
     }
     return ISORAND_OK;
@@ -100,7 +101,7 @@ static void add_heavy_weights(const piece *p, size_t r, uint8_t *weights)
     for (size_t step = (size_t)1 << isorand_top_bit(p->heavy_count | 1); step > 0; step /= 2)
         j += j + step <= p->heavy_count && p->heavy[j + step - 1].replicate < r ? step : 0;
     for (; j < p->heavy_count && p->heavy[j].replicate == r; j++)
-        weights[p->heavy[j].row] |= (uint8_t)p->heavy[j].weight;
+        weights[p->heavy[j].row] += 4;
 }
 
 void isorand_settle_from_bits(matrix_worker *w, const column_set *set, const piece *p, size_t r, double *value,

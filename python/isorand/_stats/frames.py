@@ -28,6 +28,10 @@ class Frame:
             chosen = self.source.iloc[:, places]
             if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in chosen.dtypes):
                 return np.asarray(chosen).T
+        elif type(self.source).__module__.startswith("polars"):
+            chosen = self.source[:, places]
+            if {str(dtype) for dtype in set(chosen.dtypes)} in ({"Float64"}, {"Float32"}):
+                return np.asarray(chosen.to_numpy(order="fortran")).T
         columns = [as_array(self.at(place)) for place in places]
         for place, column in zip(places, columns, strict=True):
             if column.dtype.kind not in "biuf":

@@ -14,10 +14,22 @@ from .labels import Codes
 Mask: TypeAlias = NDArray[np.bool_]
 Places: TypeAlias = NDArray[np.intp]
 
+COPIED_VALUES = 2**15  # at a time
+
 
 def sample_names(count: int) -> tuple[str, ...]:
     """What a formula calls the samples of a tuple."""
     return ("x", "y", "z", *(f"x{number}" for number in range(4, count + 1)))[:count]
+
+
+def _with_rows(sample: NDArray[Any], kept: Mask) -> NDArray[Any]:
+    """Each slice is contiguous, as the library reads it, so that a wide table need not be copied again."""
+    if sample.ndim != 2:
+        return sample[..., kept]
+    chosen, step = np.empty((len(sample), np.count_nonzero(kept)), sample.dtype), COPIED_VALUES // (len(kept) + 1) + 1
+    for first in range(0, len(sample), step):
+        chosen[first : first + step] = sample[first : first + step, kept]
+    return chosen
 
 
 class Table(NamedTuple):
@@ -57,7 +69,7 @@ class Table(NamedTuple):
 
     def keep_rows(self, kept: Mask, omitted: int) -> "Table":
         """`omitted` of the other rows count as missing."""
-        samples = [sample[..., kept[span]] for sample, span in zip(self.samples, self.spans, strict=True)]
+        samples = [_with_rows(sample, kept[span]) for sample, span in zip(self.samples, self.spans, strict=True)]
         cluster, strata, group = (None if codes is None else codes[kept] for codes in self[2:5])
         rows = np.flatnonzero(kept) if self.source_rows is None else self.source_rows[kept]
         return self._replace(
