@@ -15,6 +15,7 @@ not_in_nav: /source/
 
 nav:
   - index.md
+  - installing.md
   - Making random numbers:
       - python.md
       - diffusion.md
@@ -32,6 +33,7 @@ nav:
       - guide-comparing-models.md
       - files.md
   - Checking results:
+      - receipts.md
       - auditing.md
       - quality.md
       - performance.md

@@ -1,12 +1,15 @@
+if(SKBUILD) # a wheel's command holds its libraries, so that it needs none where it is installed
+  list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+endif()
 find_package(PkgConfig)
 if(PkgConfig_FOUND)
   pkg_check_modules(CLI IMPORTED_TARGET GLOBAL jansson>=2.13 libmd libutf8proc zlib)
 endif()
 find_library(ISORAND_LIBCSV csv)
 if(NOT CLI_FOUND OR NOT ISORAND_LIBCSV)
-  message(FATAL_ERROR "The isorand command needs pkg-config, jansson, libcsv, libmd, utf8proc and zlib (on Debian: "
-                      "pkg-config libjansson-dev libcsv-dev libmd-dev libutf8proc-dev zlib1g-dev). "
-                      "-DISORAND_CLI=OFF builds the library alone.")
+  isorand_leave_out(ISORAND_CLI "the command needs pkg-config, jansson, libcsv, libmd, utf8proc and zlib (on Debian: \
+pkg-config libjansson-dev libcsv-dev libmd-dev libutf8proc-dev zlib1g-dev). -DISORAND_CLI=OFF builds the library alone.")
+  return()
 endif()
 
 find_package(Iconv REQUIRED)
@@ -22,7 +25,9 @@ set_target_properties(isorand_cli PROPERTIES OUTPUT_NAME isorand)
 target_include_directories(isorand_cli PRIVATE cli ${PROJECT_SOURCE_DIR})
 target_compile_options(isorand_cli PRIVATE ${ISORAND_WARNINGS})
 target_link_libraries(isorand_cli PRIVATE isorand::isorand_static PkgConfig::CLI ${ISORAND_LIBCSV} Iconv::Iconv m)
-if(ISORAND_INSTALL)
+if(SKBUILD)
+  install(TARGETS isorand_cli DESTINATION isorand/bin)
+elseif(ISORAND_INSTALL)
   install(TARGETS isorand_cli)
 endif()
 
