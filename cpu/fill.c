@@ -26,6 +26,8 @@ static isorand_source_loop *source_of(const filler *f)
 
 static isorand_stage_loop *stage_of(const filler *f)
 {
+    if (f->recipe.stage == STAGE_JAX_INTEGER && f->recipe.draw_bytes == 4)
+        return f->isa->vector->jax_integers;
     return f->recipe.stage == STAGE_INVERSE_CDF ? f->isa->vector->inverse_cdf : f->isa->plain->stages[f->kernel];
 }
 

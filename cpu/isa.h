@@ -24,7 +24,7 @@ typedef void isorand_finish_loop(const isorand_job *job, const void *draws, void
 
 typedef struct {
     isorand_source_loop *sources[LAYOUT_NUMPY];
-    isorand_stage_loop *inverse_cdf;
+    isorand_stage_loop *inverse_cdf, *jax_integers; /* the second is for draws of 4 bytes */
     /* Only the high halves of v1's 64-bit words, xored with `flip`. The blocks are rounded up as a source's are. */
     void (*high_halves)(const isorand_job *job, uint32_t row, uint32_t column, uint32_t blocks, uint32_t flip,
                         uint32_t *highs);

@@ -161,6 +161,29 @@ static void inverse_cdf(const isorand_job *job, void *draws, void *others, uint3
     }
 }
 
+/* isorand_mod_u32, whose wide multiply a compiler vectorises badly. */
+ISORAND_INLINE isorand_words remainders(isorand_words x, uint32_t divisor, uint32_t inverse)
+{
+    isorand_words quotients, unused;
+    isorand_mul_wide(x, inverse, &quotients, &unused);
+    const isorand_words rest = x - quotients * divisor;
+    return isorand_lesser(rest, rest - divisor);
+}
+
+static void jax_integers(const isorand_job *job, void *draws, void *others, uint32_t count, uint64_t index)
+{
+    const uint32_t span = isorand_low(job->span), inverse = isorand_high(job->inverse),
+                   multiplier = isorand_low(job->threshold);
+    (void)index;
+    for (size_t at = 0; at < 4 * (size_t)count; at += sizeof(isorand_words)) {
+        isorand_words a, b;
+        memcpy(&a, (unsigned char *)draws + at, sizeof a);
+        memcpy(&b, (unsigned char *)others + at, sizeof b);
+        a = remainders(remainders(a, span, inverse) * multiplier + remainders(b, span, inverse), span, inverse);
+        memcpy((unsigned char *)draws + at, &a, sizeof a);
+    }
+}
+
 /* Adds a tile of normals for each term. */
 static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, uint32_t column, uint32_t blocks,
                             uint32_t unit_bytes, void *tile)
@@ -190,4 +213,4 @@ static void brownian_source(const isorand_job *job, uint64_t key, uint32_t row, 
 
 #define SOURCE_ENTRY(layout) [LAYOUT_##layout] = source_##layout,
 const isorand_vector_loops ISORAND_PER_ISA(isorand_vector_) = {
-    {[LAYOUT_BROWNIAN] = brownian_source, SOURCES(SOURCE_ENTRY)}, inverse_cdf, high_halves};
+    {[LAYOUT_BROWNIAN] = brownian_source, SOURCES(SOURCE_ENTRY)}, inverse_cdf, jax_integers, high_halves};
