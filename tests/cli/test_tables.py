@@ -47,7 +47,9 @@ READ = [
     ('text,x\n"Hello, you\nthere",1\n"a ""b""",2\n', X, 1.5),
     ('text\tx\n"Open\t100\nclosed"\t2\nc\t6\n', f"{X} --no-quotes", 36),
     ("1,5\n2,6\n", f"{MEAN} --header none --separator tab", 2.05),
+    ('text,x\n"{""a"": ""\\""b\\""""\n}",1\n"C:\\",2\n', X, 1.5),
     # Headers.
+    ("   g    x\n0  a  1.5\n1  b  2.5\n2  a  5.0\n", X, 3),
     ('Trial 7, 2024 (5" tip),,\n\n G , X ,\n"a", 1.0 ,\n,,\n\na,+2,\nb,4e0,\nb,7,\n\n', DIFFERENCE, -4),
     ("Survey\nname,x\nann,1\nbob,2\n", MEAN, 1.5),
     ("My data\n\nx\n1,5\n2,5\n", MEAN, 2),
@@ -105,6 +107,13 @@ READ = [
 ]
 
 REFUSED = [
+    ('"note" "x"\n"say \\"hi\\"" 1\n"plain" 2\n"c" 6\n', X, "row 1.*backslash before a quote.*qmethod"),
+    ('"x","note"\n1,"5\\""\n2,"plain"\n6,"c"\n', X, "row 1.*backslash before a quote"),
+    ("x\n1 200\n2 300\n3 400\n", X + " --separator space", "2 fields and the header has 1"),
+    ('{"g":"a","x":1}\n{"g":"b","x":2}\n', X, "looks like JSON"),
+    ("<table>\n<tr><th>x</th></tr>\n</table>\n", X, "looks like HTML"),
+    (b"<stata_dta><header>\0", X, "Stata's; save"),
+    (b"\x80\x05\x95\0\0", X, "Python pickle"),
     ("", X, "is empty"),
     ("g,x\n", X, "no data rows"),
     ("ms\ntimeout\n10\n20\n", MEAN, r"row 1 \(line 2\): 'timeout' is not a number.*--header"),

@@ -222,11 +222,27 @@ static void find_header(const table *t, sample *s)
         s->first_row = s->header + !(is_data && has_only_exponents(&s->rows[s->header]));
 }
 
+/* As pandas and R print a table: its rows are numbered from 0 or 1, and the numbers are not the thousands of a value.
+ */
+static bool are_rows_numbered(const sample *s)
+{
+    const record *first = s->rows + s->first_row, *end = s->rows + s->count;
+    const double start = first < end ? read_cell(cell_at(first, 0)).value : -1;
+    bool could_be_thousands = true;
+    for (const record *r = first; r < end; r++) {
+        if (read_cell(cell_at(r, 0)).value != start + (double)(r - first))
+            return false;
+        could_be_thousands &= strspn(cell_at(r, 1), "0123456789") == 3 || (r == first && start == 0);
+    }
+    return (start == 0 || start == 1) && !could_be_thousands;
+}
+
 /* R's write.table gives each row a name of its own, and the header none for them. A decimal comma, or a space between
- * thousands, also makes rows too long; so with those separators the names must be in quotes, as R's are. */
+ * thousands, also makes rows too long; so with those separators the names must be in quotes, as R's are, or
+ * else count the rows. */
 static bool has_row_names(const sample *s, size_t names)
 {
-    const bool need_quotes = s->separator == ',' || s->separator == ' ';
+    const bool need_quotes = s->separator == ',' || (s->separator == ' ' && !are_rows_numbered(s));
     bool fills_the_last = false;
     for (const record *r = s->rows + s->first_row; r < s->rows + s->count; r++) {
         if (r->cells.count != s->rows[s->header].cells.count + 1 || (need_quotes && !r->starts_with_quote))

@@ -80,8 +80,17 @@ static int nothing_is_padding(unsigned char c)
     return 0;
 }
 
+static bool has_escaped_quote(const char *line, const char *end)
+{
+    for (const char *c = line; (c = memchr(c, '\\', (size_t)(end - c))); c++)
+        if (c[1] == '"')
+            return true;
+    return false;
+}
+
 /* A quote within a cell, as in 24" monitor, is text. One that opens a cell may close on a later line, as RFC 4180 has
- * it; but two stray ones would swallow the rows between them in the same way, so those lines are looked at. */
+ * it; but two stray ones would swallow the rows between them in the same way, so those lines are looked at.
+ * A cell that ends in \"" stays open too, so the lines after such a one must keep to the RFC. */
 static void read_quoted_record(splitter *s)
 {
     record *r = &s->current;
@@ -99,7 +108,12 @@ static void read_quoted_record(splitter *s)
         s->next = (char *)memchr(line, '\n', (size_t)(s->end - line)) + 1;
         s->lines_read++;
         const size_t length = (size_t)(s->next - line);
-        must_have(csv_parse(&s->parser, line, length, take_cell, end_record, s) == length ? s : NULL);
+        csv_set_opts(&s->parser, CSV_APPEND_NULL | (r->has_escaped_quote ? CSV_STRICT : 0));
+        r->has_escaped_quote |= has_escaped_quote(line, s->next);
+        if (csv_parse(&s->parser, line, length, take_cell, end_record, s) != length) {
+            must_have(csv_error(&s->parser) == CSV_EPARSE ? s : NULL);
+            break;
+        }
         if (s->looks_like_row && (!s->record_ended || s->lines_read > r->line)) {
             cut_line(&s->one_line, line, s->separator);
             rows_within += s->looks_like_row(s->context, &s->one_line);
@@ -114,6 +128,7 @@ const record *next_record(splitter *s)
     if (!has_line(s))
         return NULL;
     r->line = s->lines_read + 1;
+    r->has_escaped_quote = false;
     r->has_quote = line_has_quote(s);
     r->starts_with_quote = r->has_quote && *s->next == '"';
     if (r->has_quote) {

@@ -12,7 +12,8 @@ typedef struct {
     size_t filled;   /* the cells up to the last that is not empty */
     uint64_t line;   /* where it starts, from 1 */
     bool starts_with_quote, has_quote;
-    bool swallows_rows; /* a quote is never closed, or runs across lines that look like rows */
+    bool swallows_rows;     /* a quote is never closed, or runs across lines that look like rows */
+    bool has_escaped_quote; /* a backslash stands before one, as R's write.table and some databases leave it */
     size_t room;
 } record;
 

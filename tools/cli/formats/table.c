@@ -42,10 +42,12 @@ void refuse_cell(const table *t, const char *column, const char *text, cell_kind
         die(EXIT_USAGE, "column '%s', %s is missing%s%.60s%s; --nan-policy omit drops such rows", column, this_row(t),
             *text ? " ('" : "", text, *text ? "')" : "");
     require_utf8(t, text);
-    const char *hint = kind != CELL_TEXT           ? ""
-                       : strcmp(text, column) == 0 ? ". If the header is repeated here, delete that line"
-                       : t->row_number == 1        ? ". If the header is further down, give its line with --header"
-                                                   : "";
+    const char *hint =
+        kind != CELL_TEXT           ? ""
+        : strcmp(text, column) == 0 ? ". If the header is repeated here, delete that line"
+        : t->row_number == 1
+            ? ". If the header is further down, give its line with --header; if it takes two lines, delete one"
+            : "";
     die(EXIT_USAGE, "column '%s', %s: '%.60s' %s%s", column, this_row(t), text, complaints[kind], hint);
 }
 
@@ -54,6 +56,11 @@ static size_t require_field(const table *t, const char *name)
     const long field = find_name(&t->header, name);
     for (size_t j = 0; field == NAME_ABSENT && j < t->header.count; j++)
         require_utf8(t, t->header.items[j]);
+    const char *first = t->header.count > 0 ? t->header.items[0] : "";
+    const bool is_json = strncmp(first, "{\"", 2) == 0 || strncmp(first, "[{", 2) == 0;
+    if (field == NAME_ABSENT && (is_json || (*first == '<' && t->header.count == 1)))
+        die(EXIT_USAGE, "%s looks like %s, which is not read; save the table as CSV", t->name,
+            is_json ? "JSON" : "HTML or XML");
     if (field < 0)
         die(EXIT_USAGE, "%s has %s column '%s'; its columns are %s", t->name,
             field == NAME_ABSENT ? "no" : "more than one", name, listed(&t->header));
@@ -185,7 +192,14 @@ static void refuse_other_formats(const input *in)
                                              {"\xd0\xcf\x11\xe0", "an Excel workbook"},
                                              {"\xfd\x37zXZ", "compressed with xz"},
                                              {"\x28\xb5\x2f\xfd", "compressed with zstd"},
-                                             {"BZh91AY", "compressed with bzip2"}};
+                                             {"BZh91AY", "compressed with bzip2"},
+                                             {"<stata_d", "a file of Stata's"},
+                                             {"$FL2@(#)", "a file of SPSS's"},
+                                             {"$FL3@(#)", "a file of SPSS's"},
+                                             {"RDX3\nX\n", "a workspace of R's"},
+                                             {"\x80\x04\x95", "a Python pickle"},
+                                             {"\x80\x05\x95", "a Python pickle"},
+                                             {"\x89HDF\r\n", "an HDF5 file"}};
     for (size_t j = 0; j < LENGTH(formats); j++)
         if (stream_starts_with(in, formats[j][0]))
             die(EXIT_USAGE, "%s is %s; save the table as CSV or .npy, which gzip may compress", in->name,

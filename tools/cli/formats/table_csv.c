@@ -39,6 +39,11 @@ static void check_shape(const reader *r, const record *row)
 {
     const csv_layout *layout = &r->layout;
     const size_t count = row->cells.count;
+    if (row->has_escaped_quote && (row->swallows_rows || count < layout->named || row->filled > layout->fields))
+        die(EXIT_USAGE,
+            "%s has a backslash before a quote, and does not fit the header; a quote inside quotes must be doubled, "
+            "as R's write.csv does, and its write.table with qmethod = \"double\"",
+            this_row(r->t));
     if (row->swallows_rows)
         die(EXIT_USAGE,
             "%s has a quote that is not closed before the next row; put quotes around the whole field and double "
