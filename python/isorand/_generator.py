@@ -3,6 +3,7 @@
 import math
 import operator
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable, MutableSequence, Sequence
@@ -169,4 +170,5 @@ def _recover_all() -> None:
         generator._recover_from_fork()
 
 
-os.register_at_fork(after_in_child=_recover_all)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_recover_all)

@@ -34,7 +34,9 @@ def test_examples(isorand, page):
     Path("tools").mkdir()
     Path("tools/run").symlink_to(binary)
     environment = os.environ | {"PATH": f"{binary.parent}:{os.environ['PATH']}"}
-    build = f"cc -std=c99 -Wall -Werror -I{ROOT}/include example.c {binary.parents[1]}/lib/libisorand.a -lm && ./a.out"
+    built = binary.parents[1]
+    headers = f"-I{ROOT}/include -I{built}/generated"
+    build = f"cc -std=c99 -Wall -Werror {headers} example.c {built}/lib/libisorand.a -lm && ./a.out"
     for language, code, printed in examples(page):
         Path("example.c").write_text(code)
         line = ["bash", "-eo", "pipefail", "-c", code if language == "sh" else build]

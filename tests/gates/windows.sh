@@ -1,8 +1,9 @@
 # Built with MinGW-w64 and run under Wine, the libraries, the command and the package give the bits that Linux gives.
 # The second argument is a Python with pytest and NumPy.
 . "$(dirname "$0")/common.sh"
+(. tools/setup.sh && need wine wine64)
 cross=$root/build/cross/windows
-tools/cross/build windows -DISORAND_WERROR=ON
+tools/cross/build windows -DISORAND_WERROR=ON -DISORAND_CUDA=OFF
 export WINEPREFIX=$root/build/cross/wine WINEDEBUG=-all WINEPATH=$cross/bin LC_ALL=C.UTF-8
 mkdir -p "$WINEPREFIX"
 wineserver -p
@@ -22,6 +23,8 @@ for device in $devices; do
     check digests "$device"
     check study_digests "$device"
 done
+compile -I"$cross/generated" examples/single_header.c -o "$scratch/single_header.exe"
+wine "$scratch/single_header.exe" | diff --strip-trailing-cr -q <(expected_latents) -
 
 # Wine has a C runtime of its own. Windows's comes with conda-forge's Python.
 cp "$cross-imports/conda/ucrtbase.dll" "$scratch"

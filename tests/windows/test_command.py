@@ -13,6 +13,7 @@ import pytest
 LINUX = [os.environ["ISORAND"]]
 WINDOWS = ["wine", f"{os.environ['ISORAND_CROSS']}/bin/isorand.exe"]
 DATASETS = Path(__file__).parents[1] / "datasets"
+MEAN = ["--statistic", "mean"]
 BITS = ["gen", "bits", "--seed", "1", "--dtype", "u32", "-n", "100000"]
 
 
@@ -38,7 +39,7 @@ def analysed(*arguments, stdin=b""):
 
 
 def test_the_audit_passes_and_its_report_agrees_with_linux():
-    run(WINDOWS, "audit", "-o", "windows.json")
+    run(WINDOWS, "audit", "--device", "cpu", "-o", "windows.json")
     run(LINUX, "audit", "--device", "cpu", "-o", "linux.json")
     windows, linux = (json.loads(Path(name).read_bytes())["devices"] for name in ("windows.json", "linux.json"))
     assert {device["result"] for device in windows} == {"ok"}
@@ -46,6 +47,15 @@ def test_the_audit_passes_and_its_report_agrees_with_linux():
     assert len(ours) > 5000
     assert ours == theirs
     run(WINDOWS, "diff", "windows.json", "linux.json")
+
+
+@pytest.mark.parametrize(
+    "case", [["--profile", "v1", "--op", "normal", "--dtype", "f32"], ["--statistic", "mean", "--case", 1]]
+)
+def test_opencl_is_loaded_and_passes(case):
+    """Wine's OpenCL.dll hands each call to this machine's driver."""
+    (device,) = json.loads(run(WINDOWS, "audit", "--device", "opencl", *case, "--json"))["devices"]
+    assert (device["name"], device["result"]) == ("opencl:0", "ok")
 
 
 def test_binary_passes_through_the_standard_streams_unchanged():
@@ -128,19 +138,21 @@ def test_a_table_that_several_threads_read():
 
 def test_a_receipt_from_either_system_replays_on_the_other():
     Path("law.csv").write_bytes((DATASETS / "law.csv").read_bytes())
-    Path("r.json").write_bytes(analysed("bootstrap", "law.csv", "--each"))
+    Path("r.json").write_bytes(analysed("bootstrap", "law.csv", *MEAN, "--each"))
     run(WINDOWS, "replay", "r.json")
 
 
 def test_a_drawn_seed_differs_each_time():
-    seeds = {json.loads(run(WINDOWS, "bootstrap", DATASETS / "aircondit.csv", "--json"))["seed"] for _ in range(3)}
+    seeds = {
+        json.loads(run(WINDOWS, "bootstrap", DATASETS / "aircondit.csv", *MEAN, "--json"))["seed"] for _ in range(3)
+    }
     assert len(seeds) == 3
 
 
 def test_failures_name_their_cause_and_lose_nothing():
     Path("folder").mkdir()
-    assert "cannot read né.csv: No such file" in run(WINDOWS, "bootstrap", "né.csv", status=2)
-    assert "Is a directory" in run(WINDOWS, "bootstrap", "folder", status=2)
+    assert "cannot read né.csv: No such file" in run(WINDOWS, "bootstrap", "né.csv", *MEAN, status=2)
+    assert "Is a directory" in run(WINDOWS, "bootstrap", "folder", *MEAN, status=2)
     assert "Is a directory" in run(WINDOWS, *BITS, "-o", "folder", status=2)
     assert "No such file" in run(WINDOWS, *BITS, "-o", "absent\\x.npy", status=2)
     assert "its disk has" in run(WINDOWS, *BITS[:-1], "1e17", "-o", "x.npy", status=2)

@@ -1,12 +1,12 @@
 #include "platform/command/draft.h"
 
-#include <string.h>
+#include <wchar.h>
 
 #include "handles.h"
 
-enum { PATH_BYTES = 3 * 32768 }; /* of UTF-8 */
+enum { NAME_CHARACTERS = 32 };
 
-static char final_path[PATH_BYTES], draft_path[PATH_BYTES + 32];
+static wchar_t final_path[PATH_CHARACTERS], draft_path[PATH_CHARACTERS + NAME_CHARACTERS];
 static bool is_draft, has_closed_draft;
 
 /* While the draft is open it is marked for deletion, so that the system takes it away however the process ends. */
@@ -19,7 +19,7 @@ static bool mark_for_deletion(HANDLE draft, bool is_marked)
 void discard_draft(void)
 {
     if (has_closed_draft)
-        DeleteFileA(draft_path);
+        DeleteFileW(draft_path);
 }
 
 bool would_replace_data(const char *path)
@@ -31,10 +31,10 @@ bool would_replace_data(const char *path)
 /* Through `old`, if there is one, so that a link's file is replaced and not the link. */
 static bool resolve(const char *path, HANDLE old)
 {
-    DWORD length = old == INVALID_HANDLE_VALUE ? 0 : GetFinalPathNameByHandleA(old, final_path, PATH_BYTES, 0);
+    DWORD length = old == INVALID_HANDLE_VALUE ? 0 : GetFinalPathNameByHandleW(old, final_path, PATH_CHARACTERS, 0);
     if (length == 0)
-        length = GetFullPathNameA(path, PATH_BYTES, final_path, NULL);
-    return length > 0 && length < PATH_BYTES && strchr(final_path, '\\');
+        length = GetFullPathNameW(widened(path), PATH_CHARACTERS, final_path, NULL);
+    return length > 0 && length < PATH_CHARACTERS && wcschr(final_path, L'\\');
 }
 
 /* The draft is open to those whom `old` was open to. */
@@ -49,16 +49,15 @@ static HANDLE open_beside(const char *path, HANDLE old, uint64_t *free_bytes)
     if (old != INVALID_HANDLE_VALUE &&
         GetKernelObjectSecurity(old, DACL_SECURITY_INFORMATION, access_list, sizeof access_list, &size_bytes))
         security.lpSecurityDescriptor = access_list;
-    const int folder =
-        snprintf(draft_path, sizeof draft_path, "%.*s", (int)(strrchr(final_path, '\\') + 1 - final_path), final_path);
-    if (GetDiskFreeSpaceExA(draft_path, &room, NULL, NULL))
+    wchar_t *name = wcsrchr(wcscpy(draft_path, final_path), L'\\') + 1;
+    *name = L'\0';
+    if (GetDiskFreeSpaceExW(draft_path, &room, NULL, NULL))
         *free_bytes = room.QuadPart;
     HANDLE draft;
     unsigned attempt = 0;
     do {
-        snprintf(draft_path + folder, sizeof draft_path - (size_t)folder, ".isorand-%lu-%u", GetCurrentProcessId(),
-                 attempt++);
-        draft = CreateFileA(draft_path, GENERIC_WRITE | DELETE, 0, &security, CREATE_NEW, 0, NULL);
+        swprintf(name, NAME_CHARACTERS, L".isorand-%lu-%u", GetCurrentProcessId(), attempt++);
+        draft = CreateFileW(draft_path, GENERIC_WRITE | DELETE, 0, &security, CREATE_NEW, 0, NULL);
     } while (draft == INVALID_HANDLE_VALUE && GetLastError() == ERROR_FILE_EXISTS);
     is_draft = draft != INVALID_HANDLE_VALUE;
     if (is_draft)
@@ -87,7 +86,7 @@ bool finish_draft(FILE *stream)
     /* Without the flush, a power cut could leave an empty file in place of the old one. */
     has_closed_draft = FlushFileBuffers(draft) && mark_for_deletion(draft, false);
     if (!has_closed_draft || fclose(stream) != 0 ||
-        !MoveFileExA(draft_path, final_path, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
+        !MoveFileExW(draft_path, final_path, MOVEFILE_REPLACE_EXISTING | MOVEFILE_WRITE_THROUGH)) {
         take_windows_error();
         return false;
     }

@@ -1,4 +1,4 @@
-/* isorand.manifest makes UTF-8 the process's code page, so arguments and paths need no conversion. */
+/* isorand.manifest makes UTF-8 the process's code page, so the arguments arrive in it. */
 #include "platform/command/files.h"
 
 #include <stdlib.h>

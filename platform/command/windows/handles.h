@@ -44,14 +44,23 @@ static inline int descriptor_of(HANDLE file, int flags)
     return -1;
 }
 
+enum { PATH_CHARACTERS = 32768 };
+
+/* Only Windows's wide calls take a path of more than 260 characters. The text lasts until the next call. */
+static inline const wchar_t *widened(const char *path)
+{
+    static wchar_t wide[PATH_CHARACTERS];
+    return MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, PATH_CHARACTERS) ? wide : L"";
+}
+
 /* Others may write meanwhile, or a file that a spreadsheet has open could not be read. A failure sets errno. */
 static inline HANDLE open_existing(const char *path, DWORD access)
 {
     const DWORD shared = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
-    HANDLE file = CreateFileA(path, access, shared, NULL, OPEN_EXISTING, 0, NULL);
+    HANDLE file = CreateFileW(widened(path), access, shared, NULL, OPEN_EXISTING, 0, NULL);
     if (file == INVALID_HANDLE_VALUE) {
         take_windows_error();
-        const DWORD attributes = GetFileAttributesA(path);
+        const DWORD attributes = GetFileAttributesW(widened(path));
         if (attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_DIRECTORY)
             errno = EISDIR;
     }
