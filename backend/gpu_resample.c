@@ -1,6 +1,8 @@
 /* Puts a design on a GPU, and launches the steps of its route (gpu_route.h). */
 #include "gpu_resample.h"
 
+#include <string.h>
+
 #include "weights/poisson.h"
 
 enum { LISTS, TABLE, WEIGHTS, RECORDS };
@@ -150,7 +152,17 @@ static isorand_status load_lists(isorand_gpu_design *loaded)
         *lists[j].at = (uint32_t)(size_bytes / sizeof(uint32_t));
     }
     TRY(loaded->gpu->driver->alloc(loaded->gpu->context, size_bytes, true, &loaded->buffers[LISTS]));
-    for (size_t j = 0; j < sizeof lists / sizeof *lists; j++)
+    /* Each copy is a wait, so the short lists at the start go together. */
+    char head[1 << 15];
+    size_t j = 0, head_bytes = 0;
+    for (; j < sizeof lists / sizeof *lists && aligned(lists[j].size_bytes) <= sizeof head - head_bytes; j++) {
+        memset(head + head_bytes, 0, aligned(lists[j].size_bytes));
+        if (lists[j].size_bytes > 0)
+            memcpy(head + head_bytes, lists[j].from, lists[j].size_bytes);
+        head_bytes += aligned(lists[j].size_bytes);
+    }
+    TRY(upload(loaded, head, view_of(loaded, LISTS, 0, head_bytes)));
+    for (; j < sizeof lists / sizeof *lists; j++)
         TRY(upload(loaded, lists[j].from,
                    view_of(loaded, LISTS, sizeof(uint32_t) * *lists[j].at, lists[j].size_bytes)));
     return ISORAND_OK;

@@ -44,8 +44,8 @@ ISORAND_INLINE uint32_t isorand_rows_trimmed(isorand_scan scan, uint32_t rows)
 /* How much of the weight from `before` to `through` lies between the cuts. */
 ISORAND_INLINE uint32_t isorand_weight_kept(uint32_t before, uint32_t through, uint32_t low_cut, uint32_t high_cut)
 {
-    const uint32_t first = before > low_cut ? before : low_cut, end = through < high_cut ? through : high_cut;
-    return end > first ? end - first : 0;
+    const uint32_t first = before > low_cut ? before : low_cut, end = through > low_cut ? through : low_cut;
+    return (end < high_cut ? end : high_cut) - (first < high_cut ? first : high_cut);
 }
 
 /* part / whole, for 0 < whole and part <= whole, by long division: the first digit may be 2^32. */

@@ -31,6 +31,12 @@ def expected(shape=COUNT, seed=1, **options):
 
 
 class Case(unittest.TestCase):
+    def assert_takes_columns(self, to_card):
+        x, labels = isorand.normal(999, seed=1, dtype="f32"), np.arange(999, dtype=np.int32) // 9
+        ours = isorand.bootstrap((to_card(x),), "mean", cluster=to_card(labels), seed=1, device="cuda")
+        wanted = isorand.bootstrap((x,), "mean", cluster=labels, seed=1, device="cpu")
+        self.assertEqual(ours.confidence_interval, wanted.confidence_interval)
+
     def assert_same(self, actual, wanted):
         self.assertTrue(torch.equal(torch.as_tensor(actual).cpu(), wanted))
 
@@ -129,6 +135,7 @@ class PyTorch(Case):
         x = isorand.normal(10**4, seed=1)
         ours, wanted = (isorand.bootstrap((x,), np.mean, seed=1, device=device) for device in ("cuda", "cpu"))
         self.assertEqual((ours.device, ours.confidence_interval), ("cuda:0", wanted.confidence_interval))
+        self.assert_takes_columns(lambda column: torch.from_numpy(column).cuda())
 
 
 @needs("cupy")
@@ -144,6 +151,11 @@ class CuPy(Case):
                 out.fill(0)
                 isorand.normal(seed=1, out=out)
                 self.assert_same(out.get(stream), expected(out.shape))
+
+    def test_statistics_take_its_arrays(self):
+        import cupy
+
+        self.assert_takes_columns(cupy.asarray)
 
     def test_a_graph_replays_a_fill(self):
         import cupy
@@ -168,6 +180,11 @@ class CuPy(Case):
 
 @needs("jax")
 class JAX(Case):
+    def test_statistics_take_its_arrays(self):
+        import jax
+
+        self.assert_takes_columns(jax.device_put)
+
     def test_dlpack_copies_nothing_and_its_arrays_are_not_written(self):
         import jax
 

@@ -1,8 +1,10 @@
 /* Every kernel of a statistic, against records that are worked out plainly. It needs no test library, so that
  * tools/gpu-check can run it on a card, under the sanitizers too.
  *
- * usage: study_kernels DEVICE small|large [KERNEL...]   the listed cases, or those whose sums come from these kernels
- *        study_kernels DEVICE random COUNT              seeded designs, under seeded tunings */
+ * usage: study_kernels DEVICE small|large [KERNEL...]   the listed cases, or some by their sums' kernels or numbers
+ *        study_kernels DEVICE random COUNT              seeded designs, under seeded tunings
+ *        study_kernels DEVICE columns                   whole tests of many columns, against the CPU */
+#include <isorand/analysis.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -336,11 +338,44 @@ static void run_random_trial(isorand_gpu *gpu)
               &(trial){NULL, tuning, r, 1 + below(40), below(4) ? PLAIN : CARRY, below(2) ? 0 : 1024u << below(8)});
 }
 
-static bool is_named(const trial *t, char **names)
+/* A third of the columns are small whole numbers, which tie, and a third are sevenths, which leave replicates open. */
+static void run_column_test(isorand_device *dev, const char *statistic, const char *adjust)
+{
+    enum { ROWS = 40, COLUMNS = 150, REPLICATES = 99 };
+    static double x[COLUMNS][ROWS], maxima[2][REPLICATES];
+    static isorand_tally tallies[2][COLUMNS];
+    const double *columns[COLUMNS];
+    uint32_t group[ROWS];
+    snprintf(doing, sizeof doing, "%s of many columns, adjusted by %s", statistic, adjust);
+    for (uint32_t j = 0; j < COLUMNS * ROWS; j++) {
+        const uint32_t c = j / ROWS, row = j % ROWS;
+        x[c][row] = c % 3 == 0 ? below(5) : c % 3 == 1 ? below(40) / 7.0 : sin(below(UINT32_MAX));
+        columns[c] = x[c];
+        group[row] = row % 3 == 0;
+    }
+    const isorand_table table = {ROWS, COLUMNS, ISORAND_EACH, columns,
+                                 .group = strcmp(statistic, "mean") == 0 ? NULL : group};
+    const isorand_option options[] = {
+        {"statistic", statistic}, {"adjust", adjust}, {"n_resamples", "99"}, {"seed", "1"}};
+    isorand_device *devices[] = {dev, NULL};
+    isorand_analysis *analysis;
+    OK(isorand_open(&devices[1], "cpu"));
+    OK(isorand_analysis_open(&analysis, ISORAND_PERMUTATION_ANALYSIS, &table, options, LENGTH(options)));
+    for (size_t d = 0; d < LENGTH(devices); d++)
+        OK(isorand_analysis_complete(analysis, devices[d],
+                                     &(isorand_replicates){.tallies = tallies[d], .extras = maxima[d]}));
+    EXPECT(memcmp(tallies[0], tallies[1], sizeof *tallies) == 0);
+    for (size_t r = 0; r < REPLICATES; r++)
+        EXPECT(maxima[0][r] == maxima[1][r]);
+    isorand_analysis_close(analysis);
+    isorand_close(devices[1]);
+}
+
+static bool is_named(const trial *t, ptrdiff_t number, char **names)
 {
     bool named = !*names;
     for (; *names; names++)
-        named |= t->kernel && strcmp(t->kernel, *names) == 0;
+        named |= (t->kernel && strcmp(t->kernel, *names) == 0) || strtol(*names, NULL, 10) == number;
     return named;
 }
 
@@ -348,17 +383,20 @@ int main(int argc, char **argv)
 {
     isorand_device *dev;
     size_t ran = 0;
-    snprintf(doing, sizeof doing, "usage: study_kernels DEVICE small|large [KERNEL...], or DEVICE random COUNT");
+    snprintf(doing, sizeof doing,
+             "usage: study_kernels DEVICE small|large [KERNEL...], DEVICE random COUNT, or DEVICE columns");
     EXPECT(argc >= 3);
     OK(isorand_open(&dev, argv[1]));
     EXPECT(dev->kind == DEVICE_GPU);
     const bool small = strcmp(argv[2], "small") == 0, large = strcmp(argv[2], "large") == 0;
     const trial *trials = small ? small_trials : large_trials;
     for (const trial *t = trials; t < trials + (small ? LENGTH(small_trials) : large ? LENGTH(large_trials) : 0); t++)
-        if (is_named(t, argv + 3))
+        if (is_named(t, t - trials + 1, argv + 3))
             run_trial(&dev->gpu, t), ran++;
     for (; strcmp(argv[2], "random") == 0 && argc == 4 && ran < strtoul(argv[3], NULL, 10); ran++)
         run_random_trial(&dev->gpu);
+    for (; strcmp(argv[2], "columns") == 0 && ran < 6; ran++)
+        run_column_test(dev, (const char *[]){"mean", "mean_diff", "welch_t"}[ran / 2], ran % 2 ? "max-t" : "none");
     EXPECT(ran > 0);
     for (size_t k = 0; small && argc == 3 && k < LENGTH(all_kernels); k++) {
         snprintf(doing, sizeof doing, "no case runs %s", all_kernels[k]);

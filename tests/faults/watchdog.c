@@ -1,6 +1,9 @@
 /* No launch does more than a chunk's worth of work, and no work-item more than a fixed amount, however large the
  * request. The stand-in counts the basic blocks that its kernels really run. A small chunk stands for a card's. */
+#include "backend/gpu_resample.h"
+#include "core/device.h"
 #include "scenarios.h"
+#include "tests/card/designs.h"
 
 enum { CHUNK = 1 << 14, DEFAULT_CHUNK = 1 << 22 /* of one compute unit */ };
 /* For each element of the chunk. A normal takes some 20 steps, and the dearest element, JAX's integer, some 220. */
@@ -30,7 +33,48 @@ static const scenario long_ones[] = {
     {"wide pairings", STUDY, 2, .study = {ISORAND_PAIRINGS, ISORAND_PEARSON, .column_count = 2, .rows = 3000}, WIDE},
 };
 
+/* The rules that only an analysis has, as bare designs. */
+static const struct {
+    const char *name;
+    design_recipe recipe;
+    uint32_t replicates;
+} long_designs[] = {
+    {"many short blocks", {DRAW_BLOCKS, 600000, 4, .run = 2}, 1},
+    {"a median of long blocks", {DRAW_BLOCKS, 600000, 4, .orders = 1, .run = 200000}, 2},
+    {"many series of blocks", {DRAW_BLOCKS, 100, 8, .run = 3}, 5000},
+    {"Poisson weights", {DRAW_POISSON, 200000, 4}, 9},
+    {"wide Poisson rows", {DRAW_POISSON, 50000, 12}, 9},
+    {"a test within strata", {DRAW_STRATA_SPLIT, 200000, 4, .strata = 50}, 1},
+    {"scans", {DRAW_COUNTS, 200000, 4, .scans = 2}, 1},
+};
+
 static driver_controls *driver;
+
+static void expect_steps(const char *name, uint64_t chunk, uint64_t most_steps)
+{
+    printf("%-36s %4" PRIu64 " steps for each element of the chunk, %6" PRIu64 " in a work-item\n", name,
+           driver->most_launch_steps / chunk, driver->most_item_steps);
+    EXPECT(driver->most_launch_steps > 0);
+    EXPECT(driver->most_launch_steps <= most_steps * chunk);
+    EXPECT(driver->most_item_steps <= ITEM_STEPS);
+}
+
+static void expect_bounded_design(const char *name, design_recipe recipe, uint32_t replicates)
+{
+    isorand_design design = make_design(recipe);
+    isorand_device *dev;
+    isorand_gpu_design loaded;
+    OK(isorand_open(&dev, "cuda"));
+    driver->most_launch_steps = driver->most_item_steps = 0;
+    OK(isorand_gpu_load_design(&loaded, &dev->gpu, &design, replicates, CHUNK));
+    uint64_t *records = zeroed(loaded.batch * isorand_record_words(&design.job), sizeof *records);
+    OK(isorand_gpu_resample(&loaded, 0, loaded.batch, records));
+    expect_steps(name, CHUNK, OTHER_STEPS);
+    free(records);
+    isorand_gpu_release_design(&loaded);
+    isorand_close(dev);
+    free_design(&design);
+}
 
 static void expect_bounded(scenario s, uint64_t asked_chunk, uint64_t chunk)
 {
@@ -38,12 +82,8 @@ static void expect_bounded(scenario s, uint64_t asked_chunk, uint64_t chunk)
     s.chunk = asked_chunk;
     driver->most_launch_steps = driver->most_item_steps = 0;
     EXPECT(digest_on(&s, "cuda") == expected);
-    printf("%-36s %4" PRIu64 " steps for each element of the chunk, %6" PRIu64 " in a work-item\n", s.name,
-           driver->most_launch_steps / chunk, driver->most_item_steps);
-    EXPECT(driver->most_launch_steps > 0);
     const bool is_fill = s.kind != STUDY && s.array.op != ISORAND_PERMUTATION;
-    EXPECT(driver->most_launch_steps <= (is_fill ? FILL_STEPS : OTHER_STEPS) * chunk);
-    EXPECT(driver->most_item_steps <= ITEM_STEPS);
+    expect_steps(s.name, chunk, is_fill ? FILL_STEPS : OTHER_STEPS);
 }
 
 int main(void)
@@ -63,6 +103,8 @@ int main(void)
     }
     for (size_t j = 0; j < LENGTH(long_ones); j++)
         expect_bounded(long_ones[j], CHUNK, CHUNK);
+    for (size_t j = 0; j < LENGTH(long_designs); j++)
+        expect_bounded_design(long_designs[j].name, long_designs[j].recipe, long_designs[j].replicates);
 
     /* A caller's chunk can only shorten a launch. */
     const scenario coins = {"coins", FILL_DEVICE, 2 * DEFAULT_CHUNK, .array = {.op = ISORAND_BERNOULLI}};

@@ -20,6 +20,8 @@ STUDIES = [
     (MEAN, 1000, 20, 60, 2),
     (MEAN, 2101, 4, 88, 2),
     (MEAN, 9001, 1, 88, 2),
+    ([*MEAN, "--block=10"], 3001, 20, 44, 1),
+    ([*MEAN, "--resampling=poisson"], 3001, 8, 88, 2),
     (TWO_GROUPS, 1000, 20, 150, 4),
     (TWO_GROUPS, 3001, 4, 130, 3),
     (TWO_GROUPS, 20000, 2, 100, 3),
@@ -49,7 +51,9 @@ def main():
                 ("study_", "sort_"), command, path, "--columns=x", f"--n-resamples={replicates}", *options
             )
             cost = total / rows / replicates
-            print(f"{command}, {rows} rows, {replicates} replicates: {cost:.1f} a row, or {cost / word:.2f} words")
+            print(
+                f"{command} {options[-1]}, {rows} rows, {replicates} replicates: {cost:.1f} a row, or {cost / word:.2f} words"
+            )
             passed &= cost <= min(bar, bar_in_words * word)
     assert passed
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 PHILOX = r"IMAD.*(-0x2daee0ad|-0x326172a9)"
 ROW = r"LD[GS]\S*\.128"
 GLOBAL_ATOMIC = r"\b(ATOM|ATOMG|RED|REDG)\."
+UNSAFE_FLOAT = r"\.ftz|\.approx|\.full|\b(add|sub|mul|mad)\.f(32|64)"
 PRODUCTS = {"IMAD.WIDE": 4, ROW: 1}
 
 # A kernel's hot loops, each as the instructions that mark it and the work of a turn; and the bar for their sum.
@@ -41,9 +42,9 @@ class Instruction:
         return int(self.text.split()[-1], 16) if re.search(r"\bBRA\b", self.text) else None
 
 
-def cuobjdump(*arguments):
+def cuobjdump(*arguments, card="sm_90"):
     path = os.pathsep.join([f"{sysconfig.get_path('platlib')}/nvidia/cu13/bin", os.environ["PATH"]])
-    command = ["cuobjdump", "-arch", "sm_90", *arguments, sys.argv[1]]
+    command = ["cuobjdump", "-arch", card, *arguments, sys.argv[1]]
     return subprocess.run(command, env={"PATH": path}, check=True, capture_output=True, text=True).stdout
 
 
@@ -84,11 +85,14 @@ def most_registers(name):
 
 
 def main():
-    usage = re.findall(r"Function study_(\w+):\s+REG:(\d+) STACK:(\d+)", cuobjdump("-res-usage"))
-    assert {name for name, _, _ in usage} > set(BARS)
-    for name, registers, stack in usage:
+    report = cuobjdump("-res-usage")
+    assert set(re.findall(r"STACK:(\d+)", report)) == {"0"}, "a kernel spills"
+    usage = re.findall(r"Function study_(\w+):\s+REG:(\d+)", report)
+    assert {name for name, _ in usage} > set(BARS)
+    for name, registers in usage:
         assert int(registers) <= most_registers(name), f"{name} has {registers} registers"
-        assert stack == "0", f"{name} spills"
+    portable = cuobjdump("-ptx", card="sm_80")
+    assert "mul.rn.f32" in portable and not re.search(UNSAFE_FLOAT, portable), "a float may be fused, rough or flushed"
     wanted = ",".join(f"study_{name}" for name in (*BARS, "bootstrap_weigh"))
     _, *parts = re.split(r"Function : study_(\w+)", cuobjdump("-sass", "-fun", wanted))
     kernels = {

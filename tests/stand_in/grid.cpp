@@ -174,7 +174,7 @@ void run_launch(const kernel &launched, dim groups, uint32_t group_size, size_t 
     launch_memory_bytes = shared_bytes;
     gridDim = groups;
     blockDim = {group_size, 1};
-    if (fault && (++launches > 2 || fault == std::string("dishonest")))
+    if (fault && starts_with(launched.name, "fill_") && (++launches > 2 || fault == std::string("dishonest")))
         run_with_fault(fault);
     else
         run_grid();

@@ -1,0 +1,13 @@
+# No kernel of a statistic acts on memory that was never written, by Oclgrind. Its check needs code that is neither optimised
+# nor inlined. It remembers a released buffer's state for the next one, so each case has a process of its own.
+. "$(dirname "$0")/common.sh"
+export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_UNINITIALIZED=1 OCLGRIND_LOG=$scratch/log
+export OCLGRIND_MAX_WGSIZE=48 OCLGRIND_LOCAL_MEM_SIZE=32768 OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline= -Dinline='
+for case in $(seq "$(sed -n '/^static const trial small_trials/,/^};/p' tests/card/study_kernels.c | grep -c '^    {"')"); do
+    "$build/bin/study_kernels" opencl small "$case"
+    forbid . "$scratch/log"
+done
+
+# The log does fill when work-items read local memory before others have written it.
+OCLGRIND_BUILD_OPTIONS+=' -Dbarrier(flags)=' "$build/bin/study_kernels" opencl small 3 2>/dev/null || true
+grep -qi 'uninitialized' "$scratch/log"
