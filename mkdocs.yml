@@ -23,6 +23,7 @@ nav:
       - seeds.md
       - command-line.md
       - c-api.md
+      - gpu.md
   - Intervals and tests:
       - statistics.md
       - python-statistics.md
@@ -35,6 +36,7 @@ nav:
   - Checking results:
       - receipts.md
       - auditing.md
+      - gpu-check.md
       - quality.md
       - performance.md
   - Reference:

@@ -51,9 +51,7 @@ def main():
                 ("study_", "sort_"), command, path, "--columns=x", f"--n-resamples={replicates}", *options
             )
             cost = total / rows / replicates
-            print(
-                f"{command} {options[-1]}, {rows} rows, {replicates} replicates: {cost:.1f} a row, or {cost / word:.2f} words"
-            )
+            print(f"{command} {options[-1]}, {rows} x {replicates}: {cost:.1f} a row, or {cost / word:.2f} words")
             passed &= cost <= min(bar, bar_in_words * word)
     assert passed
 
