@@ -164,7 +164,7 @@ static isorand_status visit_panel(pass *all, const panel *p, arena *memory)
     if (all->dev)
         TRY(isorand_run_panel(all->dev, &request));
     for (size_t j = 0; j < results && request.tallies; j++) {
-        if (!all->dev)
+        if (!all->dev && all->given.tallies)
             request.tallies[j] = all->given.tallies[place_of(p, j)];
         else if (all->added)
             all->added[place_of(p, j)] = request.tallies[j];

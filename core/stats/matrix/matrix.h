@@ -5,6 +5,7 @@
  *
  *   weights.c   draws the replicates once for all the columns
  *   tallies.c   screens a test with 16 bits, what that leaves open with 30, and the rest exactly (screen.h)
+ *   levels.c    finds the ties of a column that has few distinct values
  *   maxima.c    finds each replicate's largest statistic, from the same sums
  *   values.c    sums exactly in doubles, where values are wanted
  *   product.c   shares the work among threads
