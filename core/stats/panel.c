@@ -72,19 +72,20 @@ static isorand_status make_totals(totals *t, arena *memory, const column_set *se
                                   bool is_second_order)
 {
     enum { CACHE_LINE_WORDS = 8 }; /* to keep threads apart */
-    const frame *f = NULL;
+    const column_set *last = NULL;
     uint64_t words = 0, lists = 0, variables = 0;
     for (size_t j = 0; j < set_count; j++) {
         const column_set *set = part_of(&sets[j], is_second_order);
         if (!set)
             continue;
-        f = frame_of(set);
+        last = set;
         words = isorand_max(words, set->term_count * isorand_max(set->binary.width, set->decimal.width));
         lists = isorand_max(lists, set->list_count);
         variables = isorand_max(variables, isorand_min(set->variable_count, MAX_VARIABLES));
     }
-    if (!f)
+    if (!last)
         return ISORAND_OK;
+    const frame *f = frame_of(last);
     ARENA_ALLOC(memory, t->sums, f->groups * words + CACHE_LINE_WORDS);
     ARENA_ALLOC(memory, t->rows, f->groups + CACHE_LINE_WORDS);
     ARENA_ALLOC(memory, t->brackets, lists + CACHE_LINE_WORDS / 2);
@@ -132,7 +133,7 @@ static bool observe(column_set *set, encoding *e, totals *t)
 
 isorand_status isorand_observe(column_set *set, arena *memory, size_t results)
 {
-    totals t;
+    totals t = {.set = NULL};
     TRY(isorand_make_totals(&t, memory, set, 1));
     if (set->second_order) {
         isorand_observed_totals(t.second_order, set->second_order, &set->second_order->binary);

@@ -143,7 +143,7 @@ ISORAND_INLINE double safe_scale(double largest)
 ISORAND_INLINE uint128 wide_top(size_t w, const uint64_t *a, int *exponent)
 {
     uint64_t size[MAX_WIDTH * 2], high = 0, middle = 0, low = 0, rest = 0;
-    wide_negate_if(w, size, a, a[w - 1] >> 63);
+    wide_negate_if(w, size, a, a[w - 1] >> 63); // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult): w > 0
     size_t top = 0;
     EACH_WORD (j, w)
         top = size[j] ? j : top;

@@ -149,7 +149,7 @@ static void note_comparisons(isorand_device *dev)
 
 static void note_statistics(isorand_device *dev)
 {
-    for (isorand_statistic statistic = ISORAND_MEAN; isorand_statistic_name(statistic); statistic++) {
+    for (isorand_statistic statistic = ISORAND_MEAN; statistic <= ISORAND_F_ONEWAY; statistic++) {
         for (table_kind table = DOUBLES; table <= TINY; table++) {
             const bool test = statistic >= ISORAND_WELCH_T || statistic == ISORAND_MEAN_DIFF;
             const scenario s = {isorand_statistic_name(statistic),

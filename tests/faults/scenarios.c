@@ -1,11 +1,11 @@
 #include "scenarios.h"
 
-#include <isorand/analysis.h>
 #include <isorand/audit.h>
 #include <math.h>
 
 #include "backend/error.h"
 
+#define TWO_COLUMNS .study = {.column_count = 2, .rows = 60}
 #define PERMUTATION(...) .array = {.op = ISORAND_PERMUTATION, __VA_ARGS__}
 
 static const isorand_region tile = {3, {2, 5, 30}, {2, 9, 50}, {0, 3, 7}};
@@ -40,7 +40,19 @@ const scenario scenarios[] = {
     {"bootstrap of a regression", STUDY, 4, .study = {.statistic = ISORAND_OLS, .column_count = 2, .rows = 200}},
     {"bootstrap of a wide table", STUDY, 2, .study = {.column_count = 1, .rows = 4000}, WIDE},
     {"wild cluster bootstrap", STUDY, 8, .study = {.nan_policy = ISORAND_NAN_OMIT, .column_count = 2, .rows = 90},
-     SURVEY, .wild = "webb"},
+     SURVEY, .analysis = ISORAND_WILD_ANALYSIS, .options = {{"distribution", "webb"}}},
+    {"formula", STUDY, 8, TWO_COLUMNS, .groups = 2, .options = {{"statistic", "sum(log(x)) / median(x * y)"}}},
+    {"studentized interval", STUDY, 8, TWO_COLUMNS, SURVEY,
+     .options = {{"statistic", "ratio"}, {"method", "studentized"}}},
+    {"blocks", STUDY, 8, TWO_COLUMNS, .options = {{"statistic", "pearson"}, {"block", "auto"}}},
+    {"Poisson weights", STUDY, 8, TWO_COLUMNS, .options = {{"statistic", "ratio"}, {"resampling", "poisson"}}},
+    {"bootstrap of ranks", STUDY, 8, TWO_COLUMNS, SURVEY, .options = {{"statistic", "spearman"}}},
+    {"bootstrap of an AUC", STUDY, 8, TWO_COLUMNS, CLASSES, .options = {{"statistic", "auc"}}},
+    {"bootstrap of classes", STUDY, 8, TWO_COLUMNS, CLASSES, .options = {{"statistic", "kappa"}}},
+    {"trimmed mean", STUDY, 8, .study = {.column_count = 1, .rows = 60},
+     .options = {{"statistic", "trimmed_mean"}, {"trim", "0.1"}}},
+    {"test within strata", STUDY, 8, .study = {.column_count = 1, .rows = 60}, SURVEY, 2,
+     .analysis = ISORAND_PERMUTATION_ANALYSIS, .options = {{"statistic", "mann_whitney"}}},
     {"test of two groups", STUDY, 8,
      .study = {ISORAND_INDEPENDENT, ISORAND_MEDIAN_DIFF, .column_count = 1, .rows = 200}, .groups = 2},
     {"test of three groups", STUDY, 4, .study = {ISORAND_INDEPENDENT, ISORAND_F_ONEWAY, .column_count = 1, .rows = 200},
@@ -53,7 +65,8 @@ const scenario scenarios[] = {
     {"exact test", STUDY, 252, 1024,
      .study = {ISORAND_INDEPENDENT, ISORAND_MEAN_DIFF, .flags = ISORAND_ENUMERATE, .column_count = 1, .rows = 10},
      TENTHS, 2},
-    {"bootstrap of many columns", MANY_COLUMNS, 16, 1024, .study = {.column_count = 32, .rows = 20}, .traits = CPU_ONLY},
+    {"bootstrap of many columns", MANY_COLUMNS, 16, 1024, .study = {.column_count = 32, .rows = 20},
+     .traits = CPU_ONLY},
     {"max-T of many columns", MANY_COLUMNS, 16, 1024, .study = {ISORAND_INDEPENDENT, .column_count = 8, .rows = 20},
      .traits = CPU_ONLY},
 };
@@ -165,6 +178,8 @@ static double cell(table_kind table, uint64_t index)
     const uint64_t fraction = bits >> 12;
     if (table == TENTHS)
         return tenths[bits % LENGTH(tenths)];
+    if (table == CLASSES)
+        return (double)(bits >> 63);
     if (table == SURVEY && index % 50 == 7)
         return NAN;
     bits = table == LOPSIDED ? UINT64_C(1023) << 52 | index << 30
@@ -202,24 +217,32 @@ static isorand_status analyse(const isorand_study *study, uint64_t count, isoran
     return ISORAND_OK;
 }
 
-/* The strata are the absorbed factor. */
-static isorand_status analyse_wild(const scenario *s, const isorand_study *study, isorand_device *dev, double *values,
-                                   uint64_t *digest)
+/* A wild bootstrap absorbs the strata. */
+static isorand_status analyse_by_options(const scenario *s, const isorand_study *study, isorand_device *dev,
+                                         double *values, uint64_t *digest)
 {
+    const bool is_wild = s->analysis == ISORAND_WILD_ANALYSIS, is_test = s->analysis == ISORAND_PERMUTATION_ANALYSIS;
     char count[16];
     snprintf(count, sizeof count, "%u", s->count);
-    const isorand_table table = {study->rows, study->column_count, .columns = study->columns, .cluster = study->cluster,
-                                 .absorb = study->strata};
-    const isorand_option options[] = {{"distribution", s->wild},
-                                      {"n_resamples", count},
-                                      {"nan_policy", "omit"},
-                                      {"confidence_level", "0.5"},
-                                      {"seed", "1"}};
+    const isorand_table table = {study->rows,
+                                 study->column_count,
+                                 .columns = study->columns,
+                                 .group = study->group,
+                                 .cluster = study->cluster,
+                                 .strata = is_wild ? NULL : study->strata,
+                                 .absorb = is_wild ? study->strata : NULL};
+    const isorand_option options[] = {
+        {"n_resamples", count},
+        {"nan_policy", "omit"},
+        {"seed", "1"},
+        is_test ? (isorand_option){"alternative", "less"} : (isorand_option){"confidence_level", "0.5"},
+        s->options[0],
+        s->options[1]};
     isorand_analysis *analysis;
-    TRY(isorand_analysis_open(&analysis, ISORAND_WILD_ANALYSIS, &table, options, sizeof options / sizeof *options));
+    TRY(isorand_analysis_open(&analysis, s->analysis, &table, options, LENGTH(options) - !s->options[1].name));
     const isorand_status status = isorand_analysis_complete(
         analysis, dev, &(isorand_replicates){.values = values, .progress = study->progress, .context = study->context});
-    mix(digest, &(double){isorand_analysis_number(analysis, "high", 0)}, sizeof(double));
+    mix(digest, &(double){isorand_analysis_number(analysis, is_test ? "pvalue" : "high", 0)}, sizeof(double));
     isorand_analysis_close(analysis);
     return status;
 }
@@ -241,8 +264,8 @@ static isorand_status study(const scenario *s, isorand_device *dev, double *valu
     table.group = s->groups ? labels : NULL;
     table.cluster = !s->groups && s->table >= SURVEY ? labels : NULL;
     table.strata = s->table == SURVEY ? strata : NULL;
-    const isorand_status status =
-        s->wild ? analyse_wild(s, &table, dev, values, digest) : analyse(&table, s->count, dev, values, digest);
+    const isorand_status status = s->options[0].name ? analyse_by_options(s, &table, dev, values, digest)
+                                                     : analyse(&table, s->count, dev, values, digest);
     unmap_pages(x, size_bytes);
     return status;
 }

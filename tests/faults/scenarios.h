@@ -2,6 +2,8 @@
 #ifndef ISORAND_TESTS_FAULTS_SCENARIOS_H
 #define ISORAND_TESTS_FAULTS_SCENARIOS_H
 
+#include <isorand/analysis.h>
+
 #include "harness.h"
 
 typedef enum { FILL_HOST, FILL_DEVICE, CHECK, AUDIT, DRAW, SHUFFLE, STUDY, MANY_COLUMNS } scenario_kind;
@@ -10,6 +12,7 @@ typedef enum { FILL_HOST, FILL_DEVICE, CHECK, AUDIT, DRAW, SHUFFLE, STUDY, MANY_
 typedef enum {
     DOUBLES,
     TENTHS,
+    CLASSES,  /* 0 and 1 */
     TINY,     /* around the smallest normal double */
     WIDE,     /* exponents from -300 to 300 */
     SURVEY,   /* with strata, clusters and missing values */
@@ -28,7 +31,8 @@ typedef struct {
     table_kind table;
     uint32_t groups;
     unsigned traits;
-    const char *wild; /* the distribution of a wild cluster bootstrap, which takes the place of the study's scheme */
+    isorand_analysis_kind analysis;
+    isorand_option options[2]; /* if there are any, an analysis of that kind takes the place of the study's calls */
 } scenario;
 
 /* Small ones, which between them reach every allocation in the library. */

@@ -22,7 +22,7 @@ from race import Clock, Run, race, repeated, report
 import isorand
 
 Array = NDArray[Any]
-SHAPES = ((100, 5, 9999), (1000, 2, 9999), (5000, 20, 1999), (100_000, 50, 199), (3_000_000, 200, 9))  # rows, L, B
+SHAPES = ((100, 5, 9999), (1000, 2, 9999), (5000, 20, 1999), (100_000, 50, 199), (1_000_000, 200, 49))  # rows, L, B
 STATISTICS: dict[str, Callable[[Array], Any]] = {
     "mean": np.mean,
     "mean(x) / std(x)": lambda x: x.mean() / x.std(ddof=1),

@@ -37,11 +37,11 @@ static isorand_status find_name(const formula *f, const node *n, const char *con
     if (same == 1 || alike == 1)
         return ISORAND_OK;
     if (alike > 1 || count == 0)
-        return isorand_formula_error(f, n->start, count ? "several columns have this name" : "there are no columns");
+        return formula_error(f, n->start, count ? "several columns have this name" : "there are no columns");
     for (uint32_t j = 1; j < count; j++)
         nearest = distance_between(n->name, names[j]) < distance_between(n->name, names[nearest]) ? j : nearest;
-    return isorand_formula_error(f, n->start, "there is no column '%.*s'; the nearest is '%.*s'",
-                                 shown_length(n->name, 64), n->name, shown_length(names[nearest], 64), names[nearest]);
+    return formula_error(f, n->start, "there is no column '%.*s'; the nearest is '%.*s'", shown_length(n->name, 64),
+                         n->name, shown_length(names[nearest], 64), names[nearest]);
 }
 
 static isorand_status mark_columns(const char *text, arena *memory, const char *const *names, uint32_t count,
@@ -98,8 +98,8 @@ static isorand_status bind_names(formula *f, const isorand_table *t, uint32_t gr
             TRY(find_name(f, n, t->column_names ? t->column_names : samples,
                           t->column_names ? t->column_count : (uint32_t)isorand_min(t->column_count, 3), &n->column));
         else if (first)
-            return isorand_formula_error(
-                f, n->start, "for a result for each column, a formula has one name, which stands for each in turn");
+            return formula_error(f, n->start,
+                                 "for a result for each column, a formula has one name, which stands for each in turn");
         first = n;
     }
     return ISORAND_OK;
@@ -114,11 +114,10 @@ static isorand_status bind_groups(formula *f)
         const uint32_t left = f->nodes[n->left].group, right = f->nodes[n->right].group;
         n->group = left < right ? left : right;
         if (left != right && left != ANY_GROUP && right != ANY_GROUP)
-            return isorand_formula_error(f, n->start,
-                                         "this needs the samples' rows in pairs, and they are independent; pair them");
+            return formula_error(f, n->start,
+                                 "this needs the samples' rows in pairs, and they are independent; pair them");
         if (n->group == ANY_GROUP)
-            return isorand_formula_error(f, n->start,
-                                         "with several samples, a reduction must name the one that it is of");
+            return formula_error(f, n->start, "with several samples, a reduction must name the one that it is of");
     }
     return ISORAND_OK;
 }
@@ -184,14 +183,14 @@ static isorand_status list_paired_terms(formula *f)
         for (int j = 0; n->kind >= NODE_SUM && j < 2; j++) {
             const uint32_t operand = j ? n->right : n->left, side = columns_behind(f, operand) - 1;
             if (n->kind == NODE_QUANTILE || side > 1 || (sides[side] != MAX_NODES && sides[side] != operand))
-                return isorand_formula_error(f, n->start,
-                                             "a test of pairings takes the moments of one expression of each column, "
-                                             "as in corr(log(x), y) or cov(x, y) / var(x)");
+                return formula_error(f, n->start,
+                                     "a test of pairings takes the moments of one expression of each column, "
+                                     "as in corr(log(x), y) or cov(x, y) / var(x)");
             sides[side] = operand;
         }
     }
     if (sides[0] == MAX_NODES || sides[1] == MAX_NODES)
-        return isorand_formula_error(f, 0, "a test of pairings needs both columns");
+        return formula_error(f, 0, "a test of pairings needs both columns");
     for (uint32_t side = 0; side < 2; side++)
         term_of(f, variable_of(f, sides[side]), NO_VARIABLE);
     for (uint32_t product = 0; product < 3; product++)

@@ -11,8 +11,10 @@ enum { MAX_FORMULA_BYTES = 4096, MAX_NESTING = 64, MAX_NODES = 512, MAX_REDUCTIO
     OP(NEGATE)                                                                                                         \
     OP(ABS)                                                                                                            \
     OP(SQRT)                                                                                                           \
-    OP(LOG) OP(EXP) OP(ADD) OP(SUBTRACT) OP(MULTIPLY) OP(DIVIDE) OP(POWER) OP(LESS) OP(AT_MOST) OP(GREATER)            \
-        OP(AT_LEAST) OP(EQUAL) OP(UNEQUAL)
+    OP(LOG)                                                                                                            \
+    OP(EXP)                                                                                                            \
+    OP(ADD) OP(SUBTRACT) OP(MULTIPLY) OP(DIVIDE) OP(POWER) OP(LESS) OP(AT_MOST) OP(GREATER) OP(AT_LEAST) OP(EQUAL)     \
+        OP(UNEQUAL)
 
 typedef enum {
     NODE_NUMBER,
@@ -67,7 +69,8 @@ extern const statistic_def isorand_statistic_formula;
 /* parse.c */
 isorand_status isorand_parse_formula(formula *f, arena *memory, const char *text);
 /* Fails with the place in the text, and what stands there. */
-isorand_status isorand_formula_error(const formula *f, uint32_t at, const char *format, ...)
+#define formula_error(...) (isorand_set_formula_error(__VA_ARGS__), ISORAND_EINVAL)
+void isorand_set_formula_error(const formula *f, uint32_t at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* bind.c: finds the names among the table's, and lists the variables and terms. */

@@ -43,7 +43,7 @@ static bool continues_character(char byte)
     return (byte & 0xc0) == 0x80;
 }
 
-isorand_status isorand_formula_error(const formula *f, uint32_t at, const char *format, ...)
+void isorand_set_formula_error(const formula *f, uint32_t at, const char *format, ...)
 {
     char problem[512];
     va_list arguments;
@@ -54,9 +54,10 @@ isorand_status isorand_formula_error(const formula *f, uint32_t at, const char *
     for (uint32_t j = 0; j < at; j++)
         position += !continues_character(f->text[j]);
     if (!f->text[at])
-        return fail(ISORAND_EINVAL, "at the end of the formula, position %u: %s", position, problem);
-    return fail(ISORAND_EINVAL, "at position %u of the formula, '%.*s': %s", position, shown_length(f->text + at, 24),
-                f->text + at, problem);
+        isorand_set_error("at the end of the formula, position %u: %s", position, problem);
+    else
+        isorand_set_error("at position %u of the formula, '%.*s': %s", position, shown_length(f->text + at, 24),
+                          f->text + at, problem);
 }
 
 static const char *rest_of(parser *p)
@@ -94,8 +95,8 @@ static isorand_status add_node(parser *p, node n, uint32_t *number)
         if (is_same(&f->nodes[*number], &n))
             return ISORAND_OK;
     if (f->node_count == MAX_NODES || (n.kind >= NODE_SUM && ++p->reductions > MAX_REDUCTIONS))
-        return isorand_formula_error(f, n.start, "a formula has at most %d different parts, %d of them reductions",
-                                     MAX_NODES, MAX_REDUCTIONS);
+        return formula_error(f, n.start, "a formula has at most %d different parts, %d of them reductions", MAX_NODES,
+                             MAX_REDUCTIONS);
     n.end = p->at;
     f->nodes[f->node_count++] = n;
     return ISORAND_OK;
@@ -109,9 +110,9 @@ static isorand_status add_arithmetic(parser *p, node_kind kind, uint32_t start, 
     if (scope == SCOPE_CONSTANT)
         return add_node(p, (node){NODE_NUMBER, .number = apply(kind, a->number, b->number), .start = start}, number);
     if (scope == SCOPE_REPLICATE && (a->scope == SCOPE_ROW || b->scope == SCOPE_ROW))
-        return isorand_formula_error(p->f, start,
-                                     "this mixes a column with a reduction; every column must be inside a reduction "
-                                     "such as mean(), and no reduction inside another");
+        return formula_error(p->f, start,
+                             "this mixes a column with a reduction; every column must be inside a reduction "
+                             "such as mean(), and no reduction inside another");
     return add_node(p, (node){kind, scope, left, right, .start = start}, number);
 }
 
@@ -120,14 +121,14 @@ static isorand_status parse_comparison(parser *p, uint32_t *number);
 static isorand_status add_reduction(parser *p, const struct function *function, uint32_t start,
                                     const uint32_t *operands, uint32_t *number)
 {
-    const node *last = &p->f->nodes[operands[function->operands - 1]];
-    node n = {function->kind,  SCOPE_REPLICATE, operands[0], operands[function->operands - 1],
-              function->level, .start = start};
+    const uint32_t right = function->operands == 2 ? operands[1] : operands[0];
+    const node *last = &p->f->nodes[right];
+    node n = {function->kind, SCOPE_REPLICATE, operands[0], right, function->level, .start = start};
     if (p->f->nodes[n.left].scope == SCOPE_REPLICATE || last->scope == SCOPE_REPLICATE)
-        return isorand_formula_error(p->f, start, "a reduction cannot be inside another");
+        return formula_error(p->f, start, "a reduction cannot be inside another");
     if (n.kind == NODE_QUANTILE && function->operands == 2) {
         if (last->scope != SCOPE_CONSTANT || !(last->number >= 0 && last->number <= 1))
-            return isorand_formula_error(p->f, start, "a quantile's level must be a number from 0 to 1");
+            return formula_error(p->f, start, "a quantile's level must be a number from 0 to 1");
         n.right = n.left;
         n.number = last->number;
     }
@@ -141,15 +142,14 @@ static isorand_status parse_call(parser *p, uint32_t start, size_t length, uint3
     while (strlen(function->name) != length || strncasecmp(function->name, p->f->text + start, length) != 0) {
         isorand_list_name(known, sizeof known, function->name);
         if (++function == functions + COUNT_OF(functions))
-            return isorand_formula_error(p->f, start, "there is no such function; use one of %s", known);
+            return formula_error(p->f, start, "there is no such function; use one of %s", known);
     }
-    uint32_t operands[2];
+    uint32_t operands[2] = {0, 0};
     for (unsigned j = 0; j < function->operands; j++) {
         TRY(parse_comparison(p, &operands[j]));
         if (!take(p, j + 1 < function->operands ? "," : ")"))
-            return isorand_formula_error(p->f, p->at, "'%s' is expected; %s takes %s",
-                                         j + 1 < function->operands ? "," : ")", function->name,
-                                         function->operands == 1 ? "one argument" : "two arguments");
+            return formula_error(p->f, p->at, "'%s' is expected; %s takes %s", j + 1 < function->operands ? "," : ")",
+                                 function->name, function->operands == 1 ? "one argument" : "two arguments");
     }
     return function->kind < NODE_SUM ? add_arithmetic(p, function->kind, start, operands[0], operands[0], number)
                                      : add_reduction(p, function, start, operands, number);
@@ -176,7 +176,7 @@ static isorand_status parse_name(parser *p, uint32_t *number)
                      : is_letter(text[length]) || is_digit(text[length]) || text[length] == '.')
         length += text[length] == '`' ? 2 : 1;
     if (is_quoted && !text[length])
-        return isorand_formula_error(p->f, start, "this backquote is never closed");
+        return formula_error(p->f, start, "this backquote is never closed");
     p->at += (uint32_t)length + is_quoted;
     if (!is_quoted && take(p, "("))
         return parse_call(p, start, length, number);
@@ -198,16 +198,15 @@ static isorand_status parse_atom(parser *p, uint32_t *number)
         const double value = isorand_read_real(text, &end);
         p->at += (uint32_t)(end - text);
         if (is_letter(*end) || !isfinite(value))
-            return isorand_formula_error(p->f, start, "this is no finite number; a name like it goes in `backquotes`");
+            return formula_error(p->f, start, "this is no finite number; a name like it goes in `backquotes`");
         return add_node(p, (node){NODE_NUMBER, .number = value, .start = start}, number);
     }
     if (*text == '"' || *text == '\'')
-        return isorand_formula_error(p->f, start,
-                                     "a formula holds numbers and no text; a column's name goes in `backquotes`");
+        return formula_error(p->f, start, "a formula holds numbers and no text; a column's name goes in `backquotes`");
     if (!take(p, "("))
-        return isorand_formula_error(p->f, start, "a number, a column, a function or '(' is expected");
+        return formula_error(p->f, start, "a number, a column, a function or '(' is expected");
     TRY(parse_comparison(p, number));
-    return take(p, ")") ? ISORAND_OK : isorand_formula_error(p->f, p->at, "an operator or ')' is expected");
+    return take(p, ")") ? ISORAND_OK : formula_error(p->f, p->at, "an operator or ')' is expected");
 }
 
 static isorand_status parse_signed(parser *p, uint32_t *number)
@@ -216,7 +215,7 @@ static isorand_status parse_signed(parser *p, uint32_t *number)
     const uint32_t start = p->at;
     uint32_t exponent;
     if (++p->depth > MAX_NESTING)
-        return isorand_formula_error(p->f, start, "a formula nests at most %d deep", MAX_NESTING);
+        return formula_error(p->f, start, "a formula nests at most %d deep", MAX_NESTING);
     if (take(p, "+")) {
         TRY(parse_signed(p, number));
     } else if (take(p, "-")) {
@@ -225,7 +224,7 @@ static isorand_status parse_signed(parser *p, uint32_t *number)
     } else {
         TRY(parse_atom(p, number));
         if (*rest_of(p) == '^')
-            return isorand_formula_error(p->f, p->at, "a power is written **");
+            return formula_error(p->f, p->at, "a power is written **");
         if (take(p, "**")) {
             TRY(parse_signed(p, &exponent));
             TRY(add_arithmetic(p, NODE_POWER, start, *number, exponent, number));
@@ -245,8 +244,7 @@ static isorand_status parse_chain(parser *p, isorand_status (*parse_operand)(par
     node_kind kind;
     for (uint32_t right, count = 0; take_one_of(p, operators, &kind); count++) {
         if (count == most)
-            return isorand_formula_error(p->f, start,
-                                         "comparisons do not chain; multiply them, as in (0 < x) * (x < 1)");
+            return formula_error(p->f, start, "comparisons do not chain; multiply them, as in (0 < x) * (x < 1)");
         TRY(parse_operand(p, &right));
         TRY(add_arithmetic(p, kind, start, *number, right, number));
     }
@@ -273,10 +271,10 @@ static isorand_status parse_comparison(parser *p, uint32_t *number)
     TRY(parse_chain(p, parse_sum, operators, 1, number));
     const char *rest = rest_of(p);
     if (*rest == '&' || *rest == '|' || strncmp(rest, "and ", 4) == 0 || strncmp(rest, "or ", 3) == 0)
-        return isorand_formula_error(
+        return formula_error(
             p->f, p->at,
             "a condition is 0 or 1, so write (a > 0) * (b > 0) for both, and (a > 0) + (b > 0) > 0 for either");
-    return *rest == '=' ? isorand_formula_error(p->f, p->at, "equality is written ==") : ISORAND_OK;
+    return *rest == '=' ? formula_error(p->f, p->at, "equality is written ==") : ISORAND_OK;
 }
 
 isorand_status isorand_parse_formula(formula *f, arena *memory, const char *text)
@@ -289,12 +287,11 @@ isorand_status isorand_parse_formula(formula *f, arena *memory, const char *text
     ARENA_ALLOC(memory, f->nodes, isorand_min(length + 1, MAX_NODES));
     TRY(parse_comparison(&p, &f->root));
     if (*rest_of(&p))
-        return isorand_formula_error(f, p.at,
-                                     "an operator is expected; a name with spaces or signs goes in `backquotes`");
+        return formula_error(f, p.at, "an operator is expected; a name with spaces or signs goes in `backquotes`");
     bool has_name = false;
     for (size_t j = 0; j < f->node_count; j++)
         has_name |= f->nodes[j].kind == NODE_NAME;
     if (!has_name || f->nodes[f->root].scope != SCOPE_REPLICATE)
-        return isorand_formula_error(f, 0, "a formula reduces columns to one number, as mean(x) does");
+        return formula_error(f, 0, "a formula reduces columns to one number, as mean(x) does");
     return ISORAND_OK;
 }

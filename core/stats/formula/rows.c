@@ -34,7 +34,7 @@ static isorand_status check_finite(const evaluation *e, const node *n, size_t fi
         if (isfinite(values[i]))
             continue;
         const size_t place = (first + i) % (f->rows / f->copies);
-        return isorand_formula_error(
+        return formula_error(
             e->f, n->start,
             "%.*s is %s in row %zu%s, as after a division by zero or the log of a value that is not positive",
             shown_length(e->f->text + n->start, isorand_min(n->end - n->start, 64)), e->f->text + n->start,

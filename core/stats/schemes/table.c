@@ -12,7 +12,7 @@ const scheme_def *isorand_scheme_def(isorand_scheme scheme)
         [ISORAND_SAMPLES] = &isorand_scheme_samples,
         [ISORAND_PAIRINGS] = &isorand_scheme_pairings,
     };
-    return (size_t)scheme < COUNT_OF(table) ? table[scheme] : NULL;
+    return (size_t)scheme < COUNT_OF(table) ? table[scheme] : NULL; // NOLINT(bugprone-sizeof-expression)
 }
 
 const scheme_def *isorand_choose_scheme(settings *s)

@@ -35,7 +35,7 @@ STATISTICS(DECLARE)
 const statistic_def *isorand_statistic_def(size_t number)
 {
     static const statistic_def *const table[] = {STATISTICS(ADDRESS)};
-    return number < COUNT_OF(table) ? table[number] : NULL;
+    return number < COUNT_OF(table) ? table[number] : NULL; // NOLINT(bugprone-sizeof-expression)
 }
 
 const char *isorand_statistic_name(isorand_statistic statistic)
