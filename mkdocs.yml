@@ -29,6 +29,7 @@ nav:
       - python-statistics.md
       - formulas.md
       - designs.md
+      - many-columns.md
       - wild-bootstrap.md
       - guide-ab-test.md
       - guide-comparing-models.md
