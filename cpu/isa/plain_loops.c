@@ -61,6 +61,25 @@ ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void
         isorand_store(r.draw_bytes, draws, places[k], isorand_stage_with_spares(r, job, words[k], index + places[k]));
 }
 
+/* Box and Muller's polynomials are long chains, in which each step waits for the last. GCC takes as many pairs at a
+ * time as fill a vector of the loop's narrowest type, so storing 16 bits for each makes it interleave four vectors.
+ * Returns how many pairs it did. */
+ISORAND_INLINE size_t interleaved_pairs(isorand_recipe r, const isorand_job *job, void *restrict draws, size_t pairs)
+{
+    enum { STEP = 32 };
+    uint16_t narrow[sizeof(isorand_tile) / 16];
+    pairs -= pairs % STEP;
+    for (size_t i = 0; i < pairs; i++) {
+        uint64_t a = isorand_load(8, draws, 2 * i), b = isorand_load(8, draws, 2 * i + 1);
+        isorand_stage_two(r, job, &isorand_math_tables, &a, &b);
+        isorand_store(8, draws, 2 * i, a);
+        isorand_store(8, draws, 2 * i + 1, b);
+        narrow[i] = (uint16_t)i;
+    }
+    __asm__ volatile("" : : "m"(narrow)); /* or they would not be stored */
+    return pairs;
+}
+
 ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws,
                                void *restrict others, uint32_t count, uint64_t index)
 {
@@ -78,6 +97,11 @@ ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, 
         }
     } else if (isorand_stage_takes_two(r.stage)) {
         const bool neighbours = r.stage != STAGE_JAX_INTEGER && !isorand_is_strided(r.layout);
+        if (r.stage == STAGE_BOX_MULLER) {
+            const uint32_t done = 2 * (uint32_t)interleaved_pairs(r, &job, draws, count / 2);
+            draws = (uint64_t *)draws + done;
+            count -= done;
+        }
         for (size_t i = 0; i < (neighbours ? count / 2 : count); i++) {
             uint64_t a = isorand_load(bytes, draws, neighbours ? 2 * i : i);
             uint64_t b = neighbours ? isorand_load(bytes, draws, 2 * i + 1) : isorand_load(bytes, others, i);

@@ -69,7 +69,9 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
-    const bool is_common = layout == LAYOUT_PHILOX || layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_TORCH;
+    /* With AVX-512, a burst of that many stores to a large output outruns the hardware's prefetcher. */
+    const bool is_common =
+        LANES < 16 && (layout == LAYOUT_PHILOX || layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_TORCH);
     const uint32_t in_flight = isorand_is_threefry(layout) ? 2 * ISORAND_IN_FLIGHT
                                : is_common                 ? COMMON_IN_FLIGHT
                                                            : ISORAND_IN_FLIGHT;
