@@ -55,4 +55,5 @@ nav:
       - contributing.md
       - architecture.md
       - extending.md
+      - porting.md
       - testing.md

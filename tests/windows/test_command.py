@@ -43,7 +43,7 @@ def test_the_audit_passes_and_its_report_agrees_with_linux():
     run(LINUX, "audit", "--device", "cpu", "-o", "linux.json")
     windows, linux = (json.loads(Path(name).read_bytes())["devices"] for name in ("windows.json", "linux.json"))
     assert {device["result"] for device in windows} == {"ok"}
-    ours, theirs = (next(d["digests"] for d in report if d["name"] == "cpu") for report in (windows, linux))
+    ours, theirs = (next(d["cases"] for d in report if d["name"] == "cpu") for report in (windows, linux))
     assert len(ours) > 5000
     assert ours == theirs
     run(WINDOWS, "diff", "windows.json", "linux.json")
