@@ -12,6 +12,7 @@ import pytest
 from support import ROOT, command
 
 import isorand
+from isorand._stats import library
 
 pytestmark = pytest.mark.filterwarnings("ignore::isorand.StatisticsWarning")
 TABLE = ROOT / "tests" / "stored" / "receipts-1" / "table.csv"
@@ -119,6 +120,15 @@ def test_what_the_command_cannot_replay_says_so(replay):
     mixed = boot(T.a, "mean", seed=2, bootstrap_result=boot(T.a, "mean", seed=1))
     for each in (mixed, boot(T.a, "mean", bootstrap_result=mixed)):
         assert "goes on from replicates" in each.receipt["command_cannot_replay"]
+
+
+def test_a_summary_of_some_replicates_cannot_be_replayed():
+    table = (len(A), 1, 0, (A,), None, None, None, None, None, 0)
+    analysis = library.Analysis(library.BOOTSTRAP_ANALYSIS, table, {"statistic": "mean", "n_resamples": "20"})
+    assert json.loads(analysis.receipt(None))["result_digest"] is None
+    for count in (10, 20):
+        analysis.summarise(count, (A[:count].copy(), None, None))
+        assert ("command_cannot_replay" in json.loads(analysis.receipt(None))) == (count == 10)
 
 
 def test_a_function_of_words_has_a_digest_of_them():

@@ -191,6 +191,9 @@ def test_the_data_is_found_or_asked_for(isorand, table):
     Path("moved").mkdir()
     shutil.move("r.json", "moved")
     assert AGREES in isorand("replay moved/r.json").stdout
+    doubled = Path("moved/r.json").read_text().replace('"file": "/', '"file": "//')  # on Windows, a host's name
+    Path("moved/doubled.json").write_text(doubled)
+    assert "give --data FILE" in isorand.refusal("replay moved/doubled.json")
     shutil.move("table.csv", "moved")
     assert AGREES in isorand("replay moved/r.json").stdout
     text = Path("moved/table.csv").read_text()

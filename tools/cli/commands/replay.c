@@ -31,6 +31,12 @@ static bool is_ordinary_file(const char *path)
     return strcmp(path, "-") != 0 && is_regular_file(path);
 }
 
+/* On Windows, even asking about such a path would contact the machine that it names. */
+static bool may_name_a_host(const char *path)
+{
+    return path[0] == '\\' || (path[0] == '/' && path[1] && strchr("/\\?", path[1]));
+}
+
 static const char *last_name_in(const char *path)
 {
     const char *name = path + strlen(path);
@@ -46,7 +52,7 @@ static const char *find_data(replay *p, const char *receipt_path)
     if (!path)
         die(EXIT_USAGE, "%s names no file, since its study was not read from one; give the table with --data FILE",
             p->stored.path);
-    if (is_ordinary_file(path))
+    if (!may_name_a_host(path) && is_ordinary_file(path))
         return path;
     const int folder_length = (int)(last_name_in(receipt_path) - receipt_path);
     const size_t size_bytes = (size_t)folder_length + strlen(path) + 1;
