@@ -28,7 +28,8 @@ static double power_of_two(int exponent)
 /* digits / 10^places, rounded once. A long one gets a quotient of 62 or 63 bits, whose last says if any are lost. */
 static double divide(uint64_t digits, int64_t places)
 {
-    if (digits >> 53 == 0 && fives[places] >> 53 == 0)
+    /* Doubles written in full lie on both sides of 2^53, so their many places keep them all on one branch. */
+    if (places < DBL_DIG - 1 && digits >> 53 == 0)
         return (double)(int64_t)digits / (double)(int64_t)fives[places] * power_of_two((int)-places);
     const int shift = 62 + __builtin_clzll(digits | 1) - __builtin_clzll(fives[places]);
     const uint128 top = shift < 0 ? digits : (uint128)digits << shift;
