@@ -8,7 +8,6 @@ import os
 
 os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
 
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -17,7 +16,7 @@ from typing import Any
 import numpy as np
 from arch.bootstrap import StationaryBootstrap
 from numpy.typing import NDArray
-from race import Clock, Run, race, repeated, report
+from race import Clock, Run, processor_clock, race, repeated, report
 
 import isorand
 
@@ -40,12 +39,6 @@ def with_numpy(x: Array, length: int, replicates: int) -> Array:
         starts = rng.integers(rows, size=shape)
         means.append((running[starts + np.diff(ends, prepend=0)] - running[starts]).sum(1) / rows)
     return np.quantile(np.concatenate(means), [0.025, 0.975])
-
-
-def processor_clock(run: Run, calls: int) -> float:
-    start = time.process_time()
-    run(calls)
-    return time.process_time() - start
 
 
 def main() -> None:

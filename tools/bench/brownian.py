@@ -6,14 +6,13 @@ A run is 30 steps of a Karras schedule. Each contestant starts from a seed, and 
 
 import itertools
 import math
-import time
 import warnings
 from functools import partial
 
 import numpy as np
 import torch
 import torchsde
-from race import Run, race, repeated, report
+from race import processor_clock, race, repeated, report
 
 import isorand
 
@@ -33,12 +32,6 @@ def theirs(shape: tuple[int, ...]) -> None:
     tree = torchsde.BrownianTree(SIGMAS[-1], torch.zeros(shape), SIGMAS[0], entropy=42)
     for start, end in itertools.pairwise(SIGMAS):
         tree(end, start).div(-math.sqrt(start - end))
-
-
-def processor_clock(run: Run, calls: int) -> float:
-    start = time.process_time()
-    run(calls)
-    return time.process_time() - start
 
 
 def main() -> None:

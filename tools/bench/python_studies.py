@@ -155,11 +155,11 @@ def contests() -> Iterator[tuple[str, str, Callable[[], Contest]]]:
     shapes += [(24, 200_000, ""), (5000, 1000, ""), (200, 50, "")]
     for scheme, statistic in (("independent", "mean_diff"), ("independent", "welch_t"), ("bootstrap", "mean")):
         for rows, columns, kind in shapes:
-            size = f"{rows:,} rows x 1,999, {columns:,} columns" + f" of {kind}" * bool(kind)
+            size = f"{rows:,} rows x 9,999, {columns:,} columns" + f" of {kind}" * bool(kind)
             yield (
                 f"{scheme} {statistic} of each column",
                 size,
-                partial(many_columns, statistic, rows, columns, kind, 1999),
+                partial(many_columns, statistic, rows, columns, kind, 9999),
             )
     for rows, resamples in ((100, 9999), (10**4, 9999), (10**6, 999), (10**7, 99)):
         size = f"{rows:,} rows x {resamples:,}"

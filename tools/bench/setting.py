@@ -18,8 +18,10 @@ WITHOUT_AVX512 = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "MKL_ENABLE_INSTRUCTIONS": "AVX2",
     "NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR",
+    "OPENBLAS_CORETYPE": "Haswell",
     "XLA_FLAGS": "--xla_cpu_max_isa=AVX2",
 }
+WITH_AVX512 = {"OPENBLAS_CORETYPE": "SkylakeX"}  # it takes a processor that it does not know for an older one
 
 
 @dataclass(frozen=True)

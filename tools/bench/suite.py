@@ -16,7 +16,7 @@ from pathlib import Path
 import bounds
 import summary
 from race import host_clock, processor_clock
-from setting import WAYS, WITHOUT_AVX512, Result, Setting
+from setting import WAYS, WITH_AVX512, WITHOUT_AVX512, Result, Setting
 
 import isorand
 
@@ -36,7 +36,7 @@ def gather(arguments: argparse.Namespace) -> list[Result]:
     for name in arguments.sets:
         for threads in arguments.threads:
             line = [sys.executable, "-W", "ignore", *sys.argv, "--work", f"--sets={name}", f"--threads={threads}"]
-            limits = WITHOUT_AVX512 if name == "avx2" else {}
+            limits = {"avx2": WITHOUT_AVX512, "avx512": WITH_AVX512}.get(name, {})
             with subprocess.Popen(line, env=os.environ | limits, stdout=subprocess.PIPE, text=True) as worker:
                 for text in worker.stdout or ():
                     results.append(Result(**json.loads(text)))

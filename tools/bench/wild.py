@@ -9,7 +9,6 @@ import os
 
 os.environ |= dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
-import time
 import warnings
 from collections.abc import Callable
 from functools import partial
@@ -18,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import statsmodels.api as sm
 from numpy.typing import NDArray
-from race import Clock, Run, race, repeated, report
+from race import Clock, Run, processor_clock, race, repeated, report
 from wildboottest.wildboottest import wildboottest
 
 import isorand
@@ -93,12 +92,6 @@ def contestants(shape: Shape) -> dict[str, Callable[[], float]]:
     if shape.replicates * shape.clusters**2 <= MOST_PEER_WORK:
         calls["wildboottest"] = lambda: wildboottest(model, shape.replicates, cluster, "x1", **theirs)["p-value"].item()
     return calls
-
-
-def processor_clock(run: Run, calls: int) -> float:
-    start = time.process_time()
-    run(calls)
-    return time.process_time() - start
 
 
 def main() -> None:
