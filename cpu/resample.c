@@ -145,7 +145,7 @@ static void spread_bits(const uint32_t *words, size_t count, uint8_t *bytes)
 {
     for (size_t j = 0; j < 4 * count; j++) {
         const uint64_t bits = isorand_load(1, words, j) * UINT64_C(0x0101010101010101) & 0x8040201008040201u;
-        isorand_store(8, bytes, j, (bits + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u);
+        memcpy(bytes + 8 * j, &(uint64_t){(bits + 0x7f7f7f7f7f7f7f7fu) >> 7 & 0x0101010101010101u}, 8);
     }
 }
 
