@@ -8,6 +8,7 @@
 enum {
     RUN = 2048,
     CACHED_LIMBS = 1 << 20,
+    CACHED_WEIGHTS = 1 << 21,
     BLOCK_LIMBS = 1 << 16,
     NARROW_BYTES = 1 << 19,
     WIDE_BYTES = 1 << 15,
@@ -104,6 +105,19 @@ static void draw_units(const isorand_resampler *r, const uint32_t *words, uint32
     }
 }
 
+static void count_draws(const uint32_t *drawn, size_t count, bool is_far, uint8_t *restrict weights)
+{
+    enum { AHEAD = 64 };
+    size_t i = 0;
+    for (; is_far && i + AHEAD < count; i++) {
+        __builtin_prefetch(weights + drawn[i + AHEAD], 1);
+        weights[drawn[i]]++;
+    }
+#pragma GCC unroll 4
+    for (; i < count; i++)
+        weights[drawn[i]]++;
+}
+
 /* The replicates' draws are one run of words. They are added to `records` if that is given, and counted otherwise. */
 static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count, uint64_t *records)
 {
@@ -128,9 +142,7 @@ static void bootstrap(const isorand_resampler *r, uint64_t first, uint32_t count
                 r->isa->resample->add_rows(d->limbs, d->job.lanes, d->used_lanes, drawn, n,
                                            records + (replicate * d->job.bins + bin) * d->job.lanes);
             else
-#pragma GCC unroll 4
-                for (size_t i = 0; i < n; i++)
-                    weights[drawn[i]]++;
+                count_draws(drawn, n, d->job.units > CACHED_WEIGHTS, weights);
             place += n;
             segment += place == stop;
             bin += place == d->bin_ends[bin];
