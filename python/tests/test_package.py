@@ -66,7 +66,8 @@ def use_the_command(python, folder):
     assert "unknown command" in run(script, "absent", cwd=folder, status=2)
     (folder / "law.parquet").write_bytes(b"PAR1\x15")
     assert f"{python} lacks it" in run(script, "bootstrap", "law.parquet", *STUDY, cwd=folder, status=2, PATH="")
-    with subprocess.Popen([script, "gen", "bits", "--seed", "1", "-n", "1e12"], stdout=subprocess.PIPE) as endless:
+    line = [script, "gen", "bits", "--seed", "1", "-n", "1e12"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, env={}) as endless:
         assert endless.stdout.readline()
         endless.stdout.close()
         assert endless.wait() == -signal.SIGPIPE
