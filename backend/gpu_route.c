@@ -33,37 +33,15 @@ static const struct {
 #include "studies.def"
 };
 
-/* Work, from counts of NVIDIA's instructions at some 1.3 to a lane. */
-enum {
-    DRAW_WORK = 12,
-    RUN_WORK = 40,
-    POWER_WORK = 5,   /* for each step of the search for a run's length */
-    OCTET_WORK = 128, /* for a unit's Poisson weights in eight replicates */
-    PAIR_WORK = 4,
-    KEY_WORK = 24,
-    INDEX_WORK = 4,
-    ENTRY_WORK = 16, /* of a scan */
-    SCAN_ITEM_WORK = 48,
-    DIVISION_WORK = 160, /* for the two of a precision */
-    PRODUCT_WORK = 48,   /* of four limbs by four */
-    SORTED_KEY_WORK = 160,
-    SEGMENT_WORK = 64,       /* for starting one */
-    WALK_WORK = 4,           /* for each step */
-    ITEM_WORK = 128,         /* for a work-item's start and end */
-    MOST_ITEM_WORK = 1 << 16 /* Mesa ends a work-item's loops after 65,535 turns */
-};
-
 enum {
     SMALL_GROUP = 64,
     SMALL_GROUP_UNITS =
         8192, /* a group with one replicate of fewer is small. Few sizes, since PoCL compiles for each. */
     LEAST_ITEM_PLACES = 128,  /* fewer would not repay a work-item's start */
     LEAST_WHOLE_UNITS = 1024, /* fewer would not repay a group for each replicate */
-    USUAL_LIMBS = 3,          /* of a double */
     PART_UNITS = 64,          /* of a run, that one work-item weighs */
     WALK_DEVIATIONS = 8,      /* further than any replicate's number of runs is from the expected */
     MOST_WHOLE_FOLDS = 64,
-    MOST_MULTIPLIED_QUADS = 16, /* a wider row fills a group of the byte product */
     MOST_BAND_KEYS = 2048,
     MOST_ITEM_KEYS = 8192,
     MOST_TALLIED_UNITS = 1 << 16, /* one work-item sums them all */
@@ -95,78 +73,13 @@ static uint32_t power_above(uint64_t x)
     return power_below(2 * isorand_max(x, 1) - 1);
 }
 
-static uint32_t used_quads(const isorand_design *design)
-{
-    return (uint32_t)isorand_div_up(isorand_max(design->used_lanes, 1), ISORAND_QUAD);
-}
-
-/* With no default, a new draw does not compile without a warning; and no kernel serves RULE_NONE. */
-static isorand_rule rule_of(const isorand_resample_job *design)
-{
-    switch ((isorand_draw)design->draw) {
-    case DRAW_COUNTS: return RULE_BOOTSTRAP;
-    case DRAW_BLOCKS: return RULE_BLOCKS;
-    case DRAW_POISSON: return RULE_POISSON;
-    case DRAW_SWAPS: return RULE_SWAPS;
-    case DRAW_SPLIT: return RULE_SPLIT;
-    case DRAW_CHOICES: return RULE_CHOICES;
-    case DRAW_STRATA_SPLIT:
-    case DRAW_GROUPS:
-    case DRAW_STRATA_GROUPS: return RULE_PERMUTATION;
-    case DRAW_PAIRINGS: return RULE_PAIRINGS;
-    }
-    return RULE_NONE;
-}
-
-uint32_t isorand_expected_runs(const isorand_design *design)
-{
-    const uint32_t *rule = design->rule_data, units = design->job.units;
-    return (uint32_t)isorand_max(rule[BLOCKS_POWER_COUNT] ? isorand_high((uint64_t)units * (0 - rule[BLOCKS_POWERS]))
-                                                          : units / rule[BLOCKS_LEAST_LENGTH],
-                                 1);
-}
-
-static uint32_t places_of(const isorand_design *whole, isorand_rule rule)
-{
-    const isorand_resample_job *design = &whole->job;
-    if (rule == RULE_BLOCKS)
-        return isorand_expected_runs(whole);
-    if (rule == RULE_SWAPS)
-        return design->units / 2;
-    if (rule == RULE_CHOICES)
-        return design->chosen;
-    return rule == RULE_PERMUTATION && design->draw < DRAW_GROUPS ? design->chosen : design->units;
-}
-
-/* For each place, without the adding of rows. Pairings multiply numbers of `limbs` limbs. */
-static uint64_t rule_work(const isorand_design *design, isorand_rule rule, uint64_t limbs)
-{
-    switch (rule) {
-    case RULE_BOOTSTRAP:
-        return DRAW_WORK + SEGMENT_WORK * (uint64_t)design->job.segments / isorand_max(design->job.units, 1);
-    case RULE_BLOCKS: return RUN_WORK + POWER_WORK * (uint64_t)design->rule_data[BLOCKS_POWER_COUNT];
-    case RULE_POISSON: return OCTET_WORK / POISSON_REPLICATES_PER_BLOCK;
-    case RULE_SWAPS: return PAIR_WORK;
-    case RULE_CHOICES: return 2 * DRAW_WORK;
-    case RULE_SPLIT: return KEY_WORK;
-    case RULE_PERMUTATION: return INDEX_WORK;
-    default: return isorand_div_up(limbs, ISORAND_QUAD) * PRODUCT_WORK;
-    }
-}
-
-/* A wider row is worth keeping the weights for. Poisson weights are dear, and a pass sums only one quad. */
-static uint32_t most_narrow_quads(isorand_rule rule)
-{
-    return rule == RULE_BLOCKS ? UINT32_MAX : rule == RULE_POISSON ? 2 : MOST_MULTIPLIED_QUADS;
-}
-
 static uint64_t place_work_of(const planner *p)
 {
     const isorand_product_digit *digits = p->study->design->digits;
     uint64_t limbs = 1;
     for (size_t lane = 0; digits && lane < p->design->lanes; lane++)
         limbs = isorand_max(limbs, digits[lane].limbs);
-    return rule_work(p->study->design, p->rule, limbs);
+    return isorand_rule_work(p->study->design, p->rule, limbs);
 }
 
 static uint64_t largest_bin(const isorand_design *design)
@@ -317,7 +230,7 @@ static bool plan_gather(planner *p, int sink)
 {
     const isorand_design *design = p->study->design;
     isorand_gpu_step *step = &p->route->sum;
-    const uint32_t all_quads = used_quads(design);
+    const uint32_t all_quads = isorand_used_quads(design);
     const uint32_t quads = all_quads > 1 && p->design->lanes % (2 * ISORAND_QUAD) == 0 ? 2 : 1;
     const uint64_t row_bytes = sink == SINK_LOCAL_ROWS ? 16 * (uint64_t)quads * p->design->units : 0;
     const uint64_t place_work = place_work_of(p) + ISORAND_QUAD * quads;
@@ -510,13 +423,13 @@ static bool plan_way(planner *p, uint32_t way)
 static bool plan_rule(planner *p, isorand_rule rule)
 {
     const uint32_t quads = p->route->job.used_quads;
-    const bool narrow = quads <= most_narrow_quads(rule), one_pass = quads <= 2;
+    const bool narrow = quads <= isorand_most_narrow_quads(rule), one_pass = quads <= 2;
     const bool repays_weights = needs_weights(p->design) ||
                                 (rule == RULE_BOOTSTRAP && p->design->units >= LEAST_WHOLE_UNITS) ||
                                 (rule == RULE_SPLIT && !one_pass);
     p->rule = rule;
     p->route->sorts = rule == RULE_PERMUTATION || rule == RULE_PAIRINGS;
-    p->route->job.places = places_of(p->study->design, rule);
+    p->route->job.places = isorand_places_of(p->study->design, rule);
     if (rule == RULE_PAIRINGS)
         return plan_pairings(p);
     return plan_way(p, p->gpu->tuning.sums) || (one_pass && plan_way(p, SUMS_LOCAL_ROWS)) ||
@@ -567,7 +480,7 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
                     "a replicate of %u units and %" PRIu64 " sums is too large for a GPU; the cpu device can run it",
                     design->units, words);
     *route = (isorand_gpu_route){
-        .job = {*design, .row_bytes = 4 * design->lanes, .used_quads = used_quads(study->design),
+        .job = {*design, .row_bytes = 4 * design->lanes, .used_quads = isorand_used_quads(study->design),
                 .padded_units = (uint32_t)isorand_div_up(design->units, ISORAND_TILE) * ISORAND_TILE},
         .tile_units = tile_units_of(gpu, study)};
     const uint32_t *rule = study->design->rule_data;
@@ -588,7 +501,7 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
                  .local_bytes = isorand_min(gpu->facts.local_bytes, gpu->tuning.local_bytes),
                  .replicates = isorand_max(isorand_min(study->replicates, room), 1)};
     const bool splits = design->draw == DRAW_SPLIT;
-    const bool planned = ((!splits || gpu->tuning.band > 0) && plan_rule(&p, rule_of(design))) ||
+    const bool planned = ((!splits || gpu->tuning.band > 0) && plan_rule(&p, isorand_rule_of(design))) ||
                          (splits && plan_rule(&p, RULE_PERMUTATION));
     TRY(p.status);
     if (!planned)
@@ -618,17 +531,4 @@ bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *j
 {
     return gpu->tuning.tallies && isorand_can_tally(job) &&
            (uint64_t)job->units * SMALL_GROUP * ISORAND_TILE <= ISORAND_ELEMENT_WORK * isorand_gpu_chunk(gpu, chunk);
-}
-
-double isorand_gpu_replicate_work(const isorand_design *design)
-{
-    const isorand_resample_job *job = &design->job;
-    const isorand_rule rule = rule_of(job);
-    const double quads = used_quads(design), places = places_of(design, rule);
-    const double sorting = rule >= RULE_PERMUTATION ? (double)job->units * SORTED_KEY_WORK : 0;
-    const bool keeps_weights = quads > most_narrow_quads(rule) && job->draw < DRAW_GROUPS;
-    const double passes = keeps_weights ? 1 : rule == RULE_POISSON ? quads : ceil(quads / 2);
-    const double rows = keeps_weights ? job->units : places;
-    return sorting + places * passes * (double)rule_work(design, rule, USUAL_LIMBS) +
-           quads * (rows * ISORAND_QUAD + (keeps_weights ? 0 : ITEM_WORK * job->bins));
 }

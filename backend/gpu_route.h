@@ -2,12 +2,8 @@
 #ifndef ISORAND_BACKEND_GPU_ROUTE_H
 #define ISORAND_BACKEND_GPU_ROUTE_H
 
-#include "design.h"
 #include "gpu.h"
-#include "study_job.h"
-
-/* Work is counted in lanes added. An element of an ordinary fill, the unit of a chunk, is about this many. */
-enum { ISORAND_ELEMENT_WORK = 16 };
+#include "gpu_work.h"
 
 typedef struct {
     const isorand_gpu_kernel *kernel; /* NULL if the route has no such step */
@@ -59,11 +55,5 @@ isorand_status isorand_gpu_plan_route(isorand_gpu *gpu, const isorand_gpu_study 
 /* Whether a large GPU can tally this job's columns; and whether this one can, with the caller's `chunk`. */
 bool isorand_can_tally(const isorand_resample_job *job);
 bool isorand_gpu_can_tally(const isorand_gpu *gpu, const isorand_resample_job *job, uint64_t chunk);
-
-/* The work of one replicate, on the route that a large GPU would take. */
-double isorand_gpu_replicate_work(const isorand_design *design);
-
-/* The runs of units that a replicate of blocks is expected to have, rounded down; at least 1. */
-uint32_t isorand_expected_runs(const isorand_design *design);
 
 #endif

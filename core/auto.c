@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "backend/gpu_route.h"
+#include "backend/gpu_work.h"
 
 /* Nanoseconds of one thread, measured on an AMD Zen 5 with AVX-512: for a sorted key, for a unit of each kind of draw,
  * and for each lane of a unit, in a record or in a screen of many columns. */

@@ -361,7 +361,7 @@ static void run_column_test(isorand_device *dev, const char *statistic, const ch
     isorand_analysis *analysis;
     OK(isorand_open(&devices[1], "cpu"));
     OK(isorand_analysis_open(&analysis, ISORAND_PERMUTATION_ANALYSIS, &table, options, LENGTH(options)));
-    for (size_t d = 0; d < LENGTH(devices); d++)
+    for (size_t d = 0; d < LENGTH(tallies); d++)
         OK(isorand_analysis_complete(analysis, devices[d],
                                      &(isorand_replicates){.tallies = tallies[d], .extras = maxima[d]}));
     EXPECT(memcmp(tallies[0], tallies[1], sizeof *tallies) == 0);

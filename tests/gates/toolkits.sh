@@ -22,7 +22,7 @@ configure
 
 # The extension keeps to the stable ABI, except for a free-threaded Python, which refuses it.
 macros() {
-    cc -E -dM -Iinclude -I"$("$2" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$1" python/extension/binding.h
+    cc -E -dM -I. -Iinclude -I"$("$2" -c 'import sysconfig; print(sysconfig.get_path("include"))')" "$1" python/extension/binding.h
 }
 macros -UPy_GIL_DISABLED "$2" | grep -c 'define Py_LIMITED_API' >/dev/null
 macros -DPy_GIL_DISABLED "$2" | forbid 'define Py_LIMITED_API'
