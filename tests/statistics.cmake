@@ -40,6 +40,6 @@ if(NOT ISORAND_SANITIZE)
   isorand_test(partial.opencl opencl test_partial --filter pieces/*)
   isorand_test(quality.poisson cpu env PYTHONPATH=${PROJECT_BINARY_DIR}/python ${ISORAND_PYTHON} -B
                ${PROJECT_SOURCE_DIR}/tools/quality/poisson_coverage.py)
-  set_tests_properties(quality.poisson PROPERTIES LABELS full)
+  set_tests_properties(partial.opencl quality.poisson PROPERTIES LABELS full)
 endif()
 isorand_gate(extending)

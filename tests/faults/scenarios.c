@@ -1,6 +1,7 @@
 #include "scenarios.h"
 
 #include <isorand/audit.h>
+#include <isorand/partial.h>
 #include <math.h>
 
 #include "backend/error.h"
@@ -53,6 +54,7 @@ const scenario scenarios[] = {
      .options = {{"statistic", "trimmed_mean"}, {"trim", "0.1"}}},
     {"test within strata", STUDY, 8, .study = {.column_count = 1, .rows = 60}, SURVEY, 2,
      .analysis = ISORAND_PERMUTATION_ANALYSIS, .options = {{"statistic", "mann_whitney"}}},
+    {"partial results", STUDY, 1, .study = {.column_count = 2, .rows = 90}, SURVEY, .traits = IN_PIECES},
     {"test of two groups", STUDY, 8,
      .study = {ISORAND_INDEPENDENT, ISORAND_MEDIAN_DIFF, .column_count = 1, .rows = 200}, .groups = 2},
     {"test of three groups", STUDY, 4, .study = {ISORAND_INDEPENDENT, ISORAND_F_ONEWAY, .column_count = 1, .rows = 200},
@@ -247,6 +249,32 @@ static isorand_status analyse_by_options(const scenario *s, const isorand_study 
     return status;
 }
 
+/* The table is one piece, and a copy of its sums that went through bytes is a second. */
+static isorand_status analyse_pieces(const isorand_study *study, isorand_device *dev, uint64_t *digest)
+{
+    static unsigned char bytes[1 << 14];
+    static uint64_t keys[256];
+    for (size_t j = 0; j < sizeof keys / sizeof *keys; j++)
+        keys[j] = 7 * j;
+    const isorand_table table = {study->rows, 2, .columns = study->columns, .cluster = study->cluster,
+                                 .cluster_keys = keys};
+    const isorand_option options[] = {
+        {"statistic", "corr(x, abs(y))"}, {"n_resamples", "40"}, {"nan_policy", "omit"}, {"seed", "1"}};
+    isorand_partial *partial, *copy = NULL;
+    isorand_analysis *summary = NULL;
+    isorand_status status = isorand_partial_open(&partial, options, sizeof options / sizeof *options);
+    status = status ? status : isorand_partial_add(partial, dev, &table);
+    status = status ? status : isorand_partial_save(partial, bytes, sizeof bytes);
+    status = status ? status : isorand_partial_load(&copy, bytes, isorand_partial_size_bytes(partial));
+    status = status ? status : isorand_partial_merge(partial, copy);
+    status = status ? status : isorand_partial_summarise(partial, &summary);
+    mix(digest, &(double){isorand_analysis_number(summary, "high", 0)}, sizeof(double));
+    isorand_analysis_close(summary);
+    isorand_partial_close(copy);
+    isorand_partial_close(partial);
+    return status;
+}
+
 static isorand_status study(const scenario *s, isorand_device *dev, double *values, uint64_t *digest)
 {
     isorand_study table = s->study;
@@ -264,8 +292,9 @@ static isorand_status study(const scenario *s, isorand_device *dev, double *valu
     table.group = s->groups ? labels : NULL;
     table.cluster = !s->groups && s->table >= SURVEY ? labels : NULL;
     table.strata = s->table == SURVEY ? strata : NULL;
-    const isorand_status status = s->options[0].name ? analyse_by_options(s, &table, dev, values, digest)
-                                                     : analyse(&table, s->count, dev, values, digest);
+    const isorand_status status = s->traits & IN_PIECES ? analyse_pieces(&table, dev, digest)
+                                  : s->options[0].name  ? analyse_by_options(s, &table, dev, values, digest)
+                                                        : analyse(&table, s->count, dev, values, digest);
     unmap_pages(x, size_bytes);
     return status;
 }

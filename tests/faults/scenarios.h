@@ -19,7 +19,7 @@ typedef enum {
     LOPSIDED, /* sorted; one cluster or group has all but a few of the rows */
 } table_kind;
 
-enum { CPU_ONLY = 1, SLOW_ON_STAND_IN = 2 };
+enum { CPU_ONLY = 1, SLOW_ON_STAND_IN = 2, IN_PIECES = 4 /* a Poisson bootstrap, through partial results */ };
 
 typedef struct {
     const char *name;
