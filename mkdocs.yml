@@ -30,6 +30,7 @@ nav:
       - formulas.md
       - designs.md
       - many-columns.md
+      - large-data.md
       - wild-bootstrap.md
       - guide-ab-test.md
       - guide-comparing-models.md
