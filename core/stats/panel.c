@@ -135,7 +135,7 @@ isorand_status isorand_observe(column_set *set, arena *memory, size_t results)
 {
     totals t = {.set = NULL};
     TRY(isorand_make_totals(&t, memory, set, 1));
-    if (set->second_order) {
+    if (t.second_order && set->second_order) {
         isorand_observed_totals(t.second_order, set->second_order, &set->second_order->binary);
         set->observed_error = isorand_standard_error(set, t.second_order);
     }
