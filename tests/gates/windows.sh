@@ -23,7 +23,8 @@ for device in $devices; do
     check digests "$device"
     check study_digests "$device"
 done
-compile -I"$cross/generated" examples/single_header.c -o "$scratch/single_header.exe"
+# The printf of Wine rounds ties away from zero, so MinGW-w64 prints.
+compile -D__USE_MINGW_ANSI_STDIO=1 -I"$cross/generated" examples/single_header.c -o "$scratch/single_header.exe"
 wine "$scratch/single_header.exe" | diff --strip-trailing-cr -q <(expected_latents) -
 
 # Wine has a C runtime of its own. Windows's comes with conda-forge's Python.
