@@ -41,6 +41,7 @@ nav:
       - gpu-check.md
       - quality.md
       - performance.md
+      - performance-results.md
   - Reference:
       - reference.md
       - reference/python.md

@@ -99,13 +99,15 @@ def studies() -> Iterator[Study]:
     designs += [Study("bootstrap", name, groups=2) for name in ("mean_diff", "median_diff", "ratio")]
     designs += [Study("independent", name, groups=2) for name in ("median_diff", "welch_t")]
     designs += [Study("independent", "f_oneway", groups=3), Study("samples", "mean"), Study("samples", "welch_t", 2)]
+    targets = {mean: 5, median: 10, correlation: 7}
     for design in designs:
         few_rows = 15 if design.scheme in ("bootstrap", "pairings") else 30  # fewer would make a test exact
         for rows, resamples in ((17, 9999), (1000, 9999), (77777, 999), (few_rows, 10**6), (10**7, 10)):
-            yield replace(design, rows=rows, resamples=resamples)
+            target = targets.get(design, 1) if rows in (1000, 77777) else 1
+            yield replace(design, rows=rows, resamples=resamples, target=target)
         if design.groups == 2:
             yield replace(design, kind="groups of 1 to 19")
-    for design, target in ((mean, 5), (median, 10), (correlation, 7)):
+    for design, target in targets.items():
         yield from (replace(design, rows=rows, target=target) for rows in (100, 1500, 10**4))
         yield replace(design, rows=123_456, resamples=999, target=target)
         yield replace(design, rows=10**6, resamples=999, target=target)

@@ -83,6 +83,7 @@ def limits(bounds: list[Bound]) -> str:
 def write_page(results: list[Result], bounds: list[Bound]) -> None:
     studies = [r for r in results if " rows x " in r.size]
     files = [r for r in results if re.match("CSV|text|verify", r.job)]
+    studies.sort(key=lambda r: (r.job, int(r.size.split()[0].replace(",", ""))))
     streams = [r for r in results if " rows x " not in r.size and r not in files]
     aimed = [r for r in results if r.target > 1]
     parts = {
