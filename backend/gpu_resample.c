@@ -304,12 +304,6 @@ isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records
                              download(loaded, 0, record_bytes(loaded, loaded->route.job.replicates), records));
 }
 
-isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records)
-{
-    TRY(isorand_gpu_start(loaded, first, count));
-    return isorand_gpu_collect(loaded, records);
-}
-
 static isorand_status collect_tallies(const isorand_gpu_design *loaded, isorand_gpu_tallies *t)
 {
     const isorand_study_job *job = &loaded->route.job;

@@ -24,8 +24,6 @@ void isorand_gpu_release_design(isorand_gpu_design *loaded);
 isorand_status isorand_gpu_start(isorand_gpu_design *loaded, uint64_t first, uint32_t count);
 /* Waits for the batch. A record's word for an order may be ISORAND_UNSELECTED. */
 isorand_status isorand_gpu_collect(isorand_gpu_design *loaded, uint64_t *records);
-/* Both. */
-isorand_status isorand_gpu_resample(isorand_gpu_design *loaded, uint64_t first, uint32_t count, uint64_t *records);
 
 /* Many columns: where isorand_gpu_can_tally, the device screens each column, and no record comes back. The screen must
  * outlive the result too. */

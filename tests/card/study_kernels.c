@@ -193,7 +193,8 @@ static void check_records(isorand_gpu_design *loaded, uint64_t first, uint32_t c
 {
     const size_t words = isorand_record_words(&loaded->job);
     uint64_t *records = zeroed(count * words, sizeof *records);
-    OK(isorand_gpu_resample(loaded, first, count, records));
+    OK(isorand_gpu_start(loaded, first, count));
+    OK(isorand_gpu_collect(loaded, records));
     for (size_t j = 0; j < count * words; j++)
         EXPECT(records[j] == expected[j]);
     free(records);

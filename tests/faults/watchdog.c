@@ -68,7 +68,8 @@ static void expect_bounded_design(const char *name, design_recipe recipe, uint32
     driver->most_launch_steps = driver->most_item_steps = 0;
     OK(isorand_gpu_load_design(&loaded, &dev->gpu, &design, replicates, CHUNK));
     uint64_t *records = zeroed(loaded.batch * isorand_record_words(&design.job), sizeof *records);
-    OK(isorand_gpu_resample(&loaded, 0, loaded.batch, records));
+    OK(isorand_gpu_start(&loaded, 0, loaded.batch));
+    OK(isorand_gpu_collect(&loaded, records));
     expect_steps(name, CHUNK, OTHER_STEPS);
     free(records);
     isorand_gpu_release_design(&loaded);
