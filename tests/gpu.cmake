@@ -7,15 +7,6 @@ foreach(name costs study_kernels)
 endforeach()
 target_sources(costs PRIVATE card/host_costs.c)
 
-function(isorand_full_test name)
-  isorand_test(${name} ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS full TIMEOUT 3600)
-endfunction()
-
-function(isorand_full_gate name script)
-  isorand_full_test(${name} cpu bash ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/gates/${script}.sh ${PROJECT_BINARY_DIR} ${ARGN})
-endfunction()
-
 isorand_test(opencl opencl test_opencl --filter opencl/*)
 if(TARGET stand_in)
   isorand_test(cuda cuda test_cuda)

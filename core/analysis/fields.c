@@ -162,7 +162,7 @@ static void add_interval_fields(isorand_analysis *a)
         add_field(a, "block", ISORAND_FIELD_REAL, &a->settings.block_length, 0);
         OF_CHOICE(block_type);
     }
-    if (a->settings.given.resampling)
+    if (a->settings.resampling == RESAMPLING_POISSON)
         OF_CHOICE(resampling);
     OF_SETTINGS(REAL, confidence_level);
 }

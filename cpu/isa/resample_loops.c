@@ -2,6 +2,9 @@
 #include ISORAND_ISA_HEADER
 
 #include <string.h>
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
 
 #include "cpu/isa.h"
 

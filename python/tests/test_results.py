@@ -114,7 +114,8 @@ def test_a_plot_of_shares_has_no_false_spikes():
 
 def test_a_plot_of_a_ratio_leaves_far_values_out_and_says_so():
     x, y = isorand.normal((2, 12), seed=1, mean=0.6, dtype="f64")
-    ax, heights = bars_of(bootstrap((x, y), "ratio", method="percentile", seed=1))
+    with pytest.warns(isorand.StatisticsWarning, match="denominator"):
+        ax, heights = bars_of(bootstrap((x, y), "ratio", method="percentile", seed=1))
     assert (heights > 20).sum() > 10 and f"({9999 - round(heights.sum())} lie further out)" in ax.get_ylabel()
 
 

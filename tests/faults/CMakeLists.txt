@@ -52,7 +52,7 @@ fault_test(modes oracle cpu ${gpus})
 add_library(disk_front MODULE disk_front.c)
 isorand_gate(output $<TARGET_FILE:disk_front>)
 isorand_gate(allocators ${wrapped})
-isorand_gate(tsan ${ISORAND_CUDA_INCLUDE})
+isorand_full_gate(tsan tsan  ${ISORAND_CUDA_INCLUDE})
 add_library(fault_threads OBJECT threads.c) # for the linters; the gate builds it again
 target_link_libraries(fault_threads PRIVATE fault_harness)
 

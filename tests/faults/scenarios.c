@@ -252,8 +252,8 @@ static isorand_status analyse_by_options(const scenario *s, const isorand_study 
 /* The table is one piece, and a copy of its sums that went through bytes is a second. */
 static isorand_status analyse_pieces(const isorand_study *study, isorand_device *dev, uint64_t *digest)
 {
-    static unsigned char bytes[1 << 14];
-    static uint64_t keys[256];
+    unsigned char bytes[1 << 14];
+    uint64_t keys[256];
     for (size_t j = 0; j < sizeof keys / sizeof *keys; j++)
         keys[j] = 7 * j;
     const isorand_table table = {study->rows, 2, .columns = study->columns, .cluster = study->cluster,

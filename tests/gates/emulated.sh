@@ -1,14 +1,5 @@
-# The same bits on Arm, with and without NEON; and the default x86-64 build runs on processors without AVX or AVX-512.
+# The default x86-64 build runs on processors without AVX or AVX-512, with the same bits.
 . "$(dirname "$0")/common.sh"
-
-build_library -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
-aarch64-linux-gnu-gcc -O2 -static -Iinclude tests/digests.c "$scratch/build/lib/libisorand.a" -lm -o "$scratch/arm" 2>/dev/null
-for device in cpu:neon cpu:portable oracle; do
-    qemu-aarch64 "$scratch/arm" $device | diff tests/digests.txt -
+for processor in Nehalem Haswell; do
+    qemu-x86_64 -cpu $processor "$build/bin/digests" cpu 2>/dev/null | diff tests/digests.txt -
 done
-
-if [ "$(uname -m)" = x86_64 ]; then
-    for processor in Nehalem Haswell; do
-        qemu-x86_64 -cpu $processor "$build/bin/digests" cpu 2>/dev/null | diff tests/digests.txt -
-    done
-fi

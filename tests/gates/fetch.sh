@@ -10,6 +10,6 @@ cmake_example 2 | sed "s#file:///path/to/isorand#file://$scratch/repository#" >"
 cmake -S "$scratch/user" -B "$scratch/build" -G Ninja -DISORAND_CUDA=OFF -DCMAKE_EXPORT_COMPILE_COMMANDS=ON >/dev/null
 cmake --build "$scratch/build" >/dev/null
 "$scratch/build/noise" | diff <("$build/bin/isorand" gen normal --seed 42 --substream 7 -n 4) -
-grep '"command".*core/stats/moments.c' "$scratch/build/compile_commands.json" | grep -q -- ' -O3 '
+grep '"command".*core/stats/judge.c' "$scratch/build/compile_commands.json" | grep -q -- ' -O3 '
 cmake --install "$scratch/build" --prefix "$scratch/prefix" >/dev/null
 [ ! -e "$scratch/prefix" ]
