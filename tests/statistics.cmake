@@ -16,6 +16,7 @@ endforeach()
 isorand_test(fuzz_formulas cpu fuzz_formulas)
 isorand_gate(study_digests oracle cpu)
 if(ISORAND_SANITIZE)
+  set_tests_properties(model PROPERTIES LABELS full)
   return()
 endif()
 

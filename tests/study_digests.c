@@ -1,6 +1,6 @@
-/* Prints a digest of every statistic of statistics.h on every design and kind of data: its replicates, its tallies, and its intervals
- * or p-values. The oracle shares the layout and the formulas with the fast devices, so only study_digests.txt can show
- * that none of their bits has moved. */
+/* Prints a digest of every statistic of statistics.h on every design and kind of data: its replicates, its tallies, and
+ * its intervals or p-values. The oracle shares the layout and the formulas with the fast devices, so only
+ * study_digests.txt can show that none of their bits has moved. */
 #include <inttypes.h>
 #include <isorand/statistics.h>
 #include <math.h>

@@ -20,6 +20,14 @@ static int ascending(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+/* A formula or a function need not centre on 0. Where a column lies far into the tail that its sign points away from,
+ * it does not, and a magnitude would hide the column's effect. */
+static bool is_on_wrong_side(const settings *s, const result *r)
+{
+    const uint64_t beyond = r->statistic > 0 ? r->count_less : r->count_greater;
+    return s->alternative == ISORAND_TWO_SIDED && (s->formula || !s->definition) && 20 * beyond < r->n_total;
+}
+
 /* Westfall and Young's single step: the share of replicates whose largest statistic reaches a column's own. */
 static isorand_status adjust_by_maxima(isorand_analysis *a, const double *maxima, uint64_t count)
 {
@@ -30,12 +38,16 @@ static isorand_status adjust_by_maxima(isorand_analysis *a, const double *maxima
     const double spread = isorand_finite_spread(sorted, count), epsilon = a->settings.is_from_f32 ? 0x1p-23 : 0x1p-52;
     qsort(sorted, count, sizeof *sorted, ascending);
     for (result *r = a->results; r < a->results + a->result_count; r++) {
-        const double own = extremity(a->settings.alternative, r->statistic);
+        const double own = extremity(a->settings.alternative, r->statistic - r->null_centre);
         const double least = own - isorand_tie_tolerance(own, spread, r->condition, epsilon, 0x1p-52);
         uint64_t below = 0;
         for (uint64_t step = UINT64_C(1) << isorand_top_bit(count | 1); step > 0; step /= 2)
             below += below + step <= count && sorted[below + step - 1] < least ? step : 0;
         r->adjusted_pvalue = isnan(r->pvalue) ? r->pvalue : (double)(count - below + added) / (double)(count + added);
+        if (is_on_wrong_side(&a->settings, r)) {
+            r->adjusted_pvalue = (double)NAN;
+            r->flags |= ISORAND_UNCENTRED_NULL;
+        }
     }
     return ISORAND_OK;
 }

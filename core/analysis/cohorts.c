@@ -270,8 +270,11 @@ static isorand_status lay_out_own(isorand_analysis *a, isorand_draws *draws)
     const bool by_columns = scheme->is_test && !(scheme->tables & ISORAND_TWO_GROUPS);
     if (scheme->settle)
         TRY(scheme->settle(&a->settings, t));
-    if (by_columns && (t->group || t->cluster || t->column_count == 0 || t->column_count > MAX_GROUPS))
-        return fail(ISORAND_EINVAL, "%s of a function takes 1 to %d columns, without groups or clusters", scheme->title,
+    if (by_columns && t->cluster)
+        return fail(ISORAND_EINVAL, "%s takes clusters only for a named statistic or a formula, and not for a function",
+                    scheme->title);
+    if (by_columns && (t->group || t->column_count == 0 || t->column_count > MAX_GROUPS))
+        return fail(ISORAND_EINVAL, "%s of a function takes 1 to %d columns, without groups", scheme->title,
                     MAX_GROUPS);
     TRY(build_draws(draws, a, &a->memory, NULL, 0));
     draws->own_columns = by_columns ? (uint32_t)isorand_max(t->column_count, scheme->stacks_columns ? 2 : 1) : 1;

@@ -38,6 +38,10 @@ static const struct {
                        "error nor the interval can be trusted; compare by a difference instead"},
     {"few_blocks", "the series holds fewer than five blocks, so the interval is too short; use shorter blocks if its "
                    "memory allows, or a longer series"},
+    {"single_unit_strata", "some strata hold a single row or cluster, which no resample varies, so the interval is too "
+                           "short if those vary more than the rest; merge them with similar strata"},
+    {"uncentred_null", "the statistic's replicates do not centre on 0, so a two-sided max-T cannot judge this column; "
+                       "subtract the statistic's null value, test one side, or adjust by bh"},
 };
 
 const char *isorand_flag_name(unsigned bit)

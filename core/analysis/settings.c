@@ -221,6 +221,10 @@ isorand_status isorand_check_settings(const settings *s)
     if (s->block ? s->resampling == RESAMPLING_POISSON : s->block_type == BLOCKS_CIRCULAR)
         return fail(ISORAND_EINVAL, s->block ? "blocks cannot have Poisson weights; choose one"
                                              : "circular blocks need a block length");
+    if (s->adjust == ADJUST_MAX_T && s->alternative == ISORAND_TWO_SIDED && s->contrast != CONTRAST_DIFFERENCE)
+        return fail(ISORAND_EINVAL,
+                    "a two-sided max-T compares magnitudes, and a ratio or a lift is not symmetric about 0; take the "
+                    "difference of the formula's logarithms, test one side, or adjust by bh");
     if (s->given.contrast && !s->formula)
         return fail(ISORAND_EINVAL, "%s goes with a formula, such as mean(x), and two groups", s->given.contrast);
     for (size_t j = 0; isorand_statistic_def(j); j++) {

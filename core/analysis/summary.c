@@ -27,6 +27,7 @@ result *isorand_begin_result(isorand_analysis *a, uint64_t place, const isorand_
                                  nan,
                                  nan,
                                  nan,
+                                 .null_centre = null_centre_of(a->settings.definition, f->group_rows),
                                  .exact = draws->is_exact,
                                  .n_rows = f->rows / f->copies,
                                  .n_omitted = a->table.omitted + a->table.rows - f->rows / f->copies,

@@ -31,6 +31,12 @@ static inline double extremity(isorand_alternative alternative, double value)
     return alternative == ISORAND_TWO_SIDED ? fabs(value) : alternative == ISORAND_LESS ? -value : value;
 }
 
+/* Max-T measures a statistic from here. `statistic` is NULL for one of the caller's own. */
+static inline double null_centre_of(const statistic_def *statistic, const uint64_t *rows)
+{
+    return statistic && statistic->null_centre ? statistic->null_centre(rows) : 0;
+}
+
 /* Adding 0 leaves one kind of zero, so that the order of the columns cannot matter. */
 static inline void raise_maximum(isorand_alternative alternative, double value, double *maximum)
 {

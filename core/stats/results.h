@@ -7,6 +7,7 @@
 /* All that is said of one result. fields.c names the members. */
 typedef struct {
     double statistic, standard_error, bias, low, high, bias_correction, acceleration, pvalue, adjusted_pvalue;
+    double null_centre;
     double condition; /* of its data, for the ties of max-T */
     uint64_t count_less, count_greater, n_total, n_invalid, n_resamples, exact, flags;
     uint64_t n_rows, n_omitted, n_clusters, n_strata;

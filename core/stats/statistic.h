@@ -55,6 +55,8 @@ struct statistic_def {
     dual (*smooth)(const smooth_totals *t);
     /* Whether it divides by something that a resample could bring to 0. */
     bool (*divides)(const settings *s);
+    /* What a test's replicates centre on, for groups of these rows, if that is not 0. */
+    double (*null_centre)(const uint64_t *rows);
     /* Roughly the standard deviation of a test's replicates, if that does not depend on the data. */
     double null_spread;
     /* A loop that gives the very same values for many bootstrap replicates at once. */

@@ -185,6 +185,54 @@ def test_max_t_is_westfall_and_youngs_single_step(alternative, keeps):
     assert_allclose(permutation_test((table[:4], table[4:]), "welch_t", **options).adjusted_pvalue, expected)
 
 
+RISING = np.arange(1.0, 13)
+BOTH_WAYS = {"down": RISING, "up": RISING[::-1], "group": RISING > 6}
+MAX_T = {"each": True, "group": "group", "adjust": "max-t"}
+
+
+def test_max_t_measures_u_from_its_centre():
+    result = permutation_test(BOTH_WAYS, "mann_whitney", **MAX_T)
+    assert_allclose(result.adjusted_pvalue, [2 / 924] * 2)
+
+
+def test_max_t_gives_no_answer_for_a_statistic_that_centres_elsewhere():
+    with pytest.raises(ValueError, match="not symmetric"):
+        permutation_test(BOTH_WAYS, "mean(x)", contrast="ratio", **MAX_T)
+    table = np.c_[RISING, RISING[::-1]]
+    for fuse in True, False:
+        result = permutation_test((table[:6], table[6:]), lambda x, y: x.mean() / y.mean(), adjust="max-t", fuse=fuse)
+        assert list(result.flagged("uncentred_null")) == list(np.isnan(result.adjusted_pvalue)) == [True, False]
+
+
+def test_max_t_within_strata_asks_for_centred_columns_where_that_matters():
+    site, group = np.arange(2).repeat(12), np.r_[RISING > 3, RISING > 9]
+    within = isorand.normal((24, 9), seed=1, dtype="f64") + 3 * group[:, None]
+    within -= np.array([within[site == s].mean(0) for s in range(2)])[site]
+    frame = pd.DataFrame(within + 9 * site[:, None])
+    options = {"each": True, "strata": site, "adjust": "max-t", "n_resamples": 999, "seed": 1}
+    with pytest.raises(ValueError, match="subtract each stratum's mean"):
+        permutation_test(frame, "welch_t", group=group, **options)
+    assert permutation_test(pd.DataFrame(within), "welch_t", group=group, **options).adjusted_pvalue.max() < 0.05
+    assert permutation_test(frame, "welch_t", group=np.arange(24) % 2, **options).n_strata == 2
+
+
+def test_strata_of_one_unit_are_flagged():
+    flags = [bootstrap((RETURNS[:30],), "mean", strata=np.arange(30) < n, seed=1).flags for n in (1, 2)]
+    assert flags == [("single_unit_strata",), ()]
+
+
+def test_labels_and_columns_that_could_be_read_two_ways_are_refused():
+    frame = pd.DataFrame({"a": RETURNS[:12], 1: RISING, 2: RETURNS[12:24], "c": np.arange(12) // 2})
+    with pytest.raises(ValueError, match="another order"):
+        bootstrap(frame[::-1], "mean(a)", cluster=frame.c)
+    with pytest.raises(ValueError, match="another order"):
+        isorand.wild_bootstrap(frame.a, frame[::-1], columns=[1], cluster="c")
+    with pytest.raises(ValueError, match="name and another's position"):
+        isorand.wild_bootstrap("a", frame, columns=[1, 2], cluster="c", test=1)
+    with pytest.raises(ValueError, match="are paired"):
+        permutation_test(frame, "mean_diff", columns=["a", 2], strata="c")
+
+
 def test_max_t_of_one_sample_changes_signs():
     table = isorand.normal((8, 40), seed=1, mean=0.5, dtype="f64")
     means = np.abs(np.array([*itertools.product((1, -1), repeat=8)]) @ table) / 8

@@ -87,6 +87,13 @@ def test_the_elementary_functions_are_good_to_the_last_few_bits(text, function, 
     assert_allclose(result.statistic, function(values), rtol=2e-15)
 
 
+@pytest.mark.parametrize("condition", ["a <= 0.1", "a == 0.1", "0.1 < a", "a >= 0.7", "a != 0.7", "a < b"])
+def test_float32_is_compared_with_a_number_as_in_numpy(condition):
+    a, b = np.float32([[0.1, 0.1, 0.7, 0.2, 0.7], [0.1, 0.3, 0.3, 0.3, 0.9]])
+    result = bootstrap({"a": a, "b": b}, f"mean({condition})", n_resamples=9, seed=1)
+    assert result.statistic == in_numpy(f"mean({condition})")(a, b, None)
+
+
 def test_names_may_need_backquotes_or_differ_in_case():
     frame = {"Weight, kg": FRAME["a"], "a`b": FRAME["b"], "Größe": FRAME["c"]}
     result = bootstrap(frame, "MEAN(`weight, KG`) + mean(`a``b`) + mean(größe)", n_resamples=9, seed=1)

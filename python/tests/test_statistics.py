@@ -59,8 +59,8 @@ def test_results_are_the_commands():
         (
             (cars.mpg,),
             "mean",
-            {"strata": cars.hp, "method": "basic"},
-            "mtcars.csv --columns mpg --strata hp --method basic",
+            {"strata": cars.am, "method": "basic"},
+            "mtcars.csv --columns mpg --strata am --method basic",
         ),
         (cars[["mpg", "wt"]], "pearson", {"profile": "philox"}, "mtcars.csv --columns mpg,wt --profile philox"),
         ((cars.mpg, cars[["wt", "hp"]]), "ols", {}, "mtcars.csv --columns mpg,wt,hp"),

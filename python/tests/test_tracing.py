@@ -289,6 +289,7 @@ def test_swaps_could_wrap_what_the_data_does_not():
         (lambda x, y: x.sum() / y.sum(), True),
         (lambda x, y: np.mean(x > 0.1) + np.mean(y == 0.3), True),  # float32's 0.1 is above float64's
         (lambda x, y: np.mean(x > np.float64(0.1)), True),
+        (lambda x, y: np.mean(x.astype(float) > 0.1), True),
         (lambda x, y: np.median(x + y >= 0.9), False),
     ],
 )

@@ -294,10 +294,10 @@ def test_too_many_scores_are_refused_before_they_are_made():
         wild_bootstrap(y, x, cluster=np.arange(60_000) // 3, absorb=rng.integers(0, 15_000, 60_000))
 
 
-def test_a_position_is_not_taken_for_a_name():
+def test_a_name_that_is_a_number_is_given_as_text():
     y, x, cluster = make_data(10)
-    frame = pd.DataFrame(x, columns=[2, 0, 1])
-    for test, column in (0, 0), ("0", 1), (np.int64(2), 2):
+    frame = pd.DataFrame(x, columns=[7, 0, 9])
+    for test, column in ("7", 0), ("0", 1), (np.int64(2), 2):
         assert (
             wild_bootstrap(y, frame, cluster=cluster, test=test).estimate
             == wild_bootstrap(y, x, cluster=cluster, test=column).estimate

@@ -11,7 +11,7 @@ foreach(name analyses arrow causes files outputs read_back replay reports stream
   isorand_cli_test(${name})
 endforeach()
 if(ISORAND_SANITIZE)
-  set_tests_properties(cli.arrow cli.streaming PROPERTIES LABELS full)
+  set_tests_properties(cli.arrow cli.causes cli.files cli.streaming PROPERTIES LABELS full)
 else()
   isorand_cli_test(docs)
   isorand_cli_test(large)

@@ -7,14 +7,12 @@
 
 enum { MAX_FORMULA_BYTES = 4096, MAX_NESTING = 64, MAX_NODES = 512, MAX_REDUCTIONS = 64 };
 
-#define FORMULA_ARITHMETIC(OP)                                                                                         \
-    OP(NEGATE)                                                                                                         \
-    OP(ABS)                                                                                                            \
-    OP(SQRT)                                                                                                           \
-    OP(LOG)                                                                                                            \
-    OP(EXP)                                                                                                            \
-    OP(ADD) OP(SUBTRACT) OP(MULTIPLY) OP(DIVIDE) OP(POWER) OP(LESS) OP(AT_MOST) OP(GREATER) OP(AT_LEAST) OP(EQUAL)     \
-        OP(UNEQUAL)
+// clang-format off
+#define FORMULA_ARITHMETIC(OP)                                \
+    OP(NEGATE) OP(ABS) OP(SQRT) OP(LOG) OP(EXP)               \
+    OP(ADD) OP(SUBTRACT) OP(MULTIPLY) OP(DIVIDE) OP(POWER)    \
+    OP(LESS) OP(AT_MOST) OP(GREATER) OP(AT_LEAST) OP(EQUAL) OP(UNEQUAL)
+// clang-format on
 
 typedef enum {
     NODE_NUMBER,

@@ -44,6 +44,18 @@ static isorand_status check_finite(const evaluation *e, const node *n, size_t fi
     return ISORAND_OK;
 }
 
+/* A column of f32 holds 0.1 as the nearest f32, and a comparison with the number 0.1 means that one. */
+static void compare_singles(const node *n, const node *nodes, const double *a, const double *b, size_t count,
+                            double *out)
+{
+    const node *left = &nodes[n->left], *right = &nodes[n->right];
+    if (left->kind > NODE_NAME || right->kind > NODE_NAME || left->kind == right->kind)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (left->kind == NODE_NAME ? a[i] == (double)(float)b[i] : (double)(float)a[i] == b[i])
+            out[i] = apply(n->kind, 0, 0);
+}
+
 /* In a bootstrap, a group's rows never reach a reduction of another group, so they stay 0 there. */
 static isorand_status evaluate_run(const evaluation *e, uint32_t group, size_t first, size_t count)
 {
@@ -55,6 +67,8 @@ static isorand_status evaluate_run(const evaluation *e, uint32_t group, size_t f
             continue;
         if (n->kind > NODE_NAME)
             apply_to_run(n->kind, values[n->left], values[n->right], count, e->space[j]);
+        if (n->kind >= NODE_LESS && e->set->draws->settings->is_from_f32)
+            compare_singles(n, e->f->nodes, values[n->left], values[n->right], count, e->space[j]);
         if (n->variable && e->derived[n->variable - 1]) {
             TRY(check_finite(e, n, first, count, values[j]));
             memcpy(e->derived[n->variable - 1] + first, values[j], count * sizeof **values);

@@ -51,6 +51,14 @@ static isorand_status write_entries(isorand_device *dev, const isorand_draws *dr
     return ISORAND_OK;
 }
 
+static uint32_t interval_flags(const isorand_draws *draws)
+{
+    for (size_t segment = 0; segment < draws->frame.segments; segment++)
+        if (size_of(draws->frame.segment_ends, segment) == 1)
+            return ISORAND_SINGLE_UNIT_STRATA;
+    return 0;
+}
+
 const scheme_def isorand_scheme_bootstrap = {
     .title = "the bootstrap",
     .role = FOR_BOOTSTRAP,
@@ -60,5 +68,6 @@ const scheme_def isorand_scheme_bootstrap = {
     .plan = plan,
     .oracle = isorand_oracle_bootstrap,
     .mean_spread = isorand_bootstrap_spread,
+    .interval_flags = interval_flags,
     .write_entries = write_entries,
 };

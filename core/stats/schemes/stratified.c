@@ -5,6 +5,57 @@
 #include "backend/weights/strata.h"
 #include "core/stats/panel.h"
 
+typedef struct {
+    double rows, first_rows, sum, squares;
+} stratum_sums;
+
+/* Whether the replicates of the first group's sum centre more than their standard deviation away from its share of the
+ * whole. `sums` has zeros for every label, and is left so. */
+static bool is_confounded(const isorand_table *t, const double *x, stratum_sums *sums)
+{
+    double origin = (double)NAN, expected = 0, variance = 0;
+    stratum_sums all = {0, 0, 0, 0};
+    for (size_t row = 0; row < t->rows; row++) {
+        if (isnan(x[row]) || t->strata[row] >= t->rows)
+            continue;
+        stratum_sums *s = &sums[t->strata[row]];
+        origin = isnan(origin) ? x[row] : origin;
+        *s = (stratum_sums){s->rows + 1, s->first_rows + (t->group[row] == 0), s->sum + (x[row] - origin),
+                            s->squares + (x[row] - origin) * (x[row] - origin)};
+    }
+    for (stratum_sums *s = sums; s < sums + t->rows; *s++ = (stratum_sums){0, 0, 0, 0}) {
+        if (s->rows == 0)
+            continue;
+        all = (stratum_sums){all.rows + s->rows, all.first_rows + s->first_rows, all.sum + s->sum, 0};
+        expected += s->first_rows * s->sum / s->rows;
+        variance += s->first_rows * (s->rows - s->first_rows) / (s->rows * fmax(s->rows - 1, 1)) *
+                    (s->squares - s->sum * s->sum / s->rows);
+    }
+    const double shift = expected - all.first_rows * all.sum / all.rows;
+    return shift * shift > variance && fabs(shift) > 0x1p-30 * fabs(expected);
+}
+
+/* Strata that differ both in their values and in the groups' shares move the replicates off 0. */
+static isorand_status settle(settings *s, const isorand_table *table)
+{
+    if (s->adjust != ADJUST_MAX_T || s->alternative != ISORAND_TWO_SIDED || !table->columns || !table->group)
+        return ISORAND_OK;
+    stratum_sums *sums = calloc(table->rows + 1, sizeof *sums);
+    if (!sums)
+        return fail(ISORAND_ENOMEM, "out of memory for the strata of %" PRIu64 " rows", table->rows);
+    uint32_t column = 0;
+    while (column < table->column_count && !is_confounded(table, table->columns[column], sums))
+        column++;
+    free(sums);
+    return column == table->column_count
+               ? ISORAND_OK
+               : fail(ISORAND_EINVAL,
+                      "a two-sided max-T needs replicates that centre on 0, and those of column %u do not, because the "
+                      "strata differ both in its values and in the groups' shares; subtract each stratum's mean from "
+                      "every column first, or adjust by bh",
+                      column + 1);
+}
+
 static isorand_status prepare(isorand_draws *draws, const isorand_table *table, arena *memory)
 {
     const frame *f = &draws->frame;
@@ -100,6 +151,7 @@ const scheme_def isorand_scheme_stratified = {
     .is_test = true,
     .takes_clusters = true,
     .takes_strata = true,
+    .settle = settle,
     .prepare = prepare,
     .plan = plan,
     .oracle = isorand_oracle_stratified,

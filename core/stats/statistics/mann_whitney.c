@@ -23,6 +23,11 @@ static void values(const totals *t, const fraction *exact, double *value)
     *value = isorand_fraction_value(t, exact, 0);
 }
 
+static double half_the_pairs(const uint64_t *rows)
+{
+    return (double)(rows[0] * rows[1]) / 2;
+}
+
 const statistic_def isorand_statistic_mann_whitney = {
     .name = "mann_whitney",
     .about = "Mann and Whitney's U, of two groups",
@@ -31,4 +36,5 @@ const statistic_def isorand_statistic_mann_whitney = {
     .declare = declare,
     .values = values,
     .fraction = doubled_u,
+    .null_centre = half_the_pairs,
 };

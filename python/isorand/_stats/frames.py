@@ -45,6 +45,17 @@ class Frame:
                 )
         return np.stack(columns)
 
+    def refuse_other_order(self, column: Any, role: str) -> None:
+        """Rows go by position, where pandas would match a series to the frame by its index."""
+        if not (hasattr(self.source, "iloc") and hasattr(column, "iloc")):
+            return
+        ours, theirs = self.source.index, column.index
+        if len(ours) == len(theirs) and not ours.equals(theirs) and ours.isin(theirs).all():
+            raise ValueError(
+                f"{role} has the frame's index in another order; match their rows with .reindex(frame.index), "
+                "or give .to_numpy() to take them as they stand"
+            )
+
     def place_of(self, name: Any, role: str) -> int:
         """`role` says in a message what named the column."""
         places = self._places.get(str(name), [])

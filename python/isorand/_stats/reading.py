@@ -119,6 +119,8 @@ def read_labels(role: str, given: Any, frame: Frame | None, lengths: list[int]) 
             raise TypeError(f"{role} takes a label for each row; a column's name, such as {given!r}, needs a frame")
         given = frame.at(frame.place_of(given, role))
         given = [given] * len(lengths) if len(lengths) > 1 else given
+    elif frame is not None:
+        frame.refuse_other_order(given, role)
     try:
         parts = [labels.number(part) for part in (given if len(lengths) > 1 else [given])]
     except TypeError:
@@ -204,7 +206,12 @@ def _table_of_frame(frame: Frame, paired: bool, layout: Layout, statistic: Stati
     if layout.each:
         return Table([frame.matrix(places)], True, slice_names=names)
     has_design = bool(_named_columns(layout.cluster, frame) or _named_columns(layout.strata, frame))
-    paired = paired or statistic.is_formula or (has_design and bool(statistic.tables & library.PAIRED))
+    if has_design and len(places) > 1 and not (paired or statistic.is_formula or statistic.tables & library.PAIRED):
+        raise ValueError(
+            f"the frame's labels are of whole rows, so its columns {list(names)} are paired; say "
+            "permutation_type='samples', or put independent samples in one column and name their group="
+        )
+    paired = paired or statistic.is_formula or has_design
     table = _table_of([frame.at(place) for place in places], paired, layout, statistic, pos_label)
     return table._replace(names=names) if len(names) == len(table.samples) else table
 

@@ -54,6 +54,7 @@ class Form(NamedTuple):
     rows: Rows | None = None  # None for a single number
     is_column: bool = False
     named: Named | None = None
+    was_float32: bool = False  # before it was given another type
 
     def within(self, binding: int) -> str:
         return self.text if self.binding >= binding else f"({self.text})"
@@ -106,6 +107,9 @@ def operands(ufunc: np.ufunc, *values: Any) -> tuple[list[Form], Form]:
     for place, (value, dtype) in enumerate(zip(values, inputs, strict=True)):
         if dtype == np.float32 and not isinstance(value, Symbol):  # x > 0.1 compares with float32's 0.1
             forms[place] = form_of(np.float32(value))
+        own = forms[place]
+        if output.kind == "b" and dtype == np.float64 and own.rows and (own.was_float32 or own.dtype == np.float32):
+            forms[place] = own._replace(text=f"{own.within(SUM)} + 0", binding=SUM)  # a bare column compares as float32
     shapes = {form.rows for form in forms if form.rows}
     has_reduced = any(isinstance(value, Symbol) and not form.rows for value, form in zip(values, forms, strict=True))
     if len(shapes) > 1 or (shapes and has_reduced):  # rows of two samples, or a reduction inside a reduction
@@ -191,7 +195,7 @@ def retyped(value: Any, dtype: Any) -> Symbol:
     form = form_of(value)
     if not np.can_cast(form.dtype, dtype, "safe"):
         refuse()
-    return checked(form._replace(dtype=dtype))
+    return checked(form._replace(was_float32=form.was_float32 or form.dtype == np.float32, dtype=dtype))
 
 
 def truth(value: Any) -> Symbol:

@@ -89,6 +89,8 @@ def _read_response(frame: Frame | None, given: Any) -> NDArray[Any]:
         if frame is None:
             raise TypeError(f"y takes a value for each row; a column's name, such as {given!r}, needs a frame as X")
         given = frame.at(frame.place_of(given, "y"))
+    elif frame is not None:
+        frame.refuse_other_order(given, "y")
     response = as_array(given)
     if response.ndim == 2 and response.shape[1] == 1:
         return response[:, 0]
@@ -124,15 +126,13 @@ def _with_labels(table: Table, frame: Frame | None, given: Regression, omits: bo
 
 
 def _test_option(test: Any, names: list[str] | None) -> str:
-    """The library takes a name before a position, so a position is spelled as no name is."""
     if isinstance(test, str):
         return test
     if isinstance(test, bool) or not isinstance(test, int | np.integer):
         raise TypeError(f"test must be one predictor's name or position, not {test!r}")
-    text = str(test)
-    while names and text in names:
-        text = "0" + text
-    return text
+    if names and str(test) in names and names.index(str(test)) != test:
+        raise ValueError(f"test={test} is both one predictor's name and another's position; give the name as '{test}'")
+    return str(test)
 
 
 def wild_source(given: Regression, job: WildJob) -> Source:
