@@ -6,8 +6,10 @@
 
 #include <isorand/element/port.h>
 
-#if defined(ISORAND_OPENCL_C) || defined(__CUDACC__)
+#if defined(ISORAND_OPENCL_C)
 #define isorand_abs_f32(x) fabs(x)
+#elif defined(__CUDACC__)
+#define isorand_abs_f32(x) fabsf(x)
 #else
 #define isorand_abs_f32(x) __builtin_fabsf(x)
 #endif
@@ -49,10 +51,9 @@ ISORAND_INLINE isorand_side isorand_side_of_curve(isorand_screen_bounds bounds, 
 {
     const float distance = (float)sum - curve.centre, least = distance - curve.slack, most = distance + curve.slack;
     const float height = isorand_height_of(curve, sum, squares);
-    const int32_t is_less =
-        most * isorand_abs_f32(most)<height - curve.margin, is_greater = least * isorand_abs_f32(least)> height +
-        curve.margin,
-                  is_tied = bounds.is_exact & (sum == bounds.low) & (squares == curve.tied_squares);
+    const int32_t is_less = most * isorand_abs_f32(most) < height - curve.margin;
+    const int32_t is_greater = least * isorand_abs_f32(least) > height + curve.margin;
+    const int32_t is_tied = bounds.is_exact & (sum == bounds.low) & (squares == curve.tied_squares);
     const isorand_side side = {is_less, is_greater, (is_less | is_greater | is_tied) ^ 1};
     return side;
 }

@@ -81,11 +81,11 @@ void isorand_judge(totals *t, totals_source *read, const void *context, size_t r
     for (size_t j = 0; j < results; j++) {
         if (values && v == VERDICT_INVALID)
             values[j] = (double)NAN;
-        // NOLINTBEGIN(clang-analyzer-core.CallAndMessage): the statistic has written them
+        // NOLINTBEGIN(clang-analyzer-core.*): the statistic has written them
         count_verdict(&tallies[j], is_by_tolerance ? by_tolerance(values[j], set->observed[j], set->tie_reach[j]) : v);
         if (out->maxima)
             raise_maximum(set->draws->settings->alternative, values[j] - null_centre_of(statistic, t->rows),
                           &out->maxima[t->replicate - out->first]);
-        // NOLINTEND(clang-analyzer-core.CallAndMessage)
+        // NOLINTEND(clang-analyzer-core.*)
     }
 }
