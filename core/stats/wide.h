@@ -80,15 +80,15 @@ ISORAND_INLINE void wide_scale(size_t w, uint64_t *r, const uint64_t *a, uint64_
 ISORAND_INLINE void wide_mul(size_t w, uint64_t *restrict r, const uint64_t *a, const uint64_t *b)
 {
     wide_scale(w, r, a, b[0]);
-    EACH_WORD (i, w - 1) {
+    EACH_WORD (i, w) {
         uint64_t carry = 0;
-        if (w > 4 && b[i + 1] == 0)
+        if (i == 0 || (w > 4 && b[i] == 0))
             continue;
-        EACH_WORD (j, w - 1 - i) {
-            const uint128 product = (uint128)a[j] * b[i + 1];
+        EACH_WORD (j, w - i) {
+            const uint128 product = (uint128)a[j] * b[i];
             uint64_t low;
             carry = (uint64_t)(product >> 64) + __builtin_add_overflow((uint64_t)product, carry, &low);
-            carry += __builtin_add_overflow(r[i + 1 + j], low, &r[i + 1 + j]);
+            carry += __builtin_add_overflow(r[i + j], low, &r[i + j]);
         }
     }
 }
