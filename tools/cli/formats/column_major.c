@@ -159,7 +159,7 @@ void read_column_major(column_major *c, uint64_t first, uint64_t count, unsigned
         if (is_origin || is_inside) {
             const uint64_t place = row_major_index(c, &c->lengths, &within);
             const uint64_t run = volume(&c->lengths, first_run_axis(c), c->rank);
-            n = min_u64(count, run - place % run);
+            n = min_u64(count, run - place % run); // NOLINT(clang-analyzer-core.DivideZero): no box is empty
             memcpy(to, c->ordered + place * size, n * size);
         } else {
             read_stored(c->file, stored_index(c, &c->shape, &at), 1, to);
