@@ -167,20 +167,26 @@ typedef struct {
 
 enum { ISORAND_ESTIMATED = 64 }; /* the most replicates in one estimate */
 
-/* Where a bootstrap's terms lie in its records: x; or x, y, xx, xy and yy. */
+/* An integer of each replicate, as high + low. Its error is below 2^-96 of `largest`, which bounds its size. */
 typedef struct {
-    size_t words;
-    const uint16_t *limbs;
-    double units;
-    double largest[2]; /* bounds on x and y as integers */
-    double scale;      /* from x's integer to its value */
-} isorand_estimate;
+    _Alignas(64) double high[ISORAND_ESTIMATED], low[ISORAND_ESTIMATED];
+    double largest;
+} isorand_estimates;
 
-/* Gives each replicate's value, or NaN if it takes exact arithmetic to tell. */
-typedef void isorand_estimate_loop(const isorand_estimate *e, const uint64_t *records, size_t count, double *values);
-
-typedef struct {
-    isorand_estimate_loop *means, *correlations; /* NULL without a fused multiply-add */
+/* Counts of rows and divisors are whole numbers below 2^40. A loop's result may not be one of its operands. */
+typedef struct { /* NULL without a fused multiply-add */
+    /* A sum of `rows` terms of up to 256 bits, from the lanes of its limbs in records that lie `words` apart. */
+    void (*join)(size_t count, const uint64_t *lanes, size_t words, size_t limbs, double rows, isorand_estimates *sum);
+    /* a * a_times - b * b_times. */
+    void (*subtract)(size_t count, const isorand_estimates *a, double a_times, const isorand_estimates *b,
+                     double b_times, isorand_estimates *difference);
+    /* rows * ab - a * b. */
+    void (*centre)(size_t count, const isorand_estimates *ab, const isorand_estimates *a, const isorand_estimates *b,
+                   double rows, isorand_estimates *centred);
+    /* a / divisor, rounded once and then scaled by a power of 2; or NaN if it takes exact arithmetic to tell. */
+    void (*divide)(size_t count, const isorand_estimates *a, double divisor, double scale, double *values);
+    /* Makes xy the correlation of these rounded sums, or NaN if that passes 1. */
+    void (*correlate)(size_t count, const double *xx, const double *yy, double *xy);
 } isorand_estimate_loops;
 
 typedef struct {

@@ -10,7 +10,7 @@ isorand_test(model cpu ${ISORAND_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/exact_model
 foreach(device ${devices})
   isorand_test(studies.${device} ${device} test_statistics --filter studies/*)
 endforeach()
-foreach(name columns partial wild)
+foreach(name columns estimates partial wild)
   isorand_test(${name} cpu test_${name})
 endforeach()
 isorand_test(fuzz_formulas cpu fuzz_formulas)

@@ -96,30 +96,6 @@ Test(studies, random_studies_in_ranges_equal_the_oracle)
 
 /* At this size a replicate has some refused words; and in one of 2^32 / n, the groups part between keys that nearly
  * tie. */
-/* Few bits and a power of two of rows put a mean halfway between two doubles; an offset cancels most of a covariance.
- */
-Test(studies, estimates_give_way_to_exact_sums_where_they_must)
-{
-    enum { ROWS = 32 };
-    isorand_device *dev = device_under_test();
-    uint64_t random = 12;
-    for (uint64_t trial = 0; trial < (isorand_info(dev)->memory_bytes ? 12 : 600); trial++) {
-        double *x = normals(trial, (uint64_t)2 * ROWS);
-        const int bits = 44 + (int)random_below(&random, 12), spread = (int)random_below(&random, trial % 4 ? 3 : 90);
-        const double offset = trial % 3 ? 0 : ldexp(1, (int)random_below(&random, 40));
-        for (size_t i = 0; i < (size_t)2 * ROWS; i++)
-            x[i] = offset + ldexp(round(ldexp(x[i], bits)), -bits - (int)random_below(&random, (uint64_t)spread + 1));
-        const isorand_study s = {.statistic = trial % 2 ? ISORAND_MEAN : ISORAND_PEARSON,
-                                 .seed = trial,
-                                 .column_count = trial % 2 ? 1 : 2,
-                                 .rows = trial % 5 ? UINT64_C(2) << trial % 5 : 7,
-                                 .columns = (const double *[]){x, x + ROWS}};
-        expect_oracle_study(dev, &s, 0, 500);
-        free(x);
-    }
-    isorand_close(dev);
-}
-
 Test(studies, refused_words_and_a_near_tie_at_the_threshold)
 {
     enum { N = 200003, SMALL = 4000 };

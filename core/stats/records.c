@@ -111,35 +111,18 @@ static void judge_exactly(const batch *b, size_t j, totals *t)
                   b->tallies);
 }
 
-/* An estimate's sums must fit doubles, and stay clear of their ends. */
-static isorand_estimate_loop *choose_estimate(const column_set *set, const isorand_isa *isa)
-{
-    const encoding *e = &set->binary;
-    if (set->is_undefined || set->second_order || !statistic_of(set)->estimator || scheme_of(set)->is_test ||
-        counting_lanes(set->draws) || frame_of(set)->units >> 20 || e->width > 4 || e->exponents[0] < -900 ||
-        e->exponents[0] > 700)
-        return NULL;
-    return statistic_of(set)->estimator(isa);
-}
-
 /* An estimate settles each replicate that it can round, and that is out of reach of a tie. */
-static void judge_by_estimates(const batch *b, size_t count, isorand_estimate_loop *estimate, totals *t)
+static void judge_by_estimates(const batch *b, size_t count, const isorand_isa *isa, totals *t)
 {
-    enum { MOST_TERMS = 5 };
     const column_set *set = t->set;
-    const encoding *binary = &set->binary;
-    uint16_t limbs[MOST_TERMS];
-    isorand_estimate e = {b->words, limbs, frame_of(set)->units, {0}, far_value(1, binary->exponents[0])};
-    for (size_t j = 0; j < binary->band_count; j++)
-        limbs[j] = binary->bands[j].limbs;
-    for (size_t v = 0; v < set->variable_count; v++)
-        e.largest[v] = far_value(1, (int)binary->bits[v]);
     const double observed = set->observed[0], far = 2 * set->tie_reach[0] + 0x1p-50 * fabs(observed);
     for (size_t first = 0; first < count; first += ISORAND_ESTIMATED) {
         const size_t n = isorand_min(count - first, ISORAND_ESTIMATED);
         double values[ISORAND_ESTIMATED];
         uint64_t settled = 0, less = 0;
-        estimate(&e, b->records + first * b->words + binary->first_lane, n, values);
+        statistic_of(set)->estimate(
+            &(estimated_totals){set, isa->estimate, b->records + first * b->words, n, b->words, b->design->job.lanes},
+            values);
         for (size_t j = 0; j < n; j++) {
             if (!(fabs(values[j] - observed) > far)) {
                 judge_exactly(b, first + j, t);
@@ -161,11 +144,11 @@ void isorand_judge_records(const panel *p, const isorand_design *design, const i
     batch b = {p,      design, records, first, isorand_record_words(&design->job), values->replicate_step,
                values, NULL,   tallies};
     for (t->set = p->sets; t->set < p->sets + p->set_count; t->set++, b.tallies += p->results_per_set) {
-        isorand_estimate_loop *estimate = choose_estimate(t->set, isa);
+        const bool can_estimate = isorand_can_estimate(t->set, isa);
         b.values = values_at(values, t->set, first);
-        if (estimate)
-            judge_by_estimates(&b, count, estimate, t);
-        for (size_t j = 0; !estimate && j < count; j++)
+        if (can_estimate)
+            judge_by_estimates(&b, count, isa, t);
+        for (size_t j = 0; !can_estimate && j < count; j++)
             judge_exactly(&b, j, t);
     }
 }

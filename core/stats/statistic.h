@@ -3,6 +3,7 @@
 #ifndef ISORAND_CORE_STATS_STATISTIC_H
 #define ISORAND_CORE_STATS_STATISTIC_H
 
+#include "estimates.h"
 #include "studentized.h"
 
 /* A replicate against the observed statistic. */
@@ -59,8 +60,8 @@ struct statistic_def {
     double (*null_centre)(const uint64_t *rows);
     /* Roughly the standard deviation of a test's replicates, if that does not depend on the data. */
     double null_spread;
-    /* A loop that gives the very same values for many bootstrap replicates at once. */
-    isorand_estimate_loop *(*estimator)(const isorand_isa *isa);
+    /* The very same values for a batch of a bootstrap's replicates, or NaN for those that it cannot tell. */
+    void (*estimate)(const estimated_totals *t, double *values);
     /* The statistic as a contrast, for groups of these sizes. Many columns of it are then a matrix product. */
     sum_contrast (*contrast)(const uint64_t *group_rows);
 };

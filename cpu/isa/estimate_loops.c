@@ -1,28 +1,23 @@
-/* Means and correlations of many replicates at once, for one instruction set.
- *
- * They are formed in pairs of doubles, to about 100 bits. A result stands only if it rounds the same way at both ends
- * of its error bound (Ziv, 1991), so it has the very bits that exact integers would give. The others are left as NaN.
- */
-#include <math.h>
-
+/* Arithmetic on the sums of many replicates at once, for one instruction set. core/stats/estimates.h says what for. */
 #include "cpu/isa.h"
+#include "cpu/pairs.h"
 
 #if defined(__FMA__) || defined(__aarch64__)
-typedef struct {
-    double high[ISORAND_ESTIMATED], low[ISORAND_ESTIMATED];
-} pairs;
-
-/* What rounding took from `sum`, which is a + b. */
-ISORAND_INLINE double error_of_sum(double a, double b, double sum)
+ISORAND_INLINE isorand_pair pair_at(const isorand_estimates *a, size_t i)
 {
-    const double b_part = sum - a;
-    return (a - (sum - b_part)) + (b - b_part);
+    return (isorand_pair){a->high[i], a->low[i]};
 }
 
-ISORAND_INLINE double rounded_or_nan(double high, double low, double bound)
+ISORAND_INLINE void put(isorand_estimates *a, size_t i, isorand_pair value)
 {
-    const double sum = high + low, rest = error_of_sum(high, low, sum);
-    return sum + (rest + bound) == sum + (rest - bound) ? sum : (double)NAN;
+    a->high[i] = value.high;
+    a->low[i] = value.low;
+}
+
+ISORAND_INLINE isorand_pair times(isorand_pair a, double factor)
+{
+    const double high = a.high * factor;
+    return (isorand_pair){high, fma(a.low, factor, fma(a.high, factor, -high))};
 }
 
 /* A lane's sum is below 2^52. */
@@ -31,63 +26,56 @@ ISORAND_INLINE double lane_sum(uint64_t sum)
     return isorand_f64_from_bits(sum | isorand_f64_bits(0x1p52)) - 0x1p52;
 }
 
-/* Joins the lanes of a term of up to 256 bits. The error is below 2^-100 of the largest that its sum could be. */
-ISORAND_INLINE void join(const isorand_estimate *e, const uint64_t *restrict sums, size_t limbs, size_t count,
-                         pairs *restrict p)
+static void join(size_t count, const uint64_t *restrict lanes, size_t words, size_t limbs, double rows,
+                 isorand_estimates *restrict sum)
 {
-    for (size_t i = 0; i < count; i++) {
-        p->high[i] = lane_sum(sums[i * e->words + limbs - 1]) - e->units * 0x1p31;
-        p->low[i] = 0;
-    }
+    for (size_t i = 0; i < count; i++)
+        put(sum, i, (isorand_pair){lane_sum(lanes[i * words + limbs - 1]) - rows * 0x1p31, 0});
     for (size_t lane = limbs - 1; lane-- > 0;) {
         for (size_t i = 0; i < count; i++) {
-            const double above = p->high[i] * 0x1p32, own = lane_sum(sums[i * e->words + lane]);
-            p->high[i] = above + own;
-            p->low[i] = fma(p->low[i], 0x1p32, error_of_sum(above, own, p->high[i]));
+            const isorand_pair joined = exact_sum(sum->high[i] * 0x1p32, lane_sum(lanes[i * words + lane]));
+            put(sum, i, (isorand_pair){joined.high, fma(sum->low[i], 0x1p32, joined.low)});
         }
     }
 }
 
-static void means(const isorand_estimate *shared, const uint64_t *records, size_t count, double *restrict values)
+static void subtract(size_t count, const isorand_estimates *a, double a_times, const isorand_estimates *b,
+                     double b_times, isorand_estimates *restrict difference)
 {
-    const isorand_estimate e = *shared;
-    pairs sum;
-    join(&e, records, e.limbs[0], count, &sum);
+    for (size_t i = 0; i < count; i++)
+        put(difference, i, add_pairs(times(pair_at(a, i), a_times), times(pair_at(b, i), -b_times)));
+    difference->largest = a->largest * a_times + b->largest * b_times;
+}
+
+static void centre(size_t count, const isorand_estimates *ab, const isorand_estimates *a, const isorand_estimates *b,
+                   double rows, isorand_estimates *restrict centred)
+{
     for (size_t i = 0; i < count; i++) {
-        const double mean = sum.high[i] / e.units, rest = (fma(-mean, e.units, sum.high[i]) + sum.low[i]) / e.units;
-        values[i] = rounded_or_nan(mean, rest, 0x1p-96 * e.largest[0]) * e.scale;
+        const isorand_pair minus_a = {-a->high[i], -a->low[i]};
+        put(centred, i, add_pairs(times(pair_at(ab, i), rows), multiply_pairs(minus_a, pair_at(b, i))));
+    }
+    centred->largest = rows * ab->largest + a->largest * b->largest;
+}
+
+/* The first quotient is within two ulps, so its remainder is exact. */
+static void divide(size_t count, const isorand_estimates *a, double divisor, double scale, double *restrict values)
+{
+    const double inverse = 1 / divisor, bound = 0x1p-94 * a->largest * inverse;
+    for (size_t i = 0; i < count; i++) {
+        const double quotient = a->high[i] * inverse, rest = fma(-quotient, divisor, a->high[i]) + a->low[i];
+        values[i] = rounded_or_nan((isorand_pair){quotient, rest * inverse}, bound) * scale;
     }
 }
 
-/* n * ab - a * b, rounded. */
-ISORAND_INLINE double centred(const isorand_estimate *e, const pairs *ab, const pairs *a, const pairs *b, size_t i,
-                              double largest)
+static void correlate(size_t count, const double *xx, const double *yy, double *restrict xy)
 {
-    const double left = e->units * ab->high[i], right = a->high[i] * b->high[i], high = left - right;
-    const double left_low = fma(e->units, ab->low[i], fma(e->units, ab->high[i], -left));
-    const double right_low =
-        fma(a->low[i], b->high[i], fma(a->high[i], b->low[i], fma(a->high[i], b->high[i], -right)));
-    return rounded_or_nan(high, error_of_sum(left, -right, high) + (left_low - right_low),
-                          0x1p-94 * e->units * e->units * largest);
-}
-
-static void correlations(const isorand_estimate *shared, const uint64_t *records, size_t count, double *restrict values)
-{
-    enum { X, Y, XX, XY, YY, TERMS };
-    const isorand_estimate e = *shared;
-    pairs sums[TERMS];
-    for (size_t t = 0; t < TERMS; records += e.limbs[t++])
-        join(&e, records, e.limbs[t], count, &sums[t]);
     for (size_t i = 0; i < count; i++) {
-        const double xx = centred(&e, &sums[XX], &sums[X], &sums[X], i, e.largest[0] * e.largest[0]);
-        const double xy = centred(&e, &sums[XY], &sums[X], &sums[Y], i, e.largest[0] * e.largest[1]);
-        const double yy = centred(&e, &sums[YY], &sums[Y], &sums[Y], i, e.largest[1] * e.largest[1]);
-        const double r = xy / sqrt(xx * yy);
-        values[i] = fabs(r) <= 1 ? r : (double)NAN;
+        const double r = xy[i] / sqrt(xx[i] * yy[i]);
+        xy[i] = fabs(r) <= 1 ? r : (double)NAN;
     }
 }
 
-const isorand_estimate_loops ISORAND_PER_ISA(isorand_estimate_) = {means, correlations};
+const isorand_estimate_loops ISORAND_PER_ISA(isorand_estimate_) = {join, subtract, centre, divide, correlate};
 #else
-const isorand_estimate_loops ISORAND_PER_ISA(isorand_estimate_) = {NULL, NULL};
+const isorand_estimate_loops ISORAND_PER_ISA(isorand_estimate_) = {.join = NULL};
 #endif

@@ -152,13 +152,13 @@ static void list_terms(formula *f)
         if (n->kind < NODE_SUM)
             continue;
         const uint32_t a = variable_of(f, n->left), b = variable_of(f, n->right);
-        n->a = n->kind == NODE_QUANTILE ? quantiles++ : term_of(f, a, NO_VARIABLE);
+        n->terms.a = n->kind == NODE_QUANTILE ? quantiles++ : term_of(f, a, NO_VARIABLE);
         if (n->kind < NODE_VAR || n->kind == NODE_QUANTILE)
             continue;
-        n->b = term_of(f, b, NO_VARIABLE);
-        n->ab = term_of(f, a, b);
-        n->aa = n->kind == NODE_CORR ? term_of(f, a, a) : 0;
-        n->bb = n->kind == NODE_CORR ? term_of(f, b, b) : 0;
+        n->terms.b = term_of(f, b, NO_VARIABLE);
+        n->terms.ab = term_of(f, a, b);
+        n->terms.aa = n->kind == NODE_CORR ? term_of(f, a, a) : 0;
+        n->terms.bb = n->kind == NODE_CORR ? term_of(f, b, b) : 0;
     }
 }
 

@@ -45,8 +45,7 @@ typedef struct {
     /* Found when the formula meets a table. */
     uint32_t column, group; /* a name's column; and the group that a node's rows are from, if names are of groups */
     uint32_t variable;      /* 1 + the variable that it is, if it is reduced */
-    /* A reduction's terms: each operand, and their products. For a quantile, its number among the quantiles. */
-    uint32_t a, b, aa, ab, bb;
+    moment_terms terms;     /* a reduction's; for a quantile, `a` is its number among the quantiles */
 } node;
 
 /* Operands come before their uses, equal subexpressions are one node, and constants are folded. */
@@ -76,6 +75,8 @@ isorand_status isorand_bind_formula(formula *f, arena *memory, const isorand_tab
 
 /* rows.c: makes the set's variables the formula's. */
 isorand_status isorand_evaluate_rows(const formula *f, column_set *set, arena *memory);
+/* `apply`, to `count` pairs of operands. */
+void isorand_apply_to_run(node_kind kind, const double *a, const double *b, size_t count, double *restrict out);
 
 ISORAND_INLINE double apply(node_kind kind, double a, double b)
 {

@@ -6,7 +6,7 @@
 enum { RUN = 128 };
 typedef double run_values[RUN];
 
-static void apply_to_run(node_kind kind, const double *a, const double *b, size_t count, double *restrict out)
+void isorand_apply_to_run(node_kind kind, const double *a, const double *b, size_t count, double *restrict out)
 {
     switch (kind) { /* so that each loop has one operation, and vectorises */
 #define AS_LOOP(name)                                                                                                  \
@@ -66,7 +66,7 @@ static isorand_status evaluate_run(const evaluation *e, uint32_t group, size_t f
         if (n->scope == SCOPE_REPLICATE || (n->group != ANY_GROUP && n->group != group && !scheme_of(e->set)->is_test))
             continue;
         if (n->kind > NODE_NAME)
-            apply_to_run(n->kind, values[n->left], values[n->right], count, e->space[j]);
+            isorand_apply_to_run(n->kind, values[n->left], values[n->right], count, e->space[j]);
         if (n->kind >= NODE_LESS && e->set->draws->settings->is_from_f32)
             compare_singles(n, e->f->nodes, values[n->left], values[n->right], count, e->space[j]);
         if (n->variable && e->derived[n->variable - 1]) {

@@ -36,22 +36,22 @@ ISORAND_INLINE double over_pairs_of_rows(size_t w, const uint64_t *a, uint64_t r
 
 ISORAND_INLINE double reduce_sums(size_t w, const totals *t, const node *n, size_t group)
 {
-    const uint64_t rows = t->rows[group], *a = sum_of(w, t, group, n->a), *b = sum_of(w, t, group, n->b);
-    const int exponent = t->encoding->exponents[t->set->terms[n->a].a];
+    const uint64_t rows = t->rows[group], *a = sum_of(w, t, group, n->terms.a), *b = sum_of(w, t, group, n->terms.b);
+    const int exponent = t->encoding->exponents[t->set->terms[n->terms.a].a];
     uint64_t ab[MAX_WIDTH], aa[MAX_WIDTH], bb[MAX_WIDTH];
     if (n->kind == NODE_SUM || n->kind == NODE_MEAN)
         return n->kind == NODE_MEAN && rows == 0 ? (double)NAN
                                                  : wide_quotient(w, a, n->kind == NODE_SUM ? 1 : rows, exponent);
     if (rows < 2)
         return (double)NAN;
-    centred_sum(w, ab, sum_of(w, t, group, n->ab), a, b, rows);
+    centred_sum(w, ab, sum_of(w, t, group, n->terms.ab), a, b, rows);
     if (n->kind != NODE_CORR) {
         const double covariance =
-            over_pairs_of_rows(w, ab, rows, exponent + t->encoding->exponents[t->set->terms[n->b].a]);
+            over_pairs_of_rows(w, ab, rows, exponent + t->encoding->exponents[t->set->terms[n->terms.b].a]);
         return n->kind == NODE_STD ? sqrt(covariance) : covariance;
     }
-    centred_sum(w, aa, sum_of(w, t, group, n->aa), a, a, rows);
-    centred_sum(w, bb, sum_of(w, t, group, n->bb), b, b, rows);
+    centred_sum(w, aa, sum_of(w, t, group, n->terms.aa), a, a, rows);
+    centred_sum(w, bb, sum_of(w, t, group, n->terms.bb), b, b, rows);
     return far_correlation(wide_round(w, ab), wide_round(w, aa), wide_round(w, bb));
 }
 
@@ -69,7 +69,7 @@ static double evaluate(const totals *t, size_t group)
         const size_t own = n->group == ANY_GROUP ? group : n->group;
         found[*step] =
             n->kind < NODE_SUM         ? apply(n->kind, operand_of(f, n->left, found), operand_of(f, n->right, found))
-            : n->kind == NODE_QUANTILE ? isorand_bracket_value(t->brackets[n->a * frame_of(t->set)->groups + own])
+            : n->kind == NODE_QUANTILE ? isorand_bracket_value(t->brackets[n->terms.a * frame_of(t->set)->groups + own])
                                        : BY_WIDTH(t->encoding->width, reduce_sums, t, n, own);
         value = *step == f->root ? found[*step] : value;
     }
@@ -96,6 +96,50 @@ static void values(const totals *t, const fraction *exact, double *value)
     *value = evaluate(t, 0);
     if (compares_groups(t->set))
         *value = contrast(t->set, dual_constant(*value), dual_constant(evaluate(t, 1))).value;
+}
+
+/* A group of one row has no pairs of rows, and so its variance comes out as NaN. */
+static void estimate_reduction(const estimated_totals *t, const node *n, size_t group, double *found)
+{
+    if (n->kind == NODE_SUM || n->kind == NODE_MEAN)
+        isorand_estimate_quotients(t, group, n->terms.a, n->kind == NODE_SUM ? 1 : group_size(t, group), found);
+    else if (n->kind == NODE_CORR)
+        isorand_estimate_correlations(t, group, n->terms, found);
+    else
+        isorand_estimate_centred(t, group, n->terms, pairs_in_group(t, group), found);
+    for (size_t i = 0; n->kind == NODE_STD && i < t->count; i++)
+        found[i] = sqrt(found[i]);
+}
+
+/* A reduction that is left as NaN makes NaN of all that depends on it. A long formula is left whole. */
+static void estimate_group(const estimated_totals *t, size_t group, double *results)
+{
+    enum { MOST_NODES = 64 };
+    const formula *f = formula_of(t->set);
+    double found[MOST_NODES][ISORAND_ESTIMATED];
+    for (size_t i = 0; f->root >= MOST_NODES && i < t->count; i++)
+        results[i] = (double)NAN;
+    for (size_t j = 0; f->root < MOST_NODES && j <= f->root; j++) {
+        const node *n = &f->nodes[j];
+        double *own = j == f->root ? results : found[j];
+        for (size_t i = 0; n->kind == NODE_NUMBER && i < t->count; i++)
+            own[i] = n->number;
+        if (n->scope == SCOPE_REPLICATE && n->kind < NODE_SUM)
+            isorand_apply_to_run(n->kind, found[n->left], found[n->right], t->count, own);
+        else if (n->scope == SCOPE_REPLICATE)
+            estimate_reduction(t, n, n->group == ANY_GROUP ? group : n->group, own);
+    }
+}
+
+static void estimate(const estimated_totals *t, double *results)
+{
+    double second[ISORAND_ESTIMATED];
+    estimate_group(t, 0, results);
+    if (!compares_groups(t->set))
+        return;
+    estimate_group(t, 1, second);
+    for (size_t i = 0; i < t->count; i++)
+        results[i] = contrast(t->set, dual_constant(results[i]), dual_constant(second[i])).value;
 }
 
 static dual apply_smoothly(node_kind kind, dual a, dual b)
@@ -172,4 +216,5 @@ const statistic_def isorand_statistic_formula = {
     .values = values,
     .smooth = smooth,
     .divides = divides,
+    .estimate = estimate,
 };

@@ -60,9 +60,20 @@ static sum_contrast contrast_of_difference(const uint64_t *rows)
     return (sum_contrast){.first = (int64_t)rows[1], .second = -(int64_t)rows[0], .divisor = rows[0] * rows[1]};
 }
 
-static isorand_estimate_loop *estimator(const isorand_isa *isa)
+static void estimate_mean(const estimated_totals *t, double *means)
 {
-    return isa->estimate->means;
+    isorand_estimate_quotients(t, 0, 0, group_size(t, 0), means);
+}
+
+static void estimate_difference(const estimated_totals *t, double *differences)
+{
+    const bool has_groups = t->set->variable_count == 1;
+    const double first_rows = group_size(t, 0), second_rows = group_size(t, has_groups);
+    isorand_estimates first, second, top;
+    isorand_estimate_sum(t, 0, 0, &first);
+    isorand_estimate_sum(t, has_groups, !has_groups, &second);
+    t->loops->subtract(t->count, &first, second_rows, &second, first_rows, &top);
+    t->loops->divide(t->count, &top, first_rows * second_rows, isorand_scale_of_term(t->set, 0), differences);
 }
 
 const statistic_def isorand_statistic_mean = {
@@ -75,7 +86,7 @@ const statistic_def isorand_statistic_mean = {
     .fraction = mean,
     .smooth = smooth_mean,
     .change = change,
-    .estimator = estimator,
+    .estimate = estimate_mean,
     .contrast = contrast_of_mean,
 };
 
@@ -89,5 +100,6 @@ const statistic_def isorand_statistic_mean_diff = {
     .fraction = difference,
     .smooth = smooth_difference,
     .change = change,
+    .estimate = estimate_difference,
     .contrast = contrast_of_difference,
 };

@@ -40,9 +40,9 @@ double isorand_correlation(const totals *t)
     return BY_WIDTH(t->encoding->width, correlation, t, exact.top);
 }
 
-static isorand_estimate_loop *estimator(const isorand_isa *isa)
+static void estimate(const estimated_totals *t, double *correlations)
 {
-    return isa->estimate->correlations;
+    isorand_estimate_correlations(t, 0, (moment_terms){.a = 0, .b = 1, .aa = 2, .ab = 3, .bb = 4}, correlations);
 }
 
 const statistic_def isorand_statistic_pearson = {
@@ -55,5 +55,5 @@ const statistic_def isorand_statistic_pearson = {
     .values = values,
     .fraction = covariance,
     .smooth = smooth,
-    .estimator = estimator,
+    .estimate = estimate,
 };

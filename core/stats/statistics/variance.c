@@ -51,6 +51,20 @@ static dual smooth_std(const smooth_totals *t)
     return dual_sqrt(smooth_var(t));
 }
 
+static void estimate_var(const estimated_totals *t, double *variances)
+{
+    isorand_estimate_centred(t, 0, (moment_terms){.ab = 1}, pairs_in_group(t, 0), variances);
+}
+
+/* As in isorand_fraction_root, the top is rounded before it is divided. */
+static void estimate_std(const estimated_totals *t, double *roots)
+{
+    const double pairs = pairs_in_group(t, 0);
+    isorand_estimate_centred(t, 0, (moment_terms){.ab = 1}, 1, roots);
+    for (size_t i = 0; i < t->count; i++)
+        roots[i] = sqrt(roots[i] / pairs);
+}
+
 const statistic_def isorand_statistic_var = {
     .name = "var",
     .about = "the variance of one column, divided by n - 1",
@@ -61,6 +75,7 @@ const statistic_def isorand_statistic_var = {
     .fraction = variance,
     .change = var_change,
     .smooth = smooth_var,
+    .estimate = estimate_var,
 };
 
 const statistic_def isorand_statistic_std = {
@@ -73,4 +88,5 @@ const statistic_def isorand_statistic_std = {
     .fraction = variance,
     .change = std_change,
     .smooth = smooth_std,
+    .estimate = estimate_std,
 };
