@@ -10,15 +10,16 @@ static isorand_status choose_rows(frame *f, arena *memory, uint32_t rows, const 
 {
     uint32_t *order;
     ARENA_ALLOC(memory, order, rows + 1);
-    f->order = order;
-    f->rows = 0;
+    uint32_t kept = 0;
     for (uint32_t row = 0; row < rows; row++) {
         bool is_complete = true;
         for (size_t c = 0; c < gappy_count; c++)
             is_complete &= !isnan(gappy[c][row]);
-        order[f->rows] = row;
-        f->rows += is_complete;
+        order[kept] = row;
+        kept += is_complete;
     }
+    f->order = order;
+    f->rows = kept;
     return ISORAND_OK;
 }
 
@@ -60,9 +61,14 @@ static isorand_status sort_by(frame *f, arena *memory, const uint32_t *keys, siz
     return ISORAND_OK;
 }
 
+static bool differ_at(const frame *f, const uint32_t *labels, uint32_t one_place, uint32_t other_place)
+{
+    return labels && labels[f->order[one_place]] != labels[f->order[other_place]];
+}
+
 static bool changes_at(const frame *f, const uint32_t *labels, uint32_t place)
 {
-    return labels && labels[f->order[place]] != labels[f->order[place - 1]];
+    return differ_at(f, labels, place - 1, place);
 }
 
 /* The rows must lie cluster by cluster. */
@@ -80,15 +86,23 @@ static isorand_status check_clusters(const frame *f, const isorand_table *table)
     return ISORAND_OK;
 }
 
-static isorand_status order_rows(frame *f, arena *memory, const isorand_table *table)
+static isorand_status count_groups(frame *f, const isorand_table *table)
 {
-    uint32_t *clusters, *strata, cluster_count;
-    for (uint64_t row = 0; table->group && row < table->rows; row++) {
+    uint32_t last = 0;
+    for (uint64_t row = 0; table->group && row < table->rows; row++)
+        last = table->group[row] > last ? table->group[row] : last;
+    for (uint64_t row = 0; last >= MAX_GROUPS; row++)
         if (table->group[row] >= MAX_GROUPS)
             return fail(ISORAND_EINVAL, "row %" PRIu64 " is in group %u; a study takes at most %d groups", row + 1,
                         table->group[row] + 1, MAX_GROUPS);
-        f->groups = (uint32_t)isorand_max(f->groups, table->group[row] + 1);
-    }
+    f->groups = last + 1;
+    return ISORAND_OK;
+}
+
+static isorand_status order_rows(frame *f, arena *memory, const isorand_table *table)
+{
+    uint32_t *clusters, *strata, cluster_count;
+    TRY(count_groups(f, table));
     if (table->cluster) {
         TRY(isorand_rank_labels(f, memory, table->cluster, table->rows, "cluster", &clusters, &cluster_count));
         TRY(sort_by(f, memory, clusters, cluster_count));
@@ -101,18 +115,32 @@ static isorand_status order_rows(frame *f, arena *memory, const isorand_table *t
     return table->group ? sort_by(f, memory, table->group, f->groups) : ISORAND_OK;
 }
 
+/* The rows lie by group and then by stratum, so a segment's end is found by doubling the step and then halving it. */
+static uint32_t end_of_segment(const frame *f, const isorand_table *table, uint32_t start)
+{
+    uint32_t last = start, step = 1;
+    for (bool is_growing = true; step > 0; step = is_growing ? 2 * step : step / 2) {
+        const bool is_inside = last + step < f->rows && !differ_at(f, table->group, start, last + step) &&
+                               !differ_at(f, table->strata, start, last + step);
+        last += is_inside ? step : 0;
+        is_growing &= is_inside;
+    }
+    return last + 1;
+}
+
 static void find_units(frame *f, const isorand_table *table)
 {
-    for (uint32_t i = 0; i < f->rows; i++) {
-        const uint32_t group = table->group ? table->group[f->order[i]] : 0;
-        f->segments += i == 0 || changes_at(f, table->group, i) || changes_at(f, table->strata, i);
-        f->units += i == 0 || !table->cluster || changes_at(f, table->cluster, i) || changes_at(f, table->group, i);
-        f->segment_ends[f->segments - 1] = f->group_ends[group] = f->units;
-        f->group_rows[group]++;
-        if (table->cluster) {
+    for (uint32_t start = 0, end; start < f->rows; start = end) {
+        const uint32_t group = table->group ? table->group[f->order[start]] : 0;
+        end = end_of_segment(f, table, start);
+        f->units += table->cluster ? 0 : end - start;
+        for (uint32_t i = start; table->cluster && i < end; i++) {
+            f->units += i == start || changes_at(f, table->cluster, i);
             f->unit_starts[f->units] = i + 1;
             f->largest_unit = (uint32_t)isorand_max(f->largest_unit, rows_of(f, f->units - 1));
         }
+        f->segment_ends[f->segments++] = f->group_ends[group] = f->units;
+        f->group_rows[group] += end - start;
     }
     for (uint32_t group = 1; group < f->groups; group++) /* an empty one */
         f->group_ends[group] = (uint32_t)isorand_max(f->group_ends[group], f->group_ends[group - 1]);
