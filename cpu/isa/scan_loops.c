@@ -5,7 +5,7 @@
 #include "backend/scans.h"
 #include "cpu/isa.h"
 
-enum { MOST = ISORAND_MOST_SCANNED, RANK_SUMS = 6 };
+enum { MOST = ISORAND_MOST_SCANNED, RANK_SUMS = 6, AHEAD = 64 };
 
 /* One scan of `lanes` replicates. In all that follows, `lanes` is a constant. */
 typedef struct {
@@ -31,6 +31,8 @@ ISORAND_INLINE void write_totals(size_t lanes, isorand_scan scan, const uint32_t
             continue;
         }
         uint64_t packed = 0;
+        if (lanes < MOST && i + AHEAD < scan.entries) /* a scan has few lanes where it outgrows the caches */
+            __builtin_prefetch(weights + entries[i + AHEAD] * lanes);
         memcpy(&packed, weights + entries[i] * lanes, lanes);
         running += __builtin_convertvector(__builtin_convertvector((bytes)packed, halves), words);
         memcpy(totals + (i + 1) * lanes, &running, lanes * sizeof *totals);
