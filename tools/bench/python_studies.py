@@ -36,12 +36,17 @@ def new_generator() -> np.random.Generator:
 # ---- Many columns ----
 
 
+def memberships(rows: int, first: int, resamples: int) -> Array:
+    """The observed ones, and then each replicate's."""
+    members = np.tile(np.arange(rows) < first, (resamples + 1, 1)).astype(np.float32)
+    new_generator().permuted(members[1:], axis=1, out=members[1:])
+    return members
+
+
 def product_test(table: Array, first: int, resamples: int, is_welch: bool, block: int) -> Array:
     """Counts in float32, from the product of memberships and `block` columns at a time."""
     rows = len(table)
-    members = np.tile(np.arange(rows) < first, (resamples + 1, 1)).astype(np.float32)
-    new_generator().permuted(members[1:], axis=1, out=members[1:])
-    counts = []
+    members, counts = memberships(rows, first, resamples), []
     for start in range(0, table.shape[1], block):
         x = table[:, start : start + block].astype(np.float32)
         x -= x.mean(0)
@@ -53,6 +58,19 @@ def product_test(table: Array, first: int, resamples: int, is_welch: bool, block
             squares *= weights[0] - weights[1]
             squares += weights[1] * x.sum(0) - score * score * (weights[0] / first + weights[1] / others)
             score /= np.sqrt(squares, out=squares)
+        counts.append(np.count_nonzero(score[1:] >= score[0], axis=0))
+    return np.concatenate(counts)
+
+
+def product_test_with_gaps(table: Array, first: int, resamples: int, block: int) -> Array:
+    """For a difference of means. A second product counts the first group's values."""
+    members, counts = memberships(len(table), first, resamples), []
+    for start in range(0, table.shape[1], block):
+        x = table[:, start : start + block].astype(np.float32)
+        present = ~np.isnan(x)
+        score, sizes = members @ np.where(present, x - np.nanmean(x, 0), 0), members @ present.astype(np.float32)
+        sizes *= present.sum(0, dtype=np.float32) - sizes
+        score /= sizes
         counts.append(np.count_nonzero(score[1:] >= score[0], axis=0))
     return np.concatenate(counts)
 
@@ -75,6 +93,9 @@ def many_columns(statistic: str, rows: int, columns: int, kind: str, resamples: 
     else:
         ours = partial(isorand.permutation_test, (table[: rows // 2], table[rows // 2 :]), statistic, **options)
         peer, target = partial(product_test, table, rows // 2, resamples, statistic == "welch_t"), 4
+    if kind == "values with gaps":
+        table[new_generator().random(table.shape) < 0.02] = np.nan
+        ours, peer = partial(ours, nan_policy="omit"), partial(product_test_with_gaps, table, rows // 2, resamples)
     peers: Calls = {f"matrix product/{block}": partial(peer, block) for block in (256, 2048)}
     return Contest(ours, peers, {"matrix product": target}, table.size * resamples)
 
@@ -154,7 +175,7 @@ def contests() -> Iterator[tuple[str, str, Callable[[], Contest]]]:
     shapes = [(200, 20000, kind) for kind in ("", "decimals", "counts")]
     shapes += [(24, 200_000, ""), (5000, 1000, ""), (200, 50, "")]
     for scheme, statistic in (("independent", "mean_diff"), ("independent", "welch_t"), ("bootstrap", "mean")):
-        for rows, columns, kind in shapes:
+        for rows, columns, kind in shapes + [(200, 20000, "values with gaps")] * (statistic == "mean_diff"):
             size = f"{rows:,} rows x 9,999, {columns:,} columns" + f" of {kind}" * bool(kind)
             yield (
                 f"{scheme} {statistic} of each column",
