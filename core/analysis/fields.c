@@ -5,6 +5,7 @@
 
 #include "analysis.h"
 #include "core/stats/formula/formula.h"
+#include "platform/float_mode.h"
 
 /* In the order of their bits. */
 static const struct {
@@ -245,7 +246,7 @@ int isorand_analysis_field_at(const isorand_analysis *analysis, size_t index, is
     return 1;
 }
 
-double isorand_analysis_number(const isorand_analysis *analysis, const char *name, uint64_t result_number)
+static ISORAND_NOINLINE double find_number(const isorand_analysis *analysis, const char *name, uint64_t result_number)
 {
     isorand_field field;
     for (size_t j = 0; name && isorand_analysis_field_at(analysis, j, &field); j++) {
@@ -256,4 +257,13 @@ double isorand_analysis_number(const isorand_analysis *analysis, const char *nam
         return field.type == ISORAND_FIELD_REAL ? *(const double *)value : (double)*(const uint64_t *)value;
     }
     return (double)NAN;
+}
+
+/* A seed may be too long for a double, and is then rounded. */
+double isorand_analysis_number(const isorand_analysis *analysis, const char *name, uint64_t result_number)
+{
+    const isorand_float_mode mode = isorand_enter_default_mode();
+    const volatile double number = find_number(analysis, name, result_number);
+    isorand_restore_mode(mode);
+    return number;
 }
