@@ -74,7 +74,7 @@ static const trial small_trials[] = {
     {"multiply", "band=0", {DRAW_SPLIT, 101, 4, .orders = 2}, 2},
     {"tally", "", {DRAW_SPLIT, 21, 68, 1}, 19, TALLIES},
     {"tally", "", {DRAW_SWAPS, 14, 16}, 17, CURVED_MAXIMA},
-    {"tally", "", {DRAW_SWAPS, 20, 8}, 19, TALLIES_OVERFLOW},
+    {"tally", "", {DRAW_SWAPS, 20, 16}, 19, TALLIES_OVERFLOW},
     {"permutation_1", "band=0", {DRAW_SPLIT, 101, 4}, 2},
     {"permutation_2", "", {DRAW_GROUPS, 101, 8, .bins = 3}, 2},
     {"permutation_2", "", {DRAW_STRATA_GROUPS, 101, 8, .bins = 3, .strata = 7}, 3},
@@ -186,7 +186,9 @@ static void note_kernels(const trial *t, const isorand_gpu_route *route)
         if (steps[j].kernel)
             has_run[steps[j].kernel->index - ISORAND_FIRST_STUDY_KERNEL] = true;
     snprintf(doing + strlen(doing), sizeof doing - strlen(doing), ", by %s", route->sum.kernel->name);
-    EXPECT(!t->kernel || strcmp(route->sum.kernel->name + strlen("study_"), t->kernel) == 0);
+    /* A device with small work-groups sorts a million keys, which would be too many for each work-item to split. */
+    const bool may_sort = t->recipe.draw == DRAW_SPLIT && t->recipe.units > 1000000 && route->sum.group_size < 128;
+    EXPECT(!t->kernel || may_sort || strcmp(route->sum.kernel->name + strlen("study_"), t->kernel) == 0);
 }
 
 static void check_records(isorand_gpu_design *loaded, uint64_t first, uint32_t count, const uint64_t *expected)

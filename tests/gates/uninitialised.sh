@@ -1,6 +1,7 @@
 # No kernel of a statistic acts on memory that was never written, by Oclgrind. Its check needs code that is neither optimised
 # nor inlined. It remembers a released buffer's state for the next one, so each case has a process of its own.
 # A write to part of a buffer makes it forget the rest, so the case of max-T, which writes its floors so, is left out.
+# For the same reason, a table that passes through the weights' buffer must be large enough to fill it.
 . "$(dirname "$0")/common.sh"
 export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_UNINITIALIZED=1 OCLGRIND_LOG=$scratch/log
 export OCLGRIND_MAX_WGSIZE=48 OCLGRIND_LOCAL_MEM_SIZE=32768 OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline= -Dinline='
