@@ -27,10 +27,11 @@ static const struct {
     {"H100 SXM", 270336, {"H100 80GB HBM3"}},
     {"GB300", 311296, {NULL}},
 };
+enum { CARD_COUNT = sizeof cards / sizeof *cards };
 
 const char *isorand_card_at(size_t index, uint64_t *threads)
 {
-    if (index >= sizeof cards / sizeof *cards)
+    if (index >= CARD_COUNT)
         return NULL;
     *threads = cards[index].threads;
     return cards[index].name;
@@ -57,22 +58,36 @@ static bool is_called(const char *name, const char *wanted)
     return strcmp(simple, wanted) == 0;
 }
 
-isorand_status isorand_card_threads(const char *name, uint64_t *threads)
+/* Returns CARD_COUNT if there is none. A name as it is listed is found at once, since every small call may give one. */
+static size_t find_card(const char *name)
 {
-    char wanted[64], known[256] = "";
-    if (!name || !threads)
-        return fail(ISORAND_EINVAL, "isorand_card_threads was given NULL");
+    char wanted[64];
+    for (size_t j = 0; j < CARD_COUNT; j++)
+        if (strcmp(cards[j].name, name) == 0)
+            return j;
     simplify(name, wanted, sizeof wanted);
-    for (size_t j = 0; j < sizeof cards / sizeof *cards; j++) {
+    for (size_t j = 0; j < CARD_COUNT; j++) {
         bool found = is_called(cards[j].name, wanted);
         for (size_t m = 0; m < MAX_MODELS && cards[j].models[m]; m++)
             found |= is_called(cards[j].models[m], wanted);
-        if (found) {
-            *threads = cards[j].threads;
-            return ISORAND_OK;
-        }
-        isorand_list_name(known, sizeof known, cards[j].name);
+        if (found)
+            return j;
     }
+    return CARD_COUNT;
+}
+
+isorand_status isorand_card_threads(const char *name, uint64_t *threads)
+{
+    if (!name || !threads)
+        return fail(ISORAND_EINVAL, "isorand_card_threads was given NULL");
+    const size_t card = find_card(name);
+    if (card < CARD_COUNT) {
+        *threads = cards[card].threads;
+        return ISORAND_OK;
+    }
+    char known[256] = "";
+    for (size_t j = 0; j < CARD_COUNT; j++)
+        isorand_list_name(known, sizeof known, cards[j].name);
     char *end;
     errno = 0;
     const uint64_t number = strtoull(name, &end, 10);
