@@ -72,8 +72,9 @@ def commands(build: Path, folder: str) -> Iterator[Bound]:
     for rows in (10**5, 10**6):
         table = np.column_stack([np.arange(rows) // 10, np.arange(rows) % 2, isorand.normal(rows, seed=1, dtype="f64")])
         np.savetxt(f"{folder}/{rows}.csv", table, "%.17g", ",", header="c,g,x", comments="")
-    peak = run("bootstrap 1000000.csv --columns x --statistic mean --seed 1", 1)[1]
-    yield Bound("a BCa interval of a mean: 10^6 rows, 9,999 replicates", peak, "MiB", 100)
+    for device in ("cpu", "auto"):  # the second loads the machine's GPU drivers, to look for a card
+        peak = run(f"bootstrap 1000000.csv --columns x --statistic mean --seed 1 --device {device}", 1)[1]
+        yield Bound(f"a BCa interval of a mean on `{device}`: 10^6 rows, 9,999 replicates", peak, "MiB", 100)
     study = "{}.csv --columns x --seed 1 --json --threads 1 --n-resamples 999"
     jobs = {
         "rows of a clustered BCa median": f"bootstrap {study} --cluster c --statistic median",

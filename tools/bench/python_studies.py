@@ -4,7 +4,6 @@ For many columns that is a matrix product, for a function SciPy, and for an AUC 
 """
 
 import importlib
-import importlib.util
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -163,9 +162,8 @@ def auc(rows: int, resamples: int) -> Contest:
     few = min(resamples, max(20, PEER_DRAWS // rows))
     batches = {min(few, max(1, 2**k // rows)) for k in (12, 15)}
     peers: Calls = {f"NumPy/{batch}": partial(scanned_auc, truth, score, few, batch) for batch in batches}
-    if importlib.util.find_spec("rapidstats"):
-        runner = importlib.import_module("rapidstats").Bootstrap(few, method="percentile", seed=1, n_jobs=1)
-        peers["rapidstats"] = partial(runner.roc_auc, truth, score)
+    runner = importlib.import_module("rapidstats").Bootstrap(few, method="percentile", seed=1, n_jobs=1)
+    peers["rapidstats"] = partial(runner.roc_auc, truth, score)
     ours = partial(isorand.bootstrap, (truth, score), "auc", method="percentile", n_resamples=resamples, seed=42)
     return Contest(ours, peers, {"NumPy": 5, "rapidstats": 20}, rows * resamples, resamples / few)
 
