@@ -24,6 +24,15 @@ void isorand_analysis_close(isorand_analysis *analysis)
     free(analysis);
 }
 
+/* A long table is read with the best vectors at hand, which give the same integers. */
+static isorand_status prepare_without_device(panel *p, const isorand_analysis *a, const cohort *c, uint32_t first,
+                                             uint32_t count)
+{
+    enum { LONG_TABLE = 4096 };
+    const isorand_cpu host = {.isa = isorand_isa_at(0), .threads = 1};
+    return isorand_prepare_panel(p, a->table.rows * count >= LONG_TABLE ? &host : NULL, &a->table, c, first, count);
+}
+
 static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isorand_analysis_kind kind,
                                                      const isorand_option *options, size_t option_count)
 {
@@ -35,10 +44,7 @@ static ISORAND_NOINLINE isorand_status open_analysis(isorand_analysis *a, isoran
     TRY(isorand_lay_out(a));
     if (a->cohort_count > 1 || a->cohorts->column_count != 1)
         return ISORAND_OK;
-    /* No device is chosen yet. A long table is read with the best vectors at hand, which give the same integers. */
-    enum { LONG_TABLE = 4096 };
-    const isorand_cpu host = {.isa = isorand_isa_at(0), .threads = 1};
-    TRY(isorand_prepare_panel(&a->kept, a->table.rows >= LONG_TABLE ? &host : NULL, &a->table, a->cohorts, 0, 1));
+    TRY(prepare_without_device(&a->kept, a, a->cohorts, 0, 1));
     a->size.observed = a->kept.sets->observed;
     return ISORAND_OK;
 }
@@ -198,11 +204,14 @@ static isorand_status visit_cohort(pass *all, const cohort *c)
     for (uint32_t first = 0, step = panel_columns(all, c); first < c->column_count && status == ISORAND_OK;
          first += step) {
         panel own = {.sets = NULL};
-        all->w.panel_columns = isorand_min(step, c->column_count - first);
+        const uint32_t count = (uint32_t)isorand_min(step, c->column_count - first);
+        all->w.panel_columns = count;
         all->w.done = 0;
-        if (!a->kept.sets)
-            status = isorand_prepare_panel(&own, all->dev && all->dev->kind != DEVICE_ORACLE ? &all->cpu : NULL,
-                                           &a->table, c, first, (uint32_t)all->w.panel_columns);
+        if (!a->kept.sets && !all->dev)
+            status = prepare_without_device(&own, a, c, first, count);
+        else if (!a->kept.sets)
+            status = isorand_prepare_panel(&own, all->dev->kind != DEVICE_ORACLE ? &all->cpu : NULL, &a->table, c,
+                                           first, count);
         if (status == ISORAND_OK)
             status = visit_panel(all, a->kept.sets ? &a->kept : &own, &own.memory);
         isorand_arena_release(&own.memory);
