@@ -81,10 +81,12 @@ def limits(bounds: list[Bound]) -> str:
 
 
 def write_page(results: list[Result], bounds: list[Bound]) -> None:
-    studies = [r for r in results if " rows x " in r.size]
     files = [r for r in results if re.match("CSV|text|verify", r.job)]
+    commands = [r for r in results if r.way == "command" and r not in files]
+    calls = [r for r in results if r.way != "command"]
+    studies = [r for r in calls if " rows x " in r.size]
     studies.sort(key=lambda r: (r.job, int(r.size.split()[0].replace(",", ""))))
-    streams = [r for r in results if " rows x " not in r.size and r not in files]
+    streams = [r for r in calls if " rows x " not in r.size]
     aimed = [r for r in results if r.target > 1]
     parts = {
         "Jobs that have a target": (aimed, ["Job", "Target"], lambda r: f"{r.job} | {r.target:g} times {r.peer}"),
@@ -95,13 +97,15 @@ def write_page(results: list[Result], bounds: list[Bound]) -> None:
             lambda r: f"{family(r).split()[0]} | {r.way}",
         ),
         "Statistics": (studies, ["Study", "Rows and replicates"], lambda r: f"{r.job} | {r.size}"),
+        "The command": (commands, ["Job"], lambda r: "statistics" if " rows x " in r.size else "streams"),
         "Text and files": (files, ["Job", "Rows"], lambda r: f"{r.job} | {r.size}"),
     }
     text = f"""# Benchmark results
 
 `tools/bench/run --docs` wrote this page from {len(results):,} results. [Performance](performance.md) names the
 processor and explains the method. Each figure is the peer's time divided by isorand's, so a larger one is better.
-A range covers the types, sizes and interfaces that were timed, and bold means that some of them miss their target.
+A range covers the types and sizes that were timed, from C and Python, and bold means that some of them miss their
+target. The command has tables of its own, in which a peer's time includes starting Python.
 """
     for title, (chosen, heads, key) in parts.items():
         text += f"\n## {title}\n\n{by_setting(chosen, heads, key)}\n" if chosen else ""
