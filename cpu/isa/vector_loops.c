@@ -9,9 +9,9 @@
 
 enum { LANES = sizeof(isorand_words) / 4 };
 
-/* The registers hold ISORAND_IN_FLIGHT vectors of Philox's blocks, and twice as many of Threefry's. On x86 it pays to
- * spill some, so the layouts that are used most take twice as many too. */
-enum { COMMON_IN_FLIGHT = ISORAND_IN_FLIGHT * (LANES >= 8 ? 2 : 1) };
+/* The registers hold ISORAND_IN_FLIGHT vectors of Philox's blocks, and twice as many of Threefry's. With AVX-512 it
+ * pays to spill some when making sort keys. With AVX2, spilling makes Philox take half as long again on a Zen 3. */
+enum { KEYS_IN_FLIGHT = ISORAND_IN_FLIGHT * (LANES >= 16 ? 2 : 1) };
 
 /* The block that each lane computes, such that zipping `words` vectors leaves the blocks in order. */
 ISORAND_INLINE isorand_words deal_lanes(uint32_t words)
@@ -69,12 +69,7 @@ ISORAND_INLINE void source(int layout, const isorand_job *shared_job, uint64_t k
 {
     const isorand_job job = *shared_job; /* so that stores to the tile cannot seem to change it */
     const isorand_words columns = deal_lanes(unit_words) + column;
-    /* With AVX-512, a burst of that many stores to a large output outruns the hardware's prefetcher. */
-    const bool is_common =
-        LANES < 16 && (layout == LAYOUT_PHILOX || layout == LAYOUT_PHILOX_WIDE || layout == LAYOUT_TORCH);
-    const uint32_t in_flight = isorand_is_threefry(layout) ? 2 * ISORAND_IN_FLIGHT
-                               : is_common                 ? COMMON_IN_FLIGHT
-                                                           : ISORAND_IN_FLIGHT;
+    const uint32_t in_flight = ISORAND_IN_FLIGHT * (isorand_is_threefry(layout) ? 2 : 1);
     uint32_t at = 0;
     for (; at + (in_flight - 1) * LANES < blocks; at += in_flight * LANES)
         make_blocks(layout, &job, key, row, columns, at, (int)in_flight, unit_words, tile);
@@ -102,7 +97,7 @@ SOURCES(SOURCE)
 ISORAND_INLINE void make_high_halves(const isorand_job *job, uint32_t row, isorand_words columns, uint32_t vectors,
                                      uint32_t flip, uint32_t *highs)
 {
-    isorand_block blocks[COMMON_IN_FLIGHT];
+    isorand_block blocks[KEYS_IN_FLIGHT];
     ISORAND_UNROLL
     for (uint32_t v = 0; v < vectors; v++)
         blocks[v] = isorand_counter(LAYOUT_PHILOX_WIDE, job, row, columns + v * LANES);
@@ -120,8 +115,8 @@ static void high_halves(const isorand_job *shared_job, uint32_t row, uint32_t co
     const isorand_job job = *shared_job;
     const isorand_words columns = deal_lanes(2) + column;
     uint32_t at = 0;
-    for (; at + (COMMON_IN_FLIGHT - 1) * LANES < blocks; at += COMMON_IN_FLIGHT * LANES)
-        make_high_halves(&job, row, columns + at, COMMON_IN_FLIGHT, flip, highs + (size_t)2 * at);
+    for (; at + (KEYS_IN_FLIGHT - 1) * LANES < blocks; at += KEYS_IN_FLIGHT * LANES)
+        make_high_halves(&job, row, columns + at, KEYS_IN_FLIGHT, flip, highs + (size_t)2 * at);
     for (; at < blocks; at += LANES)
         make_high_halves(&job, row, columns + at, 1, flip, highs + (size_t)2 * at);
 }
