@@ -1,6 +1,7 @@
 /* What vectorises in the serial profiles, for one instruction set. */
 #include "backend/transform.h"
 #include "cpu/isa.h"
+#include "cpu/legacy_normals.h"
 #include "cpu/library_math.h"
 #include "cpu/mt19937.h"
 
@@ -36,37 +37,51 @@ static void temper(const uint32_t *restrict state, uint32_t count, uint32_t *res
 /* The first and second halves of each group lie side by side here, so that a vector of any width can take them. */
 enum { HALF_GROUP = 8, MAX_PAIRS = ISORAND_TILE_BYTES / 8 };
 
+ISORAND_INLINE void current_pairs(int precision, const isorand_array *array, size_t count, uint32_t *restrict first,
+                                  uint32_t *restrict second)
+{
+    const float mean = (float)array->normal.mean, std = (float)array->normal.std;
+    for (size_t i = 0; i < count; i++) {
+        float even, odd;
+        isorand_torch_pair(1.0f - isorand_torch_unit(ISORAND_PRECISION_F32, first[i]),
+                           isorand_torch_unit(ISORAND_PRECISION_F32, second[i]), &even, &odd);
+        first[i] = isorand_narrow(precision, isorand_fma(even, std, mean));
+        second[i] = isorand_narrow(precision, isorand_fma(odd, std, mean));
+    }
+}
+
+ISORAND_INLINE void legacy_pairs(int precision, const isorand_array *array, size_t count, uint32_t *restrict first,
+                                 uint32_t *restrict second)
+{
+    const float mean = isorand_round_to(precision, (float)array->normal.mean);
+    const float std = isorand_round_to(precision, (float)array->normal.std);
+    const isorand_polar_step *steps = isorand_legacy_steps(precision);
+    const uint32_t mask = (1u << precision) - 1;
+    _Alignas(64) float evens[MAX_PAIRS], odds[MAX_PAIRS];
+    for (size_t i = 0; i < count; i++) {
+        const float radius = steps[first[i] & mask].radius;
+        evens[i] = radius * steps[second[i] & mask].cosine;
+        odds[i] = radius * steps[second[i] & mask].sine;
+    }
+    for (size_t i = 0; i < count; i++) {
+        first[i] = isorand_mlx_affine(precision, evens[i], std, mean);
+        second[i] = isorand_mlx_affine(precision, odds[i], std, mean);
+    }
+}
+
 ISORAND_INLINE void normals_as(int precision, bool legacy, const isorand_array *array, const uint32_t *restrict words,
                                uint32_t groups, void *restrict out)
 {
-    const int parameters = legacy ? precision : ISORAND_PRECISION_F32;
-    const float mean = isorand_round_to(parameters, (float)array->normal.mean);
-    const float std = isorand_round_to(parameters, (float)array->normal.std);
     const uint32_t bytes = precision == ISORAND_PRECISION_F32 ? 4 : 2;
     _Alignas(64) uint32_t first[MAX_PAIRS], second[MAX_PAIRS];
     for (size_t g = 0; g < groups; g++) {
         __builtin_memcpy(first + HALF_GROUP * g, words + 16 * g, sizeof(uint32_t[HALF_GROUP]));
         __builtin_memcpy(second + HALF_GROUP * g, words + 16 * g + HALF_GROUP, sizeof(uint32_t[HALF_GROUP]));
     }
-    for (size_t i = 0; i < (size_t)HALF_GROUP * groups; i++) {
-        const float u = 1.0f - isorand_torch_unit(parameters, first[i]), v = isorand_torch_unit(parameters, second[i]);
-        if (legacy) {
-            double wide_sine, wide_cosine;
-            isorand_sincos_radians((double)isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)v)), &wide_sine,
-                                   &wide_cosine);
-            const float radius = isorand_round_to(
-                precision, isorand_sqrt(-2.0f * isorand_round_to(precision, (float)isorand_log_f64((double)u))));
-            first[i] =
-                isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_cosine), std, mean);
-            second[i] =
-                isorand_mlx_affine(precision, radius * isorand_round_to(precision, (float)wide_sine), std, mean);
-        } else {
-            float even, odd;
-            isorand_torch_pair(u, v, &even, &odd);
-            first[i] = isorand_narrow(precision, isorand_fma(even, std, mean));
-            second[i] = isorand_narrow(precision, isorand_fma(odd, std, mean));
-        }
-    }
+    if (legacy)
+        legacy_pairs(precision, array, (size_t)HALF_GROUP * groups, first, second);
+    else
+        current_pairs(precision, array, (size_t)HALF_GROUP * groups, first, second);
     for (size_t g = 0; g < groups; g++) {
         for (size_t j = 0; j < HALF_GROUP; j++) {
             isorand_store(bytes, out, 16 * g + j, first[HALF_GROUP * g + j]);
