@@ -61,23 +61,47 @@ ISORAND_INLINE void retrying_loop(isorand_recipe r, const isorand_job *job, void
         isorand_store(r.draw_bytes, draws, places[k], isorand_stage_with_spares(r, job, words[k], index + places[k]));
 }
 
+#ifdef __AVX512F__
+typedef uint16_t narrowest;
+#else
+typedef uint8_t narrowest;
+#endif
+
 /* Box and Muller's polynomials are long chains, in which each step waits for the last. GCC takes as many pairs at a
- * time as fill a vector of the loop's narrowest type, so storing 16 bits for each makes it interleave four vectors.
- * Returns how many pairs it did. */
+ * time as fill a vector of the loop's narrowest type, so storing one of those for each pair makes it interleave four
+ * vectors with AVX-512, and otherwise eight. Returns how many pairs it did. */
 ISORAND_INLINE size_t interleaved_pairs(isorand_recipe r, const isorand_job *job, void *restrict draws, size_t pairs)
 {
     enum { STEP = 32 };
-    uint16_t narrow[sizeof(isorand_tile) / 16];
+    narrowest narrow[sizeof(isorand_tile) / 16];
     pairs -= pairs % STEP;
     for (size_t i = 0; i < pairs; i++) {
         uint64_t a = isorand_load(8, draws, 2 * i), b = isorand_load(8, draws, 2 * i + 1);
         isorand_stage_two(r, job, &isorand_math_tables, &a, &b);
         isorand_store(8, draws, 2 * i, a);
         isorand_store(8, draws, 2 * i + 1, b);
-        narrow[i] = (uint16_t)i;
+        narrow[i] = (narrowest)i;
     }
     __asm__ volatile("" : : "m"(narrow)); /* or they would not be stored */
     return pairs;
+}
+
+/* The sines wait for their table, so the phases that pick its rows are found in an earlier loop. */
+ISORAND_INLINE void card_normals(bool only_sines, void *restrict draws, void *restrict others, size_t count)
+{
+    float radii[ISORAND_PLANE_BLOCKS];
+    uint32_t phases[ISORAND_PLANE_BLOCKS];
+    for (size_t i = 0; i < count; i++) {
+        radii[i] = isorand_curand_radius(isorand_low(isorand_load(4, draws, i)));
+        phases[i] = isorand_nvidia_phase(isorand_curand_angle(isorand_low(isorand_load(4, others, i))));
+    }
+    for (size_t i = 0; i < count; i++) {
+        float first, second;
+        isorand_curand_point(radii[i], phases[i], &isorand_math_tables.sine, &first, &second);
+        isorand_store(4, draws, i, isorand_f32_bits(first));
+        if (!only_sines)
+            isorand_store(4, others, i, isorand_f32_bits(second));
+    }
 }
 
 ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, void *restrict draws,
@@ -85,16 +109,13 @@ ISORAND_INLINE void stage_loop(isorand_recipe r, const isorand_job *shared_job, 
 {
     const isorand_job job = *shared_job; /* so that stores cannot seem to change it */
     const uint32_t bytes = r.draw_bytes;
-    /* A tensor shorter than the card's T takes only the sines. */
-    const bool first_only = index + job.stride >= job.first + job.count;
     if (isorand_stage_retries(r.stage)) {
         retrying_loop(r, &job, draws, count, index);
-    } else if (isorand_is_strided(r.layout) && r.stage == STAGE_CURAND_NORMAL && first_only) {
-        for (size_t i = 0; i < count; i++) {
-            uint64_t a = isorand_load(bytes, draws, i), b = isorand_load(bytes, others, i);
-            isorand_stage_two(r, &job, &isorand_math_tables, &a, &b);
-            isorand_store(bytes, draws, i, a);
-        }
+    } else if (isorand_is_strided(r.layout) && r.stage == STAGE_CURAND_NORMAL) {
+        if (index + job.stride >= job.first + job.count) /* a tensor shorter than the card's T */
+            card_normals(true, draws, others, count);
+        else
+            card_normals(false, draws, others, count);
     } else if (isorand_stage_takes_two(r.stage)) {
         const bool neighbours = r.stage != STAGE_JAX_INTEGER && !isorand_is_strided(r.layout);
         if (r.stage == STAGE_BOX_MULLER) {

@@ -23,14 +23,20 @@ ISORAND_INLINE float isorand_curand_angle(uint32_t word)
     return isorand_fma((float)word, 0x1.921fb6p-30f, 0x1.921fb6p-31f);
 }
 
-/* Two standard normals, as an NVIDIA card computes them; `table` is &isorand_sine_coefficients or a copy of it. */
+/* The two coordinates of a radius and a phase; `table` is &isorand_sine_coefficients or a copy of it. */
+ISORAND_INLINE void isorand_curand_point(float radius, uint32_t phase, ISORAND_TABLE isorand_sine_table *table,
+                                         float *first, float *second)
+{
+    *first = isorand_mul(radius, isorand_nvidia_sine(phase, table));
+    *second = isorand_mul(radius, isorand_nvidia_sine(phase + 0x800000u, table));
+}
+
+/* Two standard normals, as an NVIDIA card computes them. */
 ISORAND_INLINE void isorand_curand_normal(uint32_t x, uint32_t y, ISORAND_TABLE isorand_sine_table *table, float *first,
                                           float *second)
 {
     const float radius = isorand_curand_radius(x);
-    const uint32_t phase = isorand_nvidia_phase(isorand_curand_angle(y));
-    *first = isorand_mul(radius, isorand_nvidia_sine(phase, table));
-    *second = isorand_mul(radius, isorand_nvidia_sine(phase + 0x800000u, table));
+    isorand_curand_point(radius, isorand_nvidia_phase(isorand_curand_angle(y)), table, first, second);
 }
 
 /* The bits of PyTorch's uniform from a unit one: a result that rounds to `high` becomes `low`. */
