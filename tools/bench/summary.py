@@ -102,7 +102,7 @@ def write_page(results: list[Result], bounds: list[Bound]) -> None:
     }
     text = f"""# Benchmark results
 
-`tools/bench/run --docs` wrote this page from {len(results):,} results. [Performance](performance.md) names the
+`tools/bench/run --docs` wrote this page from its results. [Performance](performance.md) names the
 processor and explains the method. Each figure is the peer's time divided by isorand's, so a larger one is better.
 A range covers the types and sizes that were timed, from C and Python, and bold means that some of them miss their
 target. The command has tables of its own, in which a peer's time includes starting Python.
