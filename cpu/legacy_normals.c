@@ -14,9 +14,9 @@ static void tabulate(int precision, isorand_polar_step *steps)
         const float angle = isorand_round_to(precision, (float)(ISORAND_TWO_PI * (double)unit));
         double sine, cosine;
         isorand_sincos_radians((double)angle, &sine, &cosine);
-        steps[word] = (isorand_polar_step){isorand_round_to(precision, isorand_sqrt(-2.0f * logarithm)),
-                                           isorand_round_to(precision, (float)cosine),
-                                           isorand_round_to(precision, (float)sine)};
+        steps[word] =
+            (isorand_polar_step){isorand_round_to(precision, isorand_sqrt(-2.0f * logarithm)),
+                                 isorand_round_to(precision, (float)cosine), isorand_round_to(precision, (float)sine)};
     }
 }
 
