@@ -100,7 +100,7 @@ def write_page(results: list[Result], bounds: list[Bound]) -> None:
         "The command": (commands, ["Job"], lambda r: "statistics" if " rows x " in r.size else "streams"),
         "Text and files": (files, ["Job", "Rows"], lambda r: f"{r.job} | {r.size}"),
     }
-    text = f"""# Benchmark results
+    text = """# Benchmark results
 
 `tools/bench/run --docs` wrote this page from its results. [Performance](performance.md) names the
 processor and explains the method. Each figure is the peer's time divided by isorand's, so a larger one is better.
