@@ -100,9 +100,9 @@ def write_page(results: list[Result], bounds: list[Bound]) -> None:
         "The command": (commands, ["Job"], lambda r: "statistics" if " rows x " in r.size else "streams"),
         "Text and files": (files, ["Job", "Rows"], lambda r: f"{r.job} | {r.size}"),
     }
-    text = """# Benchmark results
+    text = f"""# Benchmark results
 
-`tools/bench/run --docs` wrote this page from its results. [Performance](performance.md) names the
+`tools/bench/run --docs` wrote this page from {len(results):,} results. [Performance](performance.md) names the
 processor and explains the method. Each figure is the peer's time divided by isorand's, so a larger one is better.
 A range covers the types and sizes that were timed, from C and Python, and bold means that some of them miss their
 target. The command has tables of its own, in which a peer's time includes starting Python.
